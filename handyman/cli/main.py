@@ -1,0 +1,69 @@
+"""The command line's entry: picks a subcommand, and imports only that one."""
+
+import argparse
+import importlib
+import logging
+import sys
+from collections.abc import Sequence
+
+from handyman import __version__
+from handyman.cli.options import add_shared_options, settings_from
+from handyman.errors import HandymanError
+from handyman.services import Services
+from handyman.settings.load import Checkout
+from handyman.text.wording import did_you_mean
+
+# Each is a module of this package with `configure(parser)` and `run(options, services) -> int`.
+_COMMANDS = {
+    "serve": "serve MCP over HTTP or stdio (the default)",
+    "tools": "list the tools",
+    "call": "call one tool, without a server",
+}
+
+
+def main(argv: Sequence[str] | None = None, checkout: Checkout | None = None) -> int:
+    logging.basicConfig(format="%(levelname)s: %(message)s")
+    logging.getLogger("handyman").setLevel(logging.INFO)
+    try:
+        name, arguments = _split_command(sys.argv[1:] if argv is None else argv)
+        command = importlib.import_module(f"handyman.cli.{name}")
+        parser = _parser(name)
+        command.configure(parser)
+        options = parser.parse_intermixed_args(arguments)
+        status: int = command.run(options, Services(settings_from(options, checkout)))
+    except HandymanError as error:
+        print(f"handyman: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def _parser(name: str) -> argparse.ArgumentParser:
+    others = "\n".join(f"  {command:9}{summary}" for command, summary in _COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="handyman" if name == "serve" else f"handyman {name}",
+        description=_COMMANDS[name],
+        epilog=f"commands (each has its own --help):\n{others}" if name == "serve" else None,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"handyman {__version__}")
+    add_shared_options(parser)
+    return parser
+
+
+def _split_command(argv: Sequence[str]) -> tuple[str, list[str]]:
+    """The subcommand may stand before or after the shared options."""
+    shared = argparse.ArgumentParser(prog="handyman", add_help=False, allow_abbrev=False)
+    add_shared_options(shared)
+    rest = shared.parse_known_args(argv)[1]
+    if not rest or rest[0].startswith("-"):
+        return "serve", list(argv)
+    if rest[0] not in _COMMANDS:
+        raise HandymanError(f"Unknown command '{rest[0]}'.{did_you_mean(rest[0], _COMMANDS)} Try --help.")
+    # An option's value may be the same word, as in `--base-dir tools tools`.
+    position = next(
+        at for at, word in enumerate(argv) if word == rest[0] and shared.parse_known_args(argv[: at + 1])[1]
+    )
+    return rest[0], [*argv[:position], *argv[position + 1 :]]

@@ -1,0 +1,31 @@
+"""Running a subcommand's asynchronous work, and leaving nothing behind."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
+from handyman.services import Services
+
+T = TypeVar("T")
+
+
+def run_and_close(work: Coroutine[Any, Any, T], services: Services) -> T:
+    async def run() -> T:
+        try:
+            return await work
+        finally:
+            await services.aclose()
+
+    return asyncio.run(run())
+
+
+def exit_soon(seconds: float = 5) -> None:
+    """Python waits for its threads at exit, and a handler in a thread cannot be interrupted.
+
+    An edit gets time to finish. One that is cut off even so is atomic and journalled.
+    """
+    timer = threading.Timer(seconds, os._exit, [0])
+    timer.daemon = True
+    timer.start()

@@ -1,0 +1,1 @@
+"""The undo journal, which every change to a user's data goes through."""

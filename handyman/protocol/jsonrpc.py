@@ -1,0 +1,123 @@
+"""JSON-RPC 2.0 messages: parsing, checking and writing."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from handyman import limits
+from handyman.errors import HandymanError
+from handyman.text.wording import size
+
+Message = dict[str, Any]
+RequestId = str | int
+
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+METHOD_NOT_FOUND = -32601
+INVALID_PARAMS = -32602
+INTERNAL_ERROR = -32603
+HEADER_MISMATCH = -32020
+UNSUPPORTED_VERSION = -32022
+# Our own codes lie outside the range that JSON-RPC reserves.
+REFUSED = 1001
+BUSY = 1002
+
+
+class RpcError(HandymanError):
+    """Becomes a JSON-RPC error. `status` is the HTTP status that goes with it."""
+
+    def __init__(self, code: int, message: str, status: int = 200, data: object = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.status = status
+        self.data = data
+
+    def response(self, request_id: RequestId | None = None) -> Message:
+        # Some clients reject a null where a field could be absent.
+        error = {"code": self.code, "message": str(self)} | ({} if self.data is None else {"data": self.data})
+        return {"jsonrpc": "2.0", **({} if request_id is None else {"id": request_id}), "error": error}
+
+
+@dataclass(slots=True)
+class Request:
+    id: RequestId | None
+    """None for a notification."""
+    method: str
+    params: dict[str, Any]
+
+    @property
+    def meta(self) -> dict[str, Any]:
+        meta = self.params.get("_meta")
+        return meta if isinstance(meta, dict) else {}
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not JSON")
+
+
+_decode = json.JSONDecoder(parse_constant=_refuse_constant).decode
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+def parse(raw: bytes) -> Any:
+    try:
+        return _decode(raw.decode().removeprefix("\ufeff"))
+    except RecursionError:
+        raise too_deep() from None
+    except ValueError as error:
+        raise RpcError(PARSE_ERROR, f"The request is not valid JSON in UTF-8: {error}.", 400) from None
+
+
+def encode(message: object) -> bytes:
+    """One line of UTF-8. A lone surrogate, which UTF-8 cannot hold, becomes a question mark."""
+    return _encode(message).encode("utf-8", "replace")
+
+
+def notification(method: str, params: Message) -> Message:
+    return {"jsonrpc": "2.0", "method": method, "params": params}
+
+
+def too_large() -> RpcError:
+    return RpcError(INVALID_REQUEST, f"The request is over the limit of {size(limits.REQUEST_BYTES)}.", 413)
+
+
+def too_deep() -> RpcError:
+    return RpcError(INVALID_REQUEST, f"The JSON is nested deeper than {limits.JSON_DEPTH} levels.", 400)
+
+
+def is_too_deep(raw: bytes, value: object) -> bool:
+    if raw.count(b"{") + raw.count(b"[") <= limits.JSON_DEPTH:
+        return False
+    level: list[Any] = [value] if isinstance(value, dict | list) else []
+    for _ in range(limits.JSON_DEPTH):
+        children = (child for node in level for child in (node.values() if isinstance(node, dict) else node))
+        level = [child for child in children if isinstance(child, dict | list)]
+    return bool(level)
+
+
+def as_id(value: object) -> RequestId | None:
+    """`value` if it can serve as an id or a progress token."""
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value if isinstance(value, str | int) and not isinstance(value, bool) else None
+
+
+def id_of(message: object) -> RequestId | None:
+    return as_id(message.get("id")) if isinstance(message, dict) else None
+
+
+def read_request(message: object) -> Request | None:
+    """None for a client's response, which needs no answer."""
+    if not isinstance(message, dict):
+        raise RpcError(INVALID_REQUEST, "A message must be a JSON object.", 400)
+    if "method" not in message and ("result" in message or "error" in message):
+        return None
+    if message.get("jsonrpc") != "2.0" or not isinstance(message.get("method"), str):
+        raise RpcError(INVALID_REQUEST, 'A request needs "jsonrpc": "2.0" and a string "method".', 400)
+    request_id = id_of(message)
+    if request_id is None and "id" in message:
+        raise RpcError(INVALID_REQUEST, 'An "id" must be a string or an integer.', 400)
+    params = message.get("params")
+    if params is not None and not isinstance(params, dict):
+        raise RpcError(INVALID_PARAMS, '"params" must be an object.', 400)
+    return Request(request_id, message["method"], params or {})

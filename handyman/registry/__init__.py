@@ -1,0 +1,1 @@
+"""Toolboxes: their manifests, arguments, profiles and results."""

@@ -1,0 +1,129 @@
+"""Every loaded tool, and the choice among them that a client sees."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+from handyman.errors import ConfigError, HandymanError
+from handyman.registry.manifest import Profile, Tool
+from handyman.registry.toolbox import Source
+from handyman.settings import values
+from handyman.settings.schema import Settings
+from handyman.text.wording import did_you_mean, shorten
+
+DEFAULT_PROFILE = "standard"
+DEFAULT_RESULT_CHARS = 24_000
+
+
+class UnknownNameError(HandymanError):
+    """No tool, toolset or profile of that name is on offer."""
+
+
+@dataclass(frozen=True)
+class View:
+    """The tools of one client. Listing and calling both go through it."""
+
+    listed: tuple[Tool, ...]
+    callable: dict[str, Tool]
+    max_chars: int
+
+    @cached_property
+    def listing(self) -> list[dict[str, Any]]:
+        # A job that nothing can read would be lost, so the way to start one is not offered.
+        jobs = any(tool.name == "get_job" for tool in self.listed)
+        return [
+            {
+                "name": tool.name,
+                "description": tool.description,
+                "inputSchema": tool.schema if jobs else _without_background(tool),
+                "annotations": tool.annotations,
+            }
+            for tool in self.listed
+        ]
+
+
+class Catalogue:
+    """A snapshot of the sources' manifests. The first source is the built-in toolbox."""
+
+    def __init__(self, sources: Sequence[Source], settings: Settings) -> None:
+        self._settings = settings
+        self.tools: dict[str, Tool] = {}
+        self.source_of: dict[str, Source] = {}
+        self.profiles: dict[str, Profile] = {}
+        for source in sources:
+            self._add(source)
+        self._added = {
+            name
+            for name, tool in self.tools.items()
+            if self.source_of[name] is not sources[0] or "requires" in tool.entry
+        }
+        try:
+            chosen = self._expand(settings.tools or ["all"])
+        except UnknownNameError as error:
+            raise ConfigError(f"MCP_TOOLS: {error}") from None
+        self.permitted = {n: t for n, t in self.tools.items() if n in chosen and not self._withheld(t)}
+        self.view = lru_cache(maxsize=64)(self._view)
+
+    def why_not(self, name: str, view: View) -> str:
+        """Why `name` cannot be called through `view`."""
+        if name not in self.tools:
+            return f"Unknown tool '{shorten(name)}'.{did_you_mean(name, view.callable, 0)}"
+        limit = "?tools= in the URL" if name in self.permitted else "MCP_TOOLS (--tools)"
+        reason = self._withheld(self.tools[name]) or f"{limit} leaves it out"
+        return f"Tool '{name}' is not available: {reason}."
+
+    def _add(self, source: Source) -> None:
+        for tool in source.manifest.tools:
+            if tool.name in self.tools:
+                first = self.source_of[tool.name].name
+                raise ConfigError(f"Duplicate tool '{tool.name}': {source.name} repeats a name from {first}.")
+            self.tools[tool.name] = tool
+            self.source_of[tool.name] = source
+        for name, profile in source.manifest.profiles.items():
+            if name in self.profiles:
+                raise ConfigError(f"Duplicate profile '{name}' in {source.name}.")
+            self.profiles[name] = profile
+
+    def _withheld(self, tool: Tool) -> str | None:
+        if self._settings.read_only and not tool.read_only:
+            return "the server is read-only (MCP_READ_ONLY, --read-only)"
+        variable = tool.entry.get("requires")
+        if variable and not self._settings.environ.get(variable, "").strip():
+            return f"{variable} is not set"
+        return None
+
+    def _view(self, selection: str = "") -> View:
+        """`selection` is a comma list, as in `?tools=`; it picks among the permitted tools."""
+        picked = values.words(selection)
+        names = picked or self._settings.tools or (DEFAULT_PROFILE,)
+        chosen = self._expand(names)
+        listed = tuple(tool for name, tool in self.permitted.items() if name in chosen)
+        caps = [self.profiles[name].max_result_chars for name in names if name in self.profiles]
+        cap = self._settings.max_result_chars or min(filter(None, caps), default=DEFAULT_RESULT_CHARS)
+        return View(listed, {tool.name: tool for tool in listed} if picked else self.permitted, cap)
+
+    def _expand(self, names: Iterable[str], inside: tuple[str, ...] = ()) -> set[str]:
+        chosen: set[str] = set()
+        for name in names:
+            in_toolset = {tool.name for tool in self.tools.values() if tool.toolset == name}
+            if name == "all":
+                chosen |= self.tools.keys()
+            elif name in self.profiles and name not in inside:
+                chosen |= self._expand(self.profiles[name].members, (*inside, name))
+                chosen |= self._added if name == DEFAULT_PROFILE else set()
+            elif in_toolset or name in self.tools:
+                chosen |= in_toolset or {name}
+            else:
+                groups = ["all", *self.profiles, *dict.fromkeys(t.toolset for t in self.tools.values())]
+                raise UnknownNameError(
+                    f"'{shorten(name)}' is not a profile, toolset or tool."
+                    f"{did_you_mean(name, [*groups, *self.tools])} Profiles and toolsets: {', '.join(groups)}."
+                )
+        return chosen
+
+
+def _without_background(tool: Tool) -> dict[str, Any]:
+    if not tool.entry.get("starts_jobs"):
+        return tool.schema
+    return {**tool.schema, "properties": {n: p for n, p in tool.properties.items() if n != "background"}}

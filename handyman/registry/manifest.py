@@ -1,0 +1,114 @@
+"""Reading and checking a `tools.json`. docs/toolboxes.md describes the format."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from handyman.errors import ConfigError
+from handyman.settings.envfile import read_config_text
+
+_TOOL_NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
+# What a tool that does not say is assumed to do: the protocol's cautious defaults.
+_ANNOTATIONS = {"readOnlyHint": False, "destructiveHint": True, "openWorldHint": True}
+_KEY_TYPES: dict[str, type] = {
+    "description": str,
+    "inputSchema": dict,
+    "annotations": dict,
+    "toolset": str,
+    "module": str,
+    "bounds": dict,
+    "exact": list,
+    "own_cap": bool,
+    "requires": str,
+    "starts_jobs": bool,
+}
+_JSON_NAMES = {str: "a string", dict: "an object", list: "a list", bool: "true or false"}
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    schema: dict[str, Any]
+    annotations: dict[str, Any]
+    toolset: str
+    entry: Mapping[str, Any] = field(repr=False)
+    """The manifest's entry as written, with its optional keys."""
+
+    @property
+    def properties(self) -> dict[str, Any]:
+        properties: dict[str, Any] = self.schema["properties"]
+        return properties
+
+    @property
+    def read_only(self) -> bool:
+        return bool(self.annotations["readOnlyHint"])
+
+    @property
+    def destructive(self) -> bool:
+        return not self.read_only and bool(self.annotations["destructiveHint"])
+
+
+@dataclass(frozen=True)
+class Profile:
+    members: tuple[str, ...]
+    """Names of tools, toolsets and other profiles."""
+    max_result_chars: int | None = None
+
+
+@dataclass(frozen=True)
+class Manifest:
+    tools: tuple[Tool, ...]
+    profiles: Mapping[str, Profile]
+
+
+def read_manifest(path: Path) -> Manifest:
+    try:
+        document = json.loads(read_config_text(path))
+        if not isinstance(document, dict) or not isinstance(document.get("tools"), list):
+            raise ValueError('expected an object with a "tools" list')
+        tools = tuple(parse_tool(entry, path.parent.name) for entry in document["tools"])
+        for tool in tools:
+            if not tool.entry.get("module", "").isidentifier():
+                raise ValueError(f"tool '{tool.name}': \"module\" must name a file in tools/, without .py")
+        return Manifest(tools, _profiles(document.get("profiles", {})))
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"{path}: {error}.") from None
+
+
+def parse_tool(entry: object, default_toolset: str) -> Tool:
+    """Raises ValueError, naming the tool and the key."""
+    name = entry.get("name") if isinstance(entry, dict) else None
+    if not isinstance(entry, dict) or not isinstance(name, str) or not _TOOL_NAME.fullmatch(name):
+        raise ValueError(f'each tool needs a "name" of letters, digits, "_", "." and "-", not {name!r}')
+    for key, kind in _KEY_TYPES.items():
+        if key in entry and not isinstance(entry[key], kind):
+            raise ValueError(f"tool '{name}': \"{key}\" must be {_JSON_NAMES[kind]}")
+    # One schema without "type": "object" empties the whole list in some clients.
+    schema = {"type": "object", "properties": {}, **entry.get("inputSchema", {})}
+    properties = schema["properties"]
+    if schema["type"] != "object" or not isinstance(properties, dict):
+        raise ValueError(f'tool \'{name}\': "inputSchema" must be of type object, with "properties"')
+    if not all(isinstance(rule, dict) for rule in properties.values()):
+        raise ValueError(f"tool '{name}': each property must be an object")
+    required = schema.get("required", [])
+    if not isinstance(required, list) or any(not isinstance(n, str) or n not in properties for n in required):
+        raise ValueError(f'tool \'{name}\': "required" must list names from "properties"')
+    annotations = {**_ANNOTATIONS, **entry.get("annotations", {})}
+    if annotations["readOnlyHint"]:
+        annotations["destructiveHint"] = False
+    toolset = entry.get("toolset", default_toolset)
+    return Tool(name, entry.get("description") or name, schema, annotations, toolset, entry)
+
+
+def _profiles(section: Any) -> dict[str, Profile]:
+    try:
+        return {
+            name: Profile(tuple(map(str, body["tools"])), int(body.get("max_result_chars", 0)) or None)
+            for name, body in section.items()
+        }
+    except (AttributeError, KeyError, TypeError):
+        raise ValueError('"profiles" must map each name to an object with a "tools" list') from None

@@ -1,0 +1,102 @@
+"""The one door to every tool: a call is checked, routed to its handler, and its result bounded."""
+
+import logging
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from handyman.content import Failure
+from handyman.errors import ConfigError, HandymanError
+from handyman.registry.arguments import prepare
+from handyman.registry.catalogue import Catalogue, UnknownNameError, View
+from handyman.registry.manifest import Tool
+from handyman.registry.results import Result, build_result
+from handyman.registry.toolbox import Source, Toolbox
+from handyman.services import Context, Progress, Services, no_progress
+from handyman.settings.load import PACKAGE_DIR
+from handyman.settings.schema import Settings
+from handyman.text.wording import shorten
+from handyman.threads import in_thread
+
+log = logging.getLogger(__name__)
+
+
+class Registry:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        settings = services.settings
+        builtin = Toolbox(builtin_folder(), hot_reload=settings.hot_reload)
+        if not settings.hot_reload:
+            # The model can write to this code, so none of it may be left to load later.
+            builtin.load_all()
+        self._sources: list[Source] = [builtin, *(_user_toolbox(f, settings) for f in settings.toolboxes)]
+        self._catalogue = Catalogue(self._sources, settings)
+        self._reload_problem = ""
+
+    @property
+    def catalogue(self) -> Catalogue:
+        """The tools as the manifests stand now. A broken change is reported, and the last good set stays."""
+        try:
+            if sum(source.refresh() for source in self._sources):
+                self._catalogue = Catalogue(self._sources, self._services.settings)
+                self._reload_problem = ""
+        except ConfigError as error:
+            log.warning("A changed toolbox was not loaded. %s", error)
+            self._reload_problem = f" A changed toolbox was not loaded. {error}"
+        return self._catalogue
+
+    def view(self, selection: str = "") -> View:
+        """Raises UnknownNameError for a selection that names nothing."""
+        return self.catalogue.view(selection)
+
+    async def call(
+        self, name: str, arguments: Mapping[str, Any], selection: str = "", progress: Progress = no_progress
+    ) -> Result:
+        """Raises UnknownNameError for a tool that is not on offer; any other failure is a result."""
+        catalogue = self.catalogue
+        view = catalogue.view(selection)
+        tool = view.callable.get(name)
+        if tool is None:
+            raise UnknownNameError(catalogue.why_not(name, view) + self._reload_problem)
+        context = Context(self._services, name, view.max_chars, progress)
+        try:
+            return await _run(tool, catalogue.source_of[name], arguments, context)
+        except HandymanError as error:
+            return build_result(Failure(str(error)), _cap(tool, context))
+        except (Exception, SystemExit) as error:
+            log.exception("%s raised", name)
+            cause = shorten(f"{type(error).__name__}: {error}", 300)
+            return build_result(
+                Failure(f"Internal error in {name} ({cause}). The server's log has more."), None
+            )
+
+
+async def _run(tool: Tool, source: Source, arguments: Mapping[str, Any], context: Context) -> Result:
+    ready, notes = prepare(tool, arguments)
+    handler = await source.handler(tool)
+    if handler.takes_context:
+        ready["ctx"] = context
+    value = await (handler.function(**ready) if handler.is_async else in_thread(handler.function, **ready))
+    return build_result(value, _cap(tool, context), notes)
+
+
+def _cap(tool: Tool, context: Context) -> int | None:
+    return None if tool.entry.get("own_cap") else context.max_chars
+
+
+def builtin_folder() -> Path:
+    """A wheel carries the built-in toolbox inside the package; a checkout has it beside the package."""
+    packaged = PACKAGE_DIR / "builtin"
+    return packaged if packaged.is_dir() else PACKAGE_DIR.parent
+
+
+def _user_toolbox(given: Path, settings: Settings) -> Toolbox:
+    folder = given.resolve()
+    places = (Path(os.path.abspath(given)), folder, (folder / "tools").resolve())
+    if any(place.is_relative_to(settings.base_dir) for place in places):
+        raise ConfigError(
+            f"--toolbox {given} is inside the workspace, where the model could rewrite it "
+            "and so run code outside the sandbox. Move it elsewhere."
+        )
+    return Toolbox(folder, hot_reload=True)

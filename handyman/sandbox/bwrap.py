@@ -1,0 +1,51 @@
+"""Bubblewrap's command line, as a pure function.
+
+Invariants: nothing of the host is in the sandbox unless it is mounted here. The workspace, the private
+home and /tmp are all that can be written. A source that a command could swap for a link is mounted by
+descriptor, never by name.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+_ISOLATION = (
+    *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),
+    *("--cap-drop", "ALL", "--die-with-parent"),
+    *("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"),
+)
+
+
+@dataclass(frozen=True)
+class Mount:
+    kind: Literal["read", "write", "link", "hide-folder", "hide-file"]
+    target: str
+    source: str | int | None = None
+    """A path, or an open descriptor; the target's own path by default."""
+
+
+def bwrap_argv(
+    program: str, mounts: Sequence[Mount], *, network: bool, cwd: str, argv: Sequence[str]
+) -> list[str]:
+    """A later mount lies over an earlier one.
+
+    There is no `--new-session`: the runner starts bwrap in a session without a terminal, and in the one
+    process group a single signal reaches the sandbox's init, however early it comes.
+    """
+    words = [program, *_ISOLATION, *([] if network else ["--unshare-net"])]
+    for mount in mounts:
+        words += _words(mount)
+    return [*words, "--remount-ro", "/", "--chdir", cwd, "--", *argv]
+
+
+def _words(mount: Mount) -> list[str]:
+    source = mount.target if mount.source is None else str(mount.source)
+    if mount.kind == "link":
+        return ["--symlink", source, mount.target]
+    if mount.kind == "hide-folder":
+        return ["--tmpfs", mount.target]
+    if mount.kind == "hide-file":
+        return ["--ro-bind", "/dev/null", mount.target]
+    option = "--ro-bind" if mount.kind == "read" else "--bind"
+    # `-try`, because a toolchain may be uninstalled while the server runs.
+    return [option + ("-fd" if isinstance(mount.source, int) else "-try"), source, mount.target]

@@ -1,0 +1,65 @@
+"""A command's environment: an allow-list, so that none of the server's secrets reaches it."""
+
+import os
+from pathlib import Path
+
+from handyman.sandbox.toolchains import search_path, toolchain_variables
+from handyman.settings.schema import Settings
+
+# Not at the real home's path: toolchains are mounted there, and a command must not be able to put
+# links where the next sandbox makes its mount points.
+HOME = "/sandbox/home"
+SETTINGS = "/sandbox/etc"
+
+_PLAIN = (
+    *("LANG", "LANGUAGE", "TZ", "USER", "LOGNAME", "NO_PROXY", "no_proxy"),
+    *("PYENV_VERSION", "RUSTUP_TOOLCHAIN", "VIRTUAL_ENV"),
+    *("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"),
+)
+_CERTIFICATES = (
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"),
+    *("PIP_CERT", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO"),
+)
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy")
+# Nobody is there to answer a prompt, and colour codes would cost the model tokens.
+_UNATTENDED = {
+    "TERM": "dumb",
+    "NO_COLOR": "1",
+    "PAGER": "cat",
+    "PYTHONUNBUFFERED": "1",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_OPTIONAL_LOCKS": "0",
+}
+_SANDBOXED = {
+    "HOME": HOME,
+    "GRADLE_USER_HOME": f"{HOME}/.gradle",
+    "UV_CACHE_DIR": "/tmp/uv-cache",
+    # The cache and the workspace are different mounts, between which uv cannot link.
+    "UV_LINK_MODE": "copy",
+    "GIT_CONFIG_GLOBAL": f"{SETTINGS}/gitconfig",
+}
+
+
+def command_environment(settings: Settings) -> dict[str, str]:
+    given = settings.environ
+    names = [*_PLAIN, *_CERTIFICATES, *(name for name in given if name.startswith("LC_"))]
+    # A proxy's URL may hold a password; MCP_SANDBOX_ENV passes such a one.
+    names += [name for name in _PROXIES if "@" not in given.get(name, "")]
+    path = search_path(settings)
+    environment = {"LANG": "C.UTF-8", **{name: given[name] for name in names if name in given}}
+    if os.path.join(environment.get("VIRTUAL_ENV", ""), "bin") not in path:
+        environment.pop("VIRTUAL_ENV", None)
+    environment |= _UNATTENDED | toolchain_variables(settings)
+    if settings.sandbox:
+        environment |= _SANDBOXED | {"PATH": os.pathsep.join([*path, f"{HOME}/.local/bin"])}
+    else:
+        environment |= {"HOME": str(settings.home), "PATH": os.pathsep.join(path)}
+    return environment | {name: given[name] for name in settings.sandbox_env if name in given}
+
+
+def certificate_paths(settings: Settings) -> list[Path]:
+    return [
+        Path(settings.environ[name])
+        for name in _CERTIFICATES
+        if os.path.isabs(settings.environ.get(name, ""))
+    ]

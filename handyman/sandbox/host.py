@@ -1,0 +1,127 @@
+"""What of the host a command sees: system folders, toolchains, and a private home. Worked out once."""
+
+import os
+import pwd
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from handyman.sandbox.bwrap import Mount
+from handyman.sandbox.environment import HOME, SETTINGS, certificate_paths
+from handyman.sandbox.toolchains import is_in_workspace, toolchain_paths
+from handyman.services import Services
+from handyman.settings.schema import Settings
+from handyman.settings.state import state_path, write_private
+from handyman.workspace.gitconfig import UserGit, read_small
+from handyman.workspace.paths import CACHE_NAME
+
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/nix/store")
+# Whatever PATH says, mounting one of these would bring in sockets and other people's files.
+_NEVER = ("/run", "/var/run", "/tmp", "/var/tmp", "/dev", "/proc", "/sys", "/mnt", "/media", "/home")
+
+
+def host_mounts(services: Services) -> list[Mount]:
+    """Raises OSError when the state folder cannot be written."""
+    settings = services.settings
+    links = [Mount("link", path, os.readlink(path)) for path in _SYSTEM if os.path.islink(path)]
+    system = tuple(Path(path) for path in _SYSTEM if os.path.isdir(path) and not os.path.islink(path))
+    # Some systems keep homes under /usr or /opt.
+    home_mask = _masks([settings.home], system) if settings.home not in (*system, Path("/")) else []
+    covered = [*system, *(Path(link.target) for link in links)]
+    extra = _outermost(_extra_paths(settings, system), covered, settings.home if home_mask else None)
+    private = [settings.state_root, settings.cache_dir, *filter(None, [settings.env_file])]
+    return [
+        *(Mount("read", str(path)) for path in system),
+        *links,
+        *home_mask,
+        *(Mount("read", str(path)) for path in extra),
+        *_masks(
+            [*_secrets(Path("/etc")), *(p for p in private if not is_in_workspace(p, settings))],
+            (*system, *extra),
+        ),
+        *_own_mounts(services),
+    ]
+
+
+def _extra_paths(settings: Settings, system: tuple[Path, ...]) -> Iterator[Path]:
+    for path in (*toolchain_paths(settings, system), *certificate_paths(settings)):
+        too_wide = any(Path(wide).is_relative_to(os.path.realpath(path)) for wide in (settings.home, *_NEVER))
+        if not too_wide and not is_in_workspace(path, settings):
+            yield path
+    # Often a link into /run, of which only this one file is wanted.
+    yield Path("/etc/resolv.conf").resolve()
+    yield from (path for path in settings.sandbox_read if not is_in_workspace(path, settings))
+
+
+def _outermost(paths: Iterable[Path], mounted: list[Path], masked: Path | None) -> list[Path]:
+    """Each mount costs time at every command, so none is made that another covers."""
+    chosen: list[Path] = []
+    existing = {path for path in paths if os.path.exists(path)}
+    # A link that a mount brings along still needs its target.
+    for path in sorted(existing | {path.resolve() for path in existing if _lies_in(path.parent, existing)}):
+        shown = _lies_in(path, mounted) and not (masked and path.is_relative_to(masked))
+        if not shown and not _lies_in(path, chosen):
+            chosen.append(path)
+    return chosen
+
+
+def _lies_in(path: Path, folders: Iterable[Path]) -> bool:
+    return any(path.is_relative_to(folder) for folder in folders)
+
+
+def _masks(paths: Iterable[Path], mounted: tuple[Path, ...]) -> list[Mount]:
+    visible = [path for path in paths if _lies_in(path, mounted) and os.path.exists(path)]
+    return [Mount("hide-folder" if path.is_dir() else "hide-file", str(path)) for path in visible]
+
+
+def _secrets(folder: Path) -> Iterator[Path]:
+    """What this user may read there and others may not, such as /etc/shadow for root."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            status = entry.stat(follow_symlinks=False)
+            mine = status.st_uid == os.getuid() and status.st_mode & stat.S_IRUSR
+            ours = status.st_gid in (os.getgid(), *os.getgroups()) and status.st_mode & stat.S_IRGRP
+            if not status.st_mode & stat.S_IROTH:
+                if (mine or ours) and status.st_size:
+                    yield Path(entry.path)
+            elif stat.S_ISDIR(status.st_mode):
+                yield from _secrets(Path(entry.path))
+
+
+def _own_mounts(services: Services) -> list[Mount]:
+    git = services.use(UserGit)
+    home, folder = (state_path(services.settings, name) for name in ("home", "sandbox"))
+    for path in (home, folder):
+        path.mkdir(mode=0o700, exist_ok=True)
+    config = {**git.config, "core.excludesfile": f"{SETTINGS}/gitignore"}
+    files = {
+        "gitconfig": "".join(_git_setting(key, value) for key, value in config.items()).encode(),
+        "gitignore": git.global_excludes + f"\n{CACHE_NAME}/\n".encode(),
+        "passwd": _passwd(),
+    }
+    for name, data in files.items():
+        if read_small(folder / name) != data:
+            write_private(folder / name, data)
+    return [
+        Mount("write", HOME, str(home)),
+        Mount("read", SETTINGS, str(folder)),
+        Mount("read", "/etc/passwd", str(folder / "passwd")),
+    ]
+
+
+def _git_setting(key: str, value: str) -> str:
+    section, _, name = key.partition(".")
+    quoted = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return f'[{section}]\n\t{name} = "{quoted}"\n'
+
+
+def _passwd() -> bytes:
+    """Java and ssh take the home from here, not from HOME."""
+    try:
+        name = pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:
+        name = "user"
+    return (
+        f"{name}:x:{os.getuid()}:{os.getgid()}::{HOME}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n".encode()
+    )

@@ -1,0 +1,65 @@
+"""A program's output, in bounded memory."""
+
+import re
+import threading
+from dataclasses import dataclass
+
+from handyman.text.clip import clip_middle
+
+_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)|[()][0-9A-Z])")
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
+
+
+@dataclass(frozen=True)
+class Output:
+    """The start and the end of a stream, and how many bytes between them were dropped."""
+
+    head: bytes = b""
+    tail: bytes = b""
+    dropped: int = 0
+
+    def __len__(self) -> int:
+        return len(self.head) + self.dropped + len(self.tail)
+
+    def text(self, limit: int | None = None) -> str:
+        """As a terminal would leave it, within `limit` characters."""
+        limit = len(self.head) + len(self.tail) + 100 if limit is None else limit
+        if not self.dropped:
+            return clip_middle(_readable(self.head + self.tail), "", 0, limit)
+        return clip_middle(_readable(self.head), _readable(self.tail), self.dropped, limit)
+
+
+class Capture:
+    """Keeps `keep` bytes from each end of a stream."""
+
+    def __init__(self, keep: int) -> None:
+        self._keep = keep
+        self._lock = threading.Lock()
+        self._head = bytearray()
+        self._tail = bytearray()
+        self._total = 0
+
+    def add(self, data: bytes) -> None:
+        with self._lock:
+            self._total += len(data)
+            room = self._keep - len(self._head)
+            self._head += data[:room]
+            self._tail += data[room:]
+            del self._tail[: -self._keep]
+
+    def since(self, offset: int = 0) -> Output:
+        """What has come after the first `offset` bytes."""
+        with self._lock:
+            tail_start = self._total - len(self._tail)
+            dropped = max(0, tail_start - max(offset, len(self._head)))
+            return Output(
+                bytes(self._head[offset:]), bytes(self._tail[max(0, offset - tail_start) :]), dropped
+            )
+
+
+def _readable(data: bytes) -> str:
+    text = _ESCAPE.sub("", data.decode("utf-8", "replace"))
+    if "\r" in text:
+        # A progress bar redraws its line many times, and only the last drawing says anything.
+        text = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
+    return _CONTROL.sub("\ufffd", text)

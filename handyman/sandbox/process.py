@@ -1,0 +1,146 @@
+"""One running program: its output, its deadline and its end.
+
+Invariant: once `ended` is done, none of its processes is left. In the sandbox the kernel sees to that,
+since killing a PID namespace's init kills all in it.
+"""
+
+import asyncio
+import os
+import select
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from handyman.sandbox.output import Capture, Output
+from handyman.services import Progress, no_progress
+from handyman.threads import in_thread
+
+_PROGRESS_SECONDS = 3.0
+_TICK_MILLISECONDS = 100
+
+Ending = Literal["exited", "timeout", "stopped"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ending: Ending
+    exit_code: int
+    stdout: Output
+    stderr: Output
+    seconds: float
+
+    @property
+    def ok(self) -> bool:
+        return self.ending == "exited" and self.exit_code == 0
+
+
+class Run:
+    def __init__(self, spawn: Callable[[], subprocess.Popen[bytes]], timeout: float, keep: int) -> None:
+        """`spawn` starts the program in a session of its own, with both outputs piped."""
+        self.timeout = timeout
+        self.started = time.monotonic()
+        self.stdout, self.stderr = Capture(keep), Capture(keep)
+        self._ending: Ending = "exited"
+        self._pid: int | None = None
+        self._lock = threading.Lock()
+        self._tried = threading.Event()
+        self._spawned = False
+        # bwrap dies with the thread that started it, so one thread both starts it and sees it out.
+        self.ended = in_thread(self._supervise, spawn)
+        timer = asyncio.get_running_loop().call_later(timeout, self.stop, "timeout")
+        self.ended.add_done_callback(lambda _: timer.cancel())
+
+    def stop(self, ending: Ending = "stopped") -> None:
+        with self._lock:
+            if self._ending == "exited":
+                self._ending = ending
+            if self._pid is not None:
+                _kill_tree(self._pid)
+
+    async def launched(self) -> None:
+        """Waits until the program has started, and raises what kept it from starting."""
+        try:
+            await in_thread(self._tried.wait)
+            if not self._spawned:
+                await asyncio.shield(self.ended)
+        except asyncio.CancelledError:
+            self.stop()
+            raise
+
+    async def wait(self, progress: Progress = no_progress) -> Outcome:
+        """Cancelling this stops the program."""
+        try:
+            while not (await asyncio.wait([self.ended], timeout=_PROGRESS_SECONDS))[0]:
+                seconds = round(time.monotonic() - self.started)
+                progress(seconds, None, f"Running for {seconds} s")
+        except asyncio.CancelledError:
+            self.stop()
+            raise
+        return self.ended.result()
+
+    def _supervise(self, spawn: Callable[[], subprocess.Popen[bytes]]) -> Outcome:
+        try:
+            process = spawn()
+            self._spawned = True
+        finally:
+            self._tried.set()
+        with process:
+            try:
+                with self._lock:
+                    self._pid = process.pid
+                    if self._ending != "exited":
+                        _kill_tree(process.pid)
+                self._pump(process)
+                # Not reaped yet, so its id cannot go to another process before the last kill.
+                os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+            finally:
+                with self._lock:
+                    _kill_group(process.pid)
+                    self._pid, ending = None, self._ending
+        code = process.returncode if process.returncode >= 0 else 128 - process.returncode
+        return Outcome(
+            ending, code, self.stdout.since(), self.stderr.since(), time.monotonic() - self.started
+        )
+
+    def _pump(self, process: subprocess.Popen[bytes]) -> None:
+        assert process.stdout and process.stderr
+        streams = {process.stdout.fileno(): self.stdout, process.stderr.fileno(): self.stderr}
+        poller = select.poll()
+        for descriptor in streams:
+            poller.register(descriptor, select.POLLIN)
+        give_up = None
+        while streams and (give_up is None or time.monotonic() < give_up):
+            for descriptor, _ in poller.poll(_TICK_MILLISECONDS):
+                if data := os.read(descriptor, 65536):
+                    streams[descriptor].add(data)
+                else:
+                    poller.unregister(descriptor)
+                    del streams[descriptor]
+            # Without the sandbox, a process that was left in the background can hold the pipes for ever.
+            if give_up is None and os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT | os.WNOHANG):
+                _kill_group(process.pid)
+                give_up = time.monotonic() + 2
+
+
+def _kill_tree(leader: int) -> None:
+    """Without the sandbox, a child that left the process group is found only through its parent."""
+    family = [leader]
+    for pid in family:
+        with suppress(OSError):
+            for children in Path(f"/proc/{pid}/task").glob("*/children"):
+                family += map(int, children.read_text().split())
+    _kill_group(leader)
+    for pid in family[1:]:
+        with suppress(OSError):
+            os.kill(pid, signal.SIGKILL)
+
+
+def _kill_group(leader: int) -> None:
+    with suppress(OSError):
+        os.killpg(leader, signal.SIGKILL)

@@ -1,0 +1,46 @@
+"""Words the end of a command for a model."""
+
+from handyman.sandbox.output import Output
+from handyman.sandbox.process import Outcome
+
+_GIT_ADVICE = (
+    "Note: .git is read-only for commands. Commit with git_commit_checkpoint, "
+    "or ask the user to set MCP_SANDBOX_GIT=write."
+)
+
+
+def describe(outcome: Outcome, max_output: int) -> str:
+    """The verdict, then both outputs within `max_output` characters."""
+    parts = [verdict(outcome), both_outputs(outcome.stdout, outcome.stderr, max_output), advice(outcome)]
+    return "\n".join(filter(None, parts))
+
+
+def verdict(outcome: Outcome) -> str:
+    if outcome.ending == "timeout":
+        return (
+            f"Timed out after {outcome.seconds:.0f} s and was stopped. Raise the timeout if it needs longer."
+        )
+    return "Stopped." if outcome.ending == "stopped" else f"Exit code: {outcome.exit_code}"
+
+
+def advice(outcome: Outcome) -> str:
+    if outcome.ok:
+        return ""
+    lines = (
+        line
+        for output in (outcome.stdout, outcome.stderr)
+        for line in (output.head + output.tail).split(b"\n")
+    )
+    denied = any(b"Read-only file system" in line and _is_about_git(line) for line in lines)
+    return _GIT_ADVICE if denied else ""
+
+
+def both_outputs(stdout: Output, stderr: Output, limit: int) -> str:
+    """Each gets half of `limit`, and whatever the other does not need."""
+    errors = stderr.text(max(limit // 2, limit - len(stdout)))
+    texts = {"stdout": stdout.text(limit - len(errors)), "stderr": errors}
+    return "\n".join(f"{name}:\n{text.rstrip()}" for name, text in texts.items() if text.strip())
+
+
+def _is_about_git(line: bytes) -> bool:
+    return b".git" in line or line.startswith((b"fatal:", b"error: could not lock"))

@@ -1,0 +1,194 @@
+"""The one way to run a program on the workspace's content.
+
+Invariant: only `MCP_SANDBOX=off` runs a command bare. When Bubblewrap does not work, nothing runs.
+"""
+
+import asyncio
+import errno
+import os
+import stat
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+
+from handyman import limits
+from handyman.errors import ToolError, explain
+from handyman.programs import trusted_program
+from handyman.sandbox.bwrap import Mount, bwrap_argv
+from handyman.sandbox.environment import command_environment
+from handyman.sandbox.host import host_mounts
+from handyman.sandbox.process import Outcome, Run
+from handyman.services import Progress, Services, no_progress
+from handyman.text.names import ancestors
+from handyman.text.wording import shorten
+from handyman.workspace.paths import ROOT, Workspace
+
+_FIX = (
+    "Install or update bubblewrap (`sudo apt install bubblewrap` or `sudo dnf install bubblewrap`) and allow "
+    "user namespaces; Ubuntu 24.04 needs an AppArmor profile for that (see docs/install.md). "
+    "MCP_SANDBOX=off runs commands without any protection."
+)
+_SHELL = "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh"
+
+
+@dataclass(frozen=True)
+class Command:
+    argv: Sequence[str]
+    cwd: str = ROOT
+    """A canonical path."""
+    timeout: float = 60
+    keep: int = 64 * 1024
+    """How many bytes to keep from each end of each output."""
+    environment: Mapping[str, str] = field(default_factory=dict)
+    writes_git: bool = False
+    mounts: Sequence[Mount] = ()
+    """Made before the workspace's own. Never a path that the model chose."""
+
+
+def shell(command: str) -> list[str]:
+    if not command.strip():
+        raise ToolError("The command is empty.")
+    if "\0" in command:
+        raise ToolError("A command cannot contain a NUL character.")
+    return [_SHELL, "-c", "--", command]
+
+
+class Sandbox:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._settings = services.settings
+        self._workspace = services.use(Workspace)
+        self._environment = command_environment(services.settings)
+        self._running: set[Run] = set()
+        self._bwrap: str | None = None
+
+    async def aclose(self) -> None:
+        for run in self._running:
+            run.stop()
+        await asyncio.gather(*(run.ended for run in self._running), return_exceptions=True)
+
+    def start(self, command: Command) -> Run:
+        """Call this on the event loop. A failure to start is raised when the run is awaited."""
+        if len(self._running) >= limits.COMMANDS_AT_ONCE:
+            raise ToolError(
+                f"{limits.COMMANDS_AT_ONCE} commands are running, which is the limit. "
+                "Wait for one to end, or end a job with stop_job."
+            )
+        run = Run(partial(self._spawn, command), command.timeout, command.keep)
+        self._running.add(run)
+        run.ended.add_done_callback(lambda _: self._running.discard(run))
+        return run
+
+    async def run(self, command: Command, progress: Progress = no_progress) -> Outcome:
+        return await self.start(command).wait(progress)
+
+    def problem(self) -> str | None:
+        """Why commands cannot run, with the fix. It blocks, and tries again at each call until they can."""
+        try:
+            if self._settings.sandbox:
+                self._working_bwrap()
+        except ToolError as error:
+            return str(error)
+        return None
+
+    def status(self) -> str:
+        if not self._settings.sandbox:
+            return "off (MCP_SANDBOX=off): commands run with all your rights"
+        network = "on" if self._settings.sandbox_network else "off"
+        return self.problem() or f"works (Bubblewrap; network {network})"
+
+    @cached_property
+    def _host_mounts(self) -> list[Mount]:
+        try:
+            return host_mounts(self._services)
+        except OSError as error:
+            raise ToolError(f"The sandbox needs {self._settings.state_dir}: {explain(error)}.") from None
+
+    def _working_bwrap(self) -> str:
+        if self._bwrap is None:
+            program = trusted_program("bwrap", self._settings)
+            cause = self._trial(program) if program else "bwrap is not installed"
+            if program is None or cause:
+                raise ToolError(f"The sandbox does not work, so no command can run: {cause}. {_FIX}")
+            self._bwrap = program
+        return self._bwrap
+
+    def _trial(self, program: str) -> str | None:
+        try:
+            with self._workspace.folder(ROOT) as root:
+                mounts = [*self._host_mounts, Mount("read", str(self._workspace.root), root)]
+                network = self._settings.sandbox_network
+                argv = bwrap_argv(program, mounts, network=network, cwd="/", argv=["/bin/sh", "-c", ":"])
+                process = self._popen(argv, self._environment, "/", mounts)
+        except OSError as error:
+            return explain(error)
+        with process:
+            try:
+                complaint = process.communicate(timeout=10)[1].decode("utf-8", "replace").strip()
+            except subprocess.TimeoutExpired:
+                process.kill()
+                return "bwrap hangs"
+        return (
+            shorten(complaint or f"bwrap exits with {process.returncode}", 300)
+            if process.returncode
+            else None
+        )
+
+    def _spawn(self, command: Command) -> subprocess.Popen[bytes]:
+        self._workspace.require_folder(command.cwd)
+        cwd = str(self._workspace.root / command.cwd)
+        environment = {**self._environment, **command.environment}
+        try:
+            if not self._settings.sandbox:
+                return self._popen(command.argv, environment, cwd, ())
+            program = self._working_bwrap()
+            with self._workspace_mounts(command) as inner:
+                mounts = [*self._host_mounts, *command.mounts, *inner]
+                argv = bwrap_argv(
+                    program, mounts, network=self._settings.sandbox_network, cwd=cwd, argv=command.argv
+                )
+                return self._popen(argv, environment, "/", mounts)
+        except OSError as error:
+            if error.errno == errno.E2BIG:
+                raise ToolError("The command is over 128 KiB. Write it to a script, and run that.") from None
+            raise ToolError(f"{shorten(command.argv[0])} did not start: {explain(error)}.") from None
+
+    @staticmethod
+    def _popen(
+        argv: Sequence[str], environment: Mapping[str, str], cwd: str, mounts: Sequence[Mount]
+    ) -> subprocess.Popen[bytes]:
+        # bwrap itself gets the clean environment, because the sandbox can read its init's in /proc.
+        return subprocess.Popen(
+            argv,
+            cwd=cwd,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            bufsize=0,
+            pass_fds=[mount.source for mount in mounts if isinstance(mount.source, int)],
+            start_new_session=True,
+        )
+
+    @contextmanager
+    def _workspace_mounts(self, command: Command) -> Iterator[list[Mount]]:
+        workspace = self._workspace
+        # Made before any command runs, so that none can plant something under these names.
+        workspace.make_hidden_folders()
+        mounts = [Mount("write", str(workspace.root))]
+        hidden = [path for path in workspace.hidden if workspace.status(path)]
+        with ExitStack() as opened:
+            # A mount point cannot be renamed, so these keep a hidden folder where the next mask goes.
+            for above in sorted({above for path in hidden for above in ancestors(path)}):
+                descriptor = opened.enter_context(workspace.folder(above))
+                mounts.append(Mount("write", f"{workspace.root}/{above}", descriptor))
+            mounts += [Mount("hide-folder", f"{workspace.root}/{path}") for path in hidden]
+            if not command.writes_git and self._settings.sandbox_git != "write":
+                with suppress(FileNotFoundError):
+                    git = os.open(f"{workspace.root}/.git", os.O_PATH | os.O_NOFOLLOW)
+                    opened.callback(os.close, git)
+                    if not stat.S_ISLNK(os.fstat(git).st_mode):
+                        mounts.append(Mount("read", f"{workspace.root}/.git", git))
+            yield mounts

@@ -1,0 +1,67 @@
+"""The engine's shared parts, and the `ctx` through which a handler reaches them."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar, cast
+
+from handyman.settings.schema import Settings
+
+T = TypeVar("T")
+
+
+class Services:
+    """One instance of each service, built on first use.
+
+    A service is a class whose constructor takes this object and is quick. Nothing lists the services, so
+    a server imports only those that its calls need. One that holds resources defines `async def aclose`.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.started = time.monotonic()
+        self._built: dict[object, Any] = {}
+        self._lock = threading.RLock()
+
+    def use(self, service: Callable[["Services"], T]) -> T:
+        if service not in self._built:
+            with self._lock:
+                if service not in self._built:
+                    self._built[service] = service(self)
+        return cast(T, self._built[service])
+
+    async def aclose(self) -> None:
+        # Newest first, so that a service closes before those that it depends on.
+        while self._built:
+            _, service = self._built.popitem()
+            if hasattr(service, "aclose"):
+                await service.aclose()
+
+
+class Progress(Protocol):
+    """Tells the client how far a call is. It may be called from any thread."""
+
+    def __call__(self, done: float, total: float | None = None, message: str | None = None) -> None: ...
+
+
+def no_progress(done: float, total: float | None = None, message: str | None = None) -> None:
+    """For a caller that did not ask for progress."""
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What a handler gets as `ctx`, for one call."""
+
+    services: Services
+    tool: str
+    max_chars: int
+    """The result cap. A tool that pages sizes its pages by it."""
+    progress: Progress = no_progress
+
+    @property
+    def settings(self) -> Settings:
+        return self.services.settings
+
+    def use(self, service: Callable[[Services], T]) -> T:
+        return self.services.use(service)

@@ -1,0 +1,56 @@
+"""Every setting: its variable, its parser and its default. `.env.example` explains each to users."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from handyman.settings import values
+
+
+def _variable(name: str, parse: Callable[[str], object] = str, *, also: str = "") -> dict[str, Any]:
+    return {"variables": (name, also) if also else (name,), "parse": parse}
+
+
+def _setting(name: str, parse: Callable[[str], object] = str, default: object = None) -> Any:
+    return field(default=default, metadata=_variable(name, parse), repr=parse is not values.secret)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    base_dir: Path = field(metadata=_variable("MCP_BASE_DIR", values.path, also="WORKSPACE_ROOT"))
+    cache_dir: Path = field(metadata=_variable("MCP_CACHE_DIR", values.path))
+    state_root: Path = field(metadata=_variable("MCP_STATE_DIR", values.path))
+
+    host: str = _setting("MCP_HOST", default="127.0.0.1")
+    port: int = _setting("MCP_PORT", values.whole(0, 65535), 8000)
+    token: str | None = _setting("MCP_TOKEN", values.secret)
+    allowed_origins: tuple[str, ...] = _setting("MCP_ALLOWED_ORIGINS", values.origins, ())
+    allowed_hosts: tuple[str, ...] = _setting("MCP_ALLOWED_HOSTS", values.words, ())
+
+    tools: tuple[str, ...] = _setting("MCP_TOOLS", values.words, ())
+    read_only: bool = _setting("MCP_READ_ONLY", values.switch, False)
+    max_result_chars: int | None = _setting("MCP_MAX_RESULT_CHARS", values.whole(500))
+
+    sandbox: bool = _setting("MCP_SANDBOX", values.switch, True)
+    sandbox_network: bool = _setting("MCP_SANDBOX_NETWORK", values.switch, True)
+    sandbox_git: str = _setting("MCP_SANDBOX_GIT", values.choice("read", "write"), "read")
+    sandbox_read: tuple[Path, ...] = _setting("MCP_SANDBOX_READ", values.paths, ())
+    sandbox_env: tuple[str, ...] = _setting("MCP_SANDBOX_ENV", values.words, ())
+
+    # Set by flags alone.
+    toolboxes: tuple[Path, ...] = ()
+
+    # Worked out while loading.
+    state_dir: Path
+    """This workspace's private folder, inside `state_root`."""
+    home: Path
+    env_file: Path | None = None
+    standalone: bool = False
+    """The workspace is a checkout's `workspace/`: no repository or ignore rule above it applies."""
+    hot_reload: bool = True
+    environ: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The environment, laid over the `.env` file."""
+    sources: Mapping[str, str] = field(default_factory=dict)
+    """Where each setting that is not at its default came from."""
+    warnings: tuple[str, ...] = ()

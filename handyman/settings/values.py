@@ -1,0 +1,70 @@
+"""Parsers for the values of settings. Each raises ValueError with what it expected."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from urllib.parse import urlsplit
+
+_SWITCH = {"on": True, "true": True, "yes": True, "1": True}
+_SWITCH |= {"off": False, "false": False, "no": False, "0": False}
+
+
+def switch(text: str) -> bool:
+    if text.lower() not in _SWITCH:
+        raise ValueError("on or off")
+    return _SWITCH[text.lower()]
+
+
+def whole(low: int, high: float = math.inf) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and low <= int(text) <= high):
+            raise ValueError(f"a whole number from {low}" + (f" to {high}" if high < math.inf else " up"))
+        return int(text)
+
+    return parse
+
+
+def choice(*options: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text.lower() not in options:
+            raise ValueError(" or ".join(options))
+        return text.lower()
+
+    return parse
+
+
+def words(text: str) -> tuple[str, ...]:
+    return tuple(word.strip() for word in text.split(",") if word.strip())
+
+
+def path(text: str) -> Path:
+    try:
+        return Path(text).expanduser()
+    except RuntimeError:
+        raise ValueError("a path; that user has no home folder") from None
+
+
+def paths(text: str) -> tuple[Path, ...]:
+    return tuple(path(word) for word in words(text))
+
+
+def secret(text: str) -> str:
+    # It travels in an HTTP header.
+    if not all("!" <= character <= "~" for character in text):
+        raise ValueError("ASCII without spaces")
+    return text
+
+
+def url(text: str) -> str:
+    try:
+        parts = urlsplit(text)
+        valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or not text.isprintable() or " " in text:
+        raise ValueError("an http or https URL, such as http://localhost:8080")
+    return text.rstrip("/")
+
+
+def origins(text: str) -> tuple[str, ...]:
+    return tuple(url(word).lower() for word in words(text))

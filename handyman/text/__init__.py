@@ -1,0 +1,1 @@
+"""Pure helpers for text: encodings, cutting to size, and suggestions."""

@@ -1,0 +1,6 @@
+"""Names with `/` between their levels."""
+
+
+def ancestors(name: str) -> list[str]:
+    """`a` and `a/b` for `a/b/c`."""
+    return [name[:end] for end, character in enumerate(name) if character == "/"]

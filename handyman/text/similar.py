@@ -1,0 +1,40 @@
+"""Finds the lines that a model probably meant, for a refusal to show."""
+
+from collections.abc import Sequence
+
+from handyman.text.clip import fitting
+from handyman.text.lines import numbered
+from handyman.text.wording import shorten
+
+_COMPARED_CHARS = 200
+# The comparison holds the interpreter's lock, so a large file is compared in slices.
+_SLICE = 20_000
+
+
+def nearest_lines(lines: Sequence[str], wanted: Sequence[str]) -> str:
+    """A sentence with the numbered lines most like `wanted`, or nothing when none is like it."""
+    from rapidfuzz import fuzz, process
+
+    wanted = _comparable(wanted[:30])
+    longest = sorted(filter(lambda i: wanted[i], range(len(wanted))), key=lambda i: -len(wanted[i]))[:3]
+    starts: set[int] = set()
+    for base in range(0, len(lines), _SLICE):
+        choices = _comparable(lines[base : base + _SLICE])
+        for index in longest:
+            found = process.extract(wanted[index], choices, scorer=fuzz.ratio, limit=10, score_cutoff=45)
+            starts |= {max(0, base + position - index) for _, _, position in found}
+    if not starts:
+        return ""
+
+    def likeness(start: int) -> float:
+        return fuzz.ratio("\n".join(wanted), "\n".join(_comparable(lines[start : start + len(wanted)])))
+
+    best = max(sorted(starts), key=likeness)
+    window = enumerate(lines[best : best + len(wanted)], best + 1)
+    return " The nearest lines are:\n" + "\n".join(
+        fitting((numbered(n, shorten(t, 300)) for n, t in window), 2000)
+    )
+
+
+def _comparable(lines: Sequence[str]) -> list[str]:
+    return [line[: 2 * _COMPARED_CHARS].strip()[:_COMPARED_CHARS] for line in lines]

@@ -1,0 +1,1 @@
+"""HTTP and stdio: thin adapters around the dispatcher."""

@@ -1,0 +1,1 @@
+"""The user's files: confined paths, faithful reads and edits, and search."""

@@ -1,0 +1,162 @@
+"""How tools change files: read and plan under a lock, then commit through the journal."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from handyman import limits
+from handyman.errors import ToolError
+from handyman.journal.changes import Change, State
+from handyman.journal.journal import Journal, too_large_to_undo
+from handyman.services import Services
+from handyman.text.encoding import Encoding, decode, is_binary
+from handyman.text.wording import size
+from handyman.workspace.files import Files
+from handyman.workspace.paths import ROOT, Workspace, is_in_git, join, require_file
+
+
+@dataclass(frozen=True)
+class Document:
+    """A text file, with its line endings as they are."""
+
+    path: str
+    text: str
+    encoding: Encoding
+
+
+class Editor:
+    def __init__(self, services: Services) -> None:
+        self._workspace = services.use(Workspace)
+        self._journal = services.use(Journal)
+        self._files = services.use(Files)
+
+    def target(self, given: str) -> str:
+        """The canonical path of a file that is to be written."""
+        path = self._workspace.resolve(given, writing=True)
+        if path == ROOT or given.endswith("/"):
+            raise ToolError(f"'{given}' names a folder. Give the path of a file.")
+        return path
+
+    @contextmanager
+    def editing(self, tool: str, *paths: str) -> Iterator["Plan"]:
+        """Locks these canonical paths. What the block plans is done when it ends, as one edit."""
+        with self._journal.lock(self._files, paths):
+            plan = Plan(self._workspace, self._files)
+            yield plan
+            if plan.changes:
+                changes = list(plan.changes.values())
+                plan.edit_id = self._journal.apply(self._files, changes, tool, ", ".join(paths))
+
+
+class Plan:
+    """Changes that are not made yet. Reads see the disk, not the plan."""
+
+    def __init__(self, workspace: Workspace, files: Files) -> None:
+        self._workspace = workspace
+        self._files = files
+        self._read: dict[str, State] = {}
+        self.changes: dict[str, Change] = {}
+        self.edit_id: int | None = None
+
+    @property
+    def receipt(self) -> str:
+        """For the answer, once the block has ended."""
+        return "no change" if self.edit_id is None else f"edit {self.edit_id}"
+
+    def exists(self, path: str) -> bool:
+        return self._workspace.status(path) is not None
+
+    def read_bytes(self, path: str) -> bytes:
+        with self._workspace.open(path) as file:
+            _check_size(path, os.fstat(file.fileno()).st_size)
+            data = file.read()
+        self._read[path] = State("file").holding([data])
+        return data
+
+    def read(self, path: str) -> Document:
+        data = self.read_bytes(path)
+        if is_binary(data):
+            raise ToolError(f"{path} is a binary file, so it cannot be edited as text.")
+        return Document(path, *decode(data))
+
+    def update(self, document: Document, text: str) -> None:
+        """Gives a document new text, in its own encoding."""
+        try:
+            self.write(document.path, document.encoding.encode(text))
+        except UnicodeEncodeError as error:
+            raise ToolError(
+                f"{document.path} is in {document.encoding}, which has no '{error.object[error.start]}'. "
+                "Leave that character out, or rewrite the whole file as UTF-8 with write_file."
+            ) from None
+
+    def write(self, path: str, data: bytes) -> None:
+        """Creates the file and its folders, or replaces it and keeps its mode, owner and attributes."""
+        _check_size(path, len(data))
+        status = self._workspace.status(path)
+        if status is None:
+            self.make_parents(path)
+            self.changes[path] = Change.to(path, State("file"), data)
+            return
+        require_file(path, status)
+        _check_size(path, status.st_size)
+        self._check_writable(path, status)
+        with self._files.read(path) as (state, content):
+            before = self._read.get(path) or (state and state.holding(content))
+        details = {key: value for key, value in (state.details if state else {}).items() if key != "mtime_ns"}
+        change = Change.to(path, State("file", details=details), data, self._read.get(path))
+        if change.after != before:
+            self.changes[path] = change
+
+    def make_parents(self, path: str) -> None:
+        missing = []
+        while (path := os.path.dirname(path)) and not self.exists(path):
+            missing.append(path)
+        self.changes |= {folder: Change.to(folder, State("folder")) for folder in reversed(missing)}
+
+    def remove_file(self, path: str) -> None:
+        """A link is removed itself."""
+        status = self._workspace.status(path)
+        if status is None:
+            raise self._workspace.not_found(path)
+        if stat.S_ISDIR(status.st_mode):
+            raise ToolError(f"{path} is a folder. remove_directory removes folders.")
+        if not stat.S_ISLNK(status.st_mode):
+            require_file(path, status)
+        if status.st_size > limits.JOURNAL_BYTES:
+            raise too_large_to_undo()
+        self.changes[path] = Change(path, None)
+
+    def remove_folder(self, path: str, *, recursive: bool) -> None:
+        if path == ROOT:
+            raise ToolError("The workspace's root is never removed.")
+        self._workspace.require_folder(path)
+        found, total = [path], 0
+        for item in found:
+            status = self._workspace.status(item)
+            total += status.st_size if status and stat.S_ISREG(status.st_mode) else 0
+            if is_in_git(item) or self._workspace.is_hidden(item):
+                raise ToolError(f"{path} was not removed: it holds {item}, which is read-only for tools.")
+            if total > limits.JOURNAL_BYTES:
+                raise too_large_to_undo()
+            if status and stat.S_ISDIR(status.st_mode):
+                with self._workspace.explaining(item):
+                    found += [join(item, name) for name, _ in self._workspace.entries(item)]
+            if len(found) > 1 and not recursive:
+                raise ToolError(f"{path} is not empty. With recursive=true, all that is in it goes too.")
+        self.changes |= {item: Change(item, None) for item in reversed(found)}
+
+    def _check_writable(self, path: str, status: os.stat_result) -> None:
+        # A rename would replace a write-protected file without complaint.
+        with self._workspace.explaining(path), self._workspace.parent(path) as (folder, name):
+            if not status.st_mode & 0o222 or not os.access(name, os.W_OK, dir_fd=folder):
+                raise ToolError(f"{path} is read-only, so it was not changed.")
+
+
+def _check_size(path: str, byte_count: int) -> None:
+    if byte_count > limits.EDIT_BYTES:
+        raise ToolError(
+            f"{path} would be edited at {size(byte_count)}, over the limit of {size(limits.EDIT_BYTES)}. "
+            "read_file can still read it, and run_command can change it."
+        )

@@ -1,0 +1,104 @@
+"""The workspace's files as a subject of the journal. Nothing else writes to them."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+
+from handyman import limits
+from handyman.errors import ToolError, explain
+from handyman.journal.changes import Change, State
+from handyman.services import Services
+from handyman.workspace import atomic
+from handyman.workspace.paths import Workspace
+
+
+class Files:
+    """A target is a canonical path. Its state's kind is file, folder, link or special."""
+
+    name = "file"
+
+    def __init__(self, services: Services) -> None:
+        self._workspace = services.use(Workspace)
+
+    @contextmanager
+    def read(self, target: str) -> Iterator[tuple[State | None, Iterable[bytes]]]:
+        status = self._workspace.status(target)
+        if status is None:
+            yield None, ()
+        elif stat.S_ISREG(status.st_mode):
+            with self._workspace.open(target) as file:
+                details = atomic.describe(os.fstat(file.fileno()), file.fileno())
+                yield State("file", details=details), iter(partial(file.read, limits.MIB), b"")
+        elif stat.S_ISLNK(status.st_mode):
+            with self._workspace.explaining(target), self._workspace.parent(target) as (folder, name):
+                yield State("link"), [os.fsencode(os.readlink(name, dir_fd=folder))]
+        else:
+            yield (
+                State(
+                    "folder" if stat.S_ISDIR(status.st_mode) else "special", details=atomic.describe(status)
+                ),
+                (),
+            )
+
+    def write(self, changes: Sequence[Change]) -> None:
+        for change in changes:
+            try:
+                with self._workspace.parent(change.target, create=change.after is not None) as (folder, name):
+                    _put(folder, name, change)
+            except OSError as error:
+                if not _is_harmless(error, change):
+                    raise ToolError(f"{change.target} was not changed: {explain(error)}.") from None
+
+
+def _is_harmless(error: OSError, change: Change) -> bool:
+    if change.after is not None:
+        return False
+    # An undo removes the folders that its edit made, but not from under what was put in them later.
+    return error.errno == errno.ENOENT or (error.errno == errno.ENOTEMPTY and change.based_on is not None)
+
+
+def _put(folder: int, name: str, change: Change) -> None:
+    existing = _make_way(folder, name, change.after)
+    if change.after is None:
+        return
+    details = change.after.details
+    if change.after.kind == "file":
+        # Build tools compare times, so new content under a name that was in use must look new.
+        carried = {key: value for key, value in details.items() if key != "mtime_ns" or not existing}
+        atomic.write_file(folder, name, change.content(), carried)
+    elif change.after.kind == "link":
+        atomic.write_link(folder, name, b"".join(change.content()))
+    elif change.after.kind == "special":
+        os.mknod(name, details["mode"], dir_fd=folder)
+    else:
+        _make_folder(folder, name, details.get("mode"), details.get("owner"))
+
+
+def _make_way(folder: int, name: str, after: State | None) -> bool:
+    """Removes what is there, unless a rename can replace it. Gives whether there was something."""
+    try:
+        is_folder = stat.S_ISDIR(os.stat(name, dir_fd=folder, follow_symlinks=False).st_mode)
+    except FileNotFoundError:
+        return False
+    kind = after.kind if after else None
+    if is_folder and kind != "folder":
+        os.rmdir(name, dir_fd=folder)
+    elif not is_folder and kind not in ("file", "link"):
+        os.unlink(name, dir_fd=folder)
+    return True
+
+
+def _make_folder(folder: int, name: str, mode: int | None, owner: Sequence[int] | None) -> None:
+    with suppress(FileExistsError):
+        os.mkdir(name, dir_fd=folder)
+    if mode is not None and owner is not None:
+        made = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=folder)
+        try:
+            with suppress(OSError):
+                os.fchmod(made, stat.S_IMODE(mode))
+                os.fchown(made, owner[0], owner[1])
+        finally:
+            os.close(made)

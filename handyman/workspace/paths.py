@@ -1,0 +1,205 @@
+"""Confines paths to the workspace.
+
+It takes two steps. `resolve` follows links and applies the rules, and gives a canonical path: relative,
+with no link and no `..` in it. Everything else takes a canonical path and opens it one level at a time
+without following links. So a command that swaps a link in between causes an error, never an escape.
+"""
+
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from handyman.errors import ToolError, explain
+from handyman.services import Services
+from handyman.text.wording import did_you_mean, shorten
+
+CACHE_NAME = ".mcp_cache"
+ROOT = "."
+
+_MAX_PATH = 4096
+_FOLDER = os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW
+
+
+class Workspace:
+    def __init__(self, services: Services) -> None:
+        settings = services.settings
+        self.root = settings.base_dir
+        self._home = settings.home
+        self._prefix = os.path.join(self.root, "")
+        inside = (self.relative(str(folder)) for folder in (settings.cache_dir, settings.state_root))
+        self.hidden = tuple(dict.fromkeys([CACHE_NAME, *filter(None, inside)]))
+        """The server's own folders, where they lie inside the workspace."""
+
+    def resolve(self, given: str, *, writing: bool = False, follow: bool = True) -> str:
+        """The canonical path. With `follow` off, a link at the very end stands for itself."""
+        if "\0" in given:
+            raise ToolError("A path cannot contain a NUL character.")
+        if len(given) > _MAX_PATH:
+            raise ToolError(f"The path is longer than {_MAX_PATH} characters.")
+        # Taken literally, this would make a folder named ~, which is dangerous to clean up.
+        wanted = str(self._home) + given[1:] if given.partition("/")[0] == "~" else given
+        path = self.relative(_real(os.path.join(self._prefix, wanted), follow=follow))
+        if path is None:
+            raise ToolError(
+                f"{shorten(given, 200)} is outside the workspace, or is a link that leads out of it. "
+                f"Use a path relative to the workspace ({self.root})."
+            )
+        if self.is_hidden(path):
+            raise ToolError(f"{path} is the server's own data, which is hidden from tools.")
+        if writing and (
+            is_in_git(path) or (not os.path.isabs(wanted) and is_in_git(os.path.normpath(wanted)))
+        ):
+            raise ToolError(f"{given} was not changed: everything in .git is read-only for the file tools.")
+        return path
+
+    def relative(self, absolute: str) -> str | None:
+        """None for a path outside the workspace."""
+        folder = os.path.join(absolute, "")
+        return folder[len(self._prefix) : -1] or ROOT if folder.startswith(self._prefix) else None
+
+    def is_hidden(self, path: str) -> bool:
+        # Without regard to case, as on a drive that is shared with Windows.
+        slashed = f"/{path.lower()}/"
+        return f"/{CACHE_NAME}/" in slashed or any(slashed.startswith(f"/{h.lower()}/") for h in self.hidden)
+
+    @contextmanager
+    def folder(self, path: str, *, create: bool = False) -> Iterator[int]:
+        """A descriptor to use as `dir_fd`. Raises OSError."""
+        descriptor = os.open(self._prefix, _FOLDER)
+        try:
+            for name in path.split("/") if path not in (ROOT, "") else ():
+                if create:
+                    with suppress(FileExistsError):
+                        os.mkdir(name, dir_fd=descriptor)
+                parent, descriptor = descriptor, os.open(name, _FOLDER, dir_fd=descriptor)
+                os.close(parent)
+            yield descriptor
+        finally:
+            os.close(descriptor)
+
+    @contextmanager
+    def parent(self, path: str, *, create: bool = False) -> Iterator[tuple[int, str]]:
+        """The folder that holds `path`, and its name there. Raises OSError."""
+        above, _, name = path.rpartition("/")
+        with self.folder(above, create=create) as descriptor:
+            yield descriptor, name
+
+    def status(self, path: str) -> os.stat_result | None:
+        """Of a link itself; None when nothing is there."""
+        with self.explaining(path):
+            try:
+                with self.parent(path) as (folder, name):
+                    return os.stat(name, dir_fd=folder, follow_symlinks=False)
+            except FileNotFoundError:
+                return None
+
+    def require_folder(self, path: str) -> None:
+        status = self.status(path)
+        if status is None:
+            raise self.not_found(path)
+        if not stat.S_ISDIR(status.st_mode):
+            raise ToolError(f"{path} is {kind_of(status)}, not a folder.")
+
+    def entries(self, path: str) -> list[tuple[str, str]]:
+        """A folder's names, sorted, each with its kind: folder, link, file or special. Raises OSError."""
+        with self.folder(path) as folder:
+            readable = os.open(".", os.O_RDONLY | os.O_DIRECTORY, dir_fd=folder)
+        try:
+            with os.scandir(readable) as found:
+                return sorted((entry.name, _entry_kind(entry)) for entry in found)
+        finally:
+            os.close(readable)
+
+    @contextmanager
+    def open(self, path: str) -> Iterator[BinaryIO]:
+        """A regular file, for reading."""
+        with self.explaining(path):
+            with self.parent(path) as (folder, name):
+                # Looked at first, because merely opening a pipe or a device can have an effect.
+                require_file(path, os.stat(name, dir_fd=folder, follow_symlinks=False))
+                descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+            try:
+                require_file(path, os.fstat(descriptor))
+                with open(descriptor, "rb", buffering=0, closefd=False) as file:
+                    yield file
+            finally:
+                os.close(descriptor)
+
+    @contextmanager
+    def explaining(self, path: str) -> Iterator[None]:
+        """Turns a system error about `path` into a ToolError."""
+        try:
+            yield
+        except FileNotFoundError:
+            raise self.not_found(path) from None
+        except OSError as error:
+            raise ToolError(f"Cannot use {shorten(path, 200)}: {explain(error)}.") from None
+
+    def not_found(self, path: str) -> ToolError:
+        above = os.path.dirname(path)
+        try:
+            siblings = [join(above, name) for name, _ in self.entries(above)[:2000]]
+        except OSError:
+            siblings = []
+        names = {os.path.basename(s): s for s in siblings if not self.is_hidden(s)}
+        advice = did_you_mean(os.path.basename(path), names, 0.7) or " list_files shows what is there."
+        return ToolError(f"{shorten(path, 200)} was not found.{advice}")
+
+    def make_hidden_folders(self) -> None:
+        """Each gets a `.gitignore` of its own, which keeps it out of the user's repository."""
+        for path in self.hidden:
+            try:
+                with self.folder(path, create=True) as folder:
+                    ignore = os.open(".gitignore", os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644, dir_fd=folder)
+                with open(ignore, "wb", buffering=0) as file:
+                    file.write(b"*\n")
+            except OSError as error:
+                if error.errno in (errno.ENOTDIR, errno.ELOOP):
+                    raise ToolError(
+                        f"{self.root / path} must be a real folder. Ask the user to remove it."
+                    ) from None
+                # It is there already, or the workspace cannot be written to. Neither is in a command's way.
+
+
+def join(folder: str, name: str) -> str:
+    return name if folder in (ROOT, "") else f"{folder}/{name}"
+
+
+def is_in_git(path: str) -> bool:
+    return "/.git/" in f"/{path.lower()}/"
+
+
+def kind_of(status: os.stat_result) -> str:
+    kinds = {stat.S_IFREG: "a file", stat.S_IFDIR: "a folder", stat.S_IFLNK: "a symbolic link"}
+    kinds |= {stat.S_IFIFO: "a named pipe (FIFO)", stat.S_IFSOCK: "a socket"}
+    return kinds.get(stat.S_IFMT(status.st_mode), "a device")
+
+
+def require_file(path: str, status: os.stat_result) -> None:
+    if not stat.S_ISREG(status.st_mode):
+        advice = " list_files shows what is in it." if stat.S_ISDIR(status.st_mode) else ""
+        raise ToolError(f"{path} is {kind_of(status)}, not a regular file.{advice}")
+
+
+def _real(absolute: str, *, follow: bool) -> str:
+    above, name = os.path.split(absolute.rstrip("/") or "/")
+    try:
+        if follow or name in ("", ".", ".."):
+            return os.path.realpath(absolute)
+        return os.path.join(os.path.realpath(above), name)
+    except (OSError, RecursionError):
+        raise ToolError(
+            f"The links in {shorten(Path(absolute).name)} cannot be followed to an end."
+        ) from None
+
+
+def _entry_kind(entry: os.DirEntry[str]) -> str:
+    if entry.is_symlink():
+        return "link"
+    if entry.is_dir(follow_symlinks=False):
+        return "folder"
+    return "file" if entry.is_file(follow_symlinks=False) else "special"

@@ -1,0 +1,42 @@
+"""Looking back at edits, and taking them back."""
+
+import re
+from datetime import UTC, datetime
+
+from handyman.errors import ToolError
+from handyman.journal.journal import Journal
+from handyman.journal.records import Edit
+from handyman.services import Context
+from handyman.text.clip import clip_text
+from handyman.text.wording import shorten
+from handyman.workspace.files import Files
+from handyman.workspace.paths import ROOT, Workspace
+
+
+def list_edits(ctx: Context, path: str = ROOT, limit: int = 20) -> str:
+    target = ctx.use(Workspace).resolve(path, follow=False)
+    edits = ctx.use(Journal).records.newest(limit + 1, "" if target == ROOT else target)
+    rows = [_row(edit) for edit in edits[:limit]] + ["[There are older edits. Raise limit.]"] * (
+        len(edits) > limit
+    )
+    return clip_text("\n".join(rows), ctx.max_chars, "Give a path to see older edits.") or "No edits."
+
+
+def _row(edit: Edit) -> str:
+    when = datetime.fromtimestamp(edit.time, UTC)
+    return (
+        f"{edit.id}: {when:%Y-%m-%d %H:%M}Z {edit.tool} {shorten(edit.summary, 200)}"
+        + " (undone)" * edit.undone
+    )
+
+
+def undo_edit(ctx: Context, edit_id: str = "", force: bool = False) -> str:
+    number = re.fullmatch(r"(?:edit)?[ #]*([0-9]{1,15})", edit_id.strip().lower())
+    if edit_id and not number:
+        raise ToolError(f"'{shorten(edit_id)}' is not an edit's id. list_edits shows the ids.")
+    subjects = {subject.name: subject for subject in [ctx.use(Files)]}
+    undone = ctx.use(Journal).undo(subjects, (int(number[1]) if number else 0) or None, force=force)
+    what = f"edit {undone.edit.id} ({undone.edit.tool} {shorten(undone.edit.summary, 200)})"
+    if undone.by is None:
+        return f"Nothing to restore: all is as it was before {what}."
+    return f"Undid {what}. To redo it, undo edit {undone.by}."

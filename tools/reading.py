@@ -1,0 +1,85 @@
+"""Listing, reading and searching files."""
+
+from itertools import islice
+
+from handyman.errors import ToolError
+from handyman.services import Context
+from handyman.text.clip import fitting
+from handyman.text.wording import count, size
+from handyman.workspace.grep import grep_listing
+from handyman.workspace.paths import Workspace
+from handyman.workspace.reading import TextFile
+from handyman.workspace.ripgrep import Query
+from handyman.workspace.search import search
+from handyman.workspace.walk import Entry, list_folder, walk
+
+_FOOTER_CHARS = 200
+_MARKS = {"folder": "/", "link": "@", "special": "|", "file": ""}
+
+
+def list_files(
+    ctx: Context, path: str = ".", recursive: bool = False, max_depth: int = 3, max_entries: int = 200
+) -> str:
+    workspace = ctx.use(Workspace)
+    start = workspace.resolve(path)
+    workspace.require_folder(start)
+    source = walk(ctx.services, start, max_depth) if recursive else list_folder(workspace, start)
+    found = list(islice(source, max_entries + 1))
+    shown = found[: len(fitting(map(_row, found[:max_entries]), ctx.max_chars - _FOOTER_CHARS))]
+    if recursive:
+        shown.sort(key=lambda entry: entry.path.split("/"))
+    rows = [_row(entry) for entry in shown]
+    if len(shown) < len(found):
+        wider = ", or raise max_entries" if len(shown) == max_entries else ""
+        rows.append(f"[Cut at {len(shown)} entries. Call list_files on a subfolder{wider}.]")
+    return "\n".join(rows) or f"{start} is empty" + (
+        ", or holds only what git ignores." if recursive else "."
+    )
+
+
+def _row(entry: Entry) -> str:
+    return "  " * (entry.depth - 1) + entry.path.rpartition("/")[2] + _MARKS[entry.kind]
+
+
+def read_file(ctx: Context, path: str, line_start: int = 1, line_count: int = 100, column: int = 1) -> str:
+    workspace = ctx.use(Workspace)
+    path = workspace.resolve(path)
+    with workspace.open(path) as opened:
+        file = TextFile(opened)
+        if file.binary:
+            return f"{path} is a binary file ({file.format}, {size(file.size)}), so it is not shown."
+        total = file.count_lines()
+        if total == 0:
+            return f"{path} is empty."
+        start = max(1, total + 1 + line_start if line_start < 0 else line_start)
+        if start > total:
+            raise ToolError(f"line_start {start} is past the end: {path} has {count(total, 'line')}.")
+        page = file.page(start, line_count, ctx.max_chars - _FOOTER_CHARS, column)
+    end = start + len(page.lines) - 1
+    if page.next_column:
+        footer = (
+            f"Line {start} of {total} is cut. Continue with line_start={start}, column={page.next_column}."
+        )
+    else:
+        footer = f"Lines {start}-{end} of {total}." + (
+            f" Continue with line_start={end + 1}." if end < total else ""
+        )
+    return "\n".join([*page.lines, f"[{footer}]"])
+
+
+def search_files(
+    ctx: Context,
+    query: str,
+    path: str = ".",
+    pattern_type: str = "exact",
+    file_glob: str = "",
+    max_results: int = 20,
+    case_sensitive: bool = False,
+    context_lines: int = 0,
+) -> str:
+    wanted = Query(query, pattern_type == "regex", case_sensitive, file_glob)
+    found = search(ctx.services, wanted, ctx.use(Workspace).resolve(path), max_results, context_lines)
+    if not found.hits:
+        looks_like_regex = not wanted.is_regex and any(sign in query for sign in ("|", ".*", "\\", "^"))
+        return "No matches." + ' For a regular expression, set pattern_type="regex".' * looks_like_regex
+    return grep_listing(found, ctx.max_chars, "Narrow path or file_glob, or raise max_results.")

@@ -1,0 +1,46 @@
+"""Commands in the sandbox, in the foreground or as jobs."""
+
+from handyman import limits
+from handyman.content import Failure
+from handyman.sandbox.jobs import Jobs
+from handyman.sandbox.report import describe
+from handyman.sandbox.runner import Command, Sandbox, shell
+from handyman.services import Context
+from handyman.workspace.paths import Workspace
+
+_FRAME_CHARS = 350
+
+
+async def run_command(
+    ctx: Context,
+    command: str,
+    cwd: str = ".",
+    timeout: float | None = None,
+    max_output: int = 5000,
+    background: bool = False,
+) -> object:
+    # A job is for what takes long, so it is not held to the usual minute.
+    timeout = timeout or (limits.COMMAND_SECONDS if background else 60)
+    wanted = Command(shell(command), ctx.use(Workspace).resolve(cwd), timeout, max(4 * max_output, 64 * 1024))
+    if background:
+        return await ctx.use(Jobs).start(command, wanted)
+    outcome = await ctx.use(Sandbox).run(wanted, ctx.progress)
+    answer = describe(outcome, max_output)
+    return answer if outcome.ok else Failure(answer)
+
+
+async def get_job(ctx: Context, job_id: str = "", wait_seconds: float = 0) -> object:
+    if not job_id:
+        return "\n".join(f"{job.id}: {job.title} | {job.state}" for job in ctx.use(Jobs).all()) or "No jobs."
+    job = ctx.use(Jobs).get(job_id)
+    await job.wait(wait_seconds)
+    return await job.news(min(5000, ctx.max_chars - _FRAME_CHARS))
+
+
+async def stop_job(ctx: Context, job_id: str) -> str:
+    job = ctx.use(Jobs).get(job_id)
+    if job.outcome:
+        return f"Job {job.id} had ended already. get_job gives its output."
+    job.run.stop()
+    await job.wait(None)
+    return f"Stopped job {job.id} and all its processes."
