@@ -1,0 +1,146 @@
+import codecs
+import re
+
+import pytest
+
+MIB = 1024 * 1024
+
+
+def test_a_file_is_read_in_numbered_pages(site, server):
+    site.write("a.txt", "".join(f"line {n}\n" for n in range(1, 251)))
+    first = server.ok("read_file", path="a.txt").split("\n")
+    assert (first[0], first[99]) == ("1|line 1", "100|line 100")
+    assert first[100:] == ["[Lines 1-100 of 250. Continue with line_start=101.]"]
+    last_two = "249|line 249\n250|line 250\n[Lines 249-250 of 250.]"
+    assert server.ok("read_file", path="a.txt", line_start=249) == last_two
+    assert server.ok("read_file", path="a.txt", line_start=-2) == last_two
+    assert server.ok("read_file", path="a.txt", line_start=-999, line_count=1).startswith("1|line 1\n")
+    assert server.ok("read_file", path="a.txt", line_start=0, line_count=0).split("\n") == first
+    assert "250 lines" in server.fails("read_file", path="a.txt", line_start=251)
+
+
+WESTERN = "café crème\n\nnaïve €5\n"
+RUSSIAN = "Привет, мир! Это обычный текстовый файл.\n\nОн сохранён в старой кодировке.\n"
+JAPANESE = "これは普通のテキストファイルです。\n\n古い文字コードで保存されています。\n"
+SAVED_AS = {
+    "utf-8": (WESTERN, WESTERN.encode()),
+    "bom": (WESTERN, WESTERN.encode("utf-8-sig")),
+    "crlf": (WESTERN, WESTERN.replace("\n", "\r\n").encode()),
+    "cr": (WESTERN, WESTERN.replace("\n", "\r").encode()),
+    "no-final-newline": (WESTERN, WESTERN.rstrip().encode()),
+    "utf-16": (WESTERN, WESTERN.replace("\n", "\r\n").encode("utf-16")),
+    "utf-16-be": (WESTERN, codecs.BOM_UTF16_BE + WESTERN.encode("utf-16-be")),
+    "utf-16-unmarked": (WESTERN, WESTERN.encode("utf-16-le")),
+    "utf-32": (WESTERN, WESTERN.encode("utf-32")),
+    "cp1252": (WESTERN, WESTERN.encode("cp1252")),
+    "cp1251": (RUSSIAN, RUSSIAN.encode("cp1251")),
+    "shift-jis": (JAPANESE, JAPANESE.encode("cp932")),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_file_reads_searches_and_edits_the_same_however_it_was_saved(site, server, form):
+    text, data = SAVED_AS[form]
+    first, _, third = text.splitlines()
+    site.write("a.txt", data)
+    assert server.ok("read_file", path="a.txt") == f"1|{first}\n2|\n3|{third}\n[Lines 1-3 of 3.]"
+    # In a folder, ripgrep takes these two forms for binary.
+    where = "a.txt" if form in ("utf-32", "utf-16-unmarked") else "."
+    assert server.ok("search_files", query=third[:5], path=where) == f"a.txt:3:{third}"
+    server.ok("replace_in_file", path="a.txt", old_text=f"{first}\n", new_text=f"{first}\nXYZ\n")
+    assert server.ok("read_file", path="a.txt", line_count=3).startswith(f"1|{first}\n2|XYZ\n3|\n")
+    server.ok("replace_in_file", path="a.txt", old_text="XYZ\n", new_text="")
+    assert site.read("a.txt") == data
+
+
+def test_only_a_line_break_ends_a_line(site, server):
+    site.write("a.txt", "a\x0cb\u2028c\nd\n")
+    assert server.ok("read_file", path="a.txt") == "1|a\x0cb\u2028c\n2|d\n[Lines 1-2 of 2.]"
+
+
+def test_an_accent_far_into_a_legacy_file_is_read(site, server):
+    site.write("a.txt", b"plain\n" * 100_000 + "café\n".encode("cp1252"))
+    assert server.ok("read_file", path="a.txt", line_start=-1).startswith("100001|café\n")
+
+
+def test_binary_and_empty_files_are_described(site, server):
+    site.write("a.png", b"\x89PNG\r\n\x1a\n" + bytes(2040))
+    site.write("empty", b"")
+    assert "a PNG image, 2 KiB" in server.ok("read_file", path="a.png")
+    assert server.ok("read_file", path="empty") == "empty is empty."
+
+
+def test_following_the_continuations_gives_the_whole_file_within_the_cap(site):
+    lines = ["short", "é" * 2500, "x" * 700, "y" * 700, "", "end"]
+    site.write("a.txt", "\r\n".join(lines))
+    server = site.stdio(MCP_MAX_RESULT_CHARS=1000)
+    gathered, position = {}, {"line_start": 1}
+    while position:
+        page = server.ok("read_file", path="a.txt", **position)
+        assert len(page) <= 1000
+        *rows, footer = page.split("\n")
+        for number, _, text in (row.partition("|") for row in rows):
+            gathered[number] = gathered.get(number, "") + text
+        position = {name: int(value) for name, value in re.findall(r"(\w+)=(\d+)", footer)}
+    assert list(gathered.values()) == lines
+
+
+def test_a_5_gb_log_is_read_in_constant_memory_and_is_not_edited(site, server):
+    log = site.write("big.log", b"start\n" * 100_000)
+    with log.open("r+b") as file:
+        file.seek(5 * 1024 * MIB)
+        file.write(b"\nlast but one\nlast\n")
+    assert server.ok("read_file", path="big.log", line_start=-2) == (
+        "100002|last but one\n100003|last\n[Lines 100002-100003 of 100003.]"
+    )
+    assert "64 MiB" in server.fails("replace_in_file", path="big.log", old_text="last", new_text="x")
+    assert "64 MiB" in server.fails("append_to_file", path="big.log", content="x")
+    assert "64 MiB" in server.fails("write_file", path="big.log", content="x")
+    assert "512 MiB" in server.fails("delete_file", path="big.log")
+    assert log.stat().st_size > 5 * 1024 * MIB
+    assert server.peak_memory() < 100
+    log.unlink()
+
+
+def test_a_50_mb_line_can_be_read_searched_and_edited(site, server):
+    site.write("one.txt", b"x" * 49_000_000 + b"needle" + b"y" * 1_000_000)
+    page = server.ok("read_file", path="one.txt")
+    assert len(page) <= 24_000
+    assert "column=" in page
+    assert server.ok("read_file", path="one.txt", column=49_000_001).startswith("1|needleyy")
+    assert re.fullmatch("one.txt:1:…x+needley+…", server.ok("search_files", query="needle"))
+    assert server.peak_memory() < 100
+    diff = server.ok("replace_in_file", path="one.txt", old_text="needle", new_text="pin")
+    assert "xpiny" in diff
+    assert len(diff) < 1000
+    assert site.read("one.txt") == b"x" * 49_000_000 + b"pin" + b"y" * 1_000_000
+
+
+def test_a_folder_lists_all_and_a_tree_skips_what_git_ignores(site, server):
+    for path in ("b.txt", "src/a.py", "src/x/y/z/deep.py", "build/out.o", "a.log"):
+        site.write(path, "")
+    site.write(".gitignore", "build/\n*.log\n")
+    site.git("init")
+    assert server.ok("list_files") == ".git/\nbuild/\nsrc/\n.gitignore\na.log\nb.txt"
+    assert server.ok("list_files", recursive=True) == ".gitignore\nb.txt\nsrc/\n  a.py\n  x/\n    y/"
+    assert server.ok("list_files", path="build", recursive=True) == "out.o"
+    assert "deep.py" in server.ok("list_files", recursive=True, max_depth=5)
+    assert "not a folder" in server.fails("list_files", path="b.txt")
+
+
+def test_a_cut_tree_keeps_the_top_level_and_says_so(site, server):
+    for number in range(30):
+        site.write(f"a/{number:02}.txt", "")
+    site.write("z.txt", "")
+    rows = server.ok("list_files", recursive=True, max_entries=4).split("\n")
+    assert rows[:4] == ["a/", "  00.txt", "  01.txt", "z.txt"]
+    assert "max_entries" in rows[4]
+
+
+def test_a_name_that_is_not_utf8_breaks_nothing(site, server):
+    site.write("d/caf\udce9.txt", "needle\n")
+    assert server.ok("list_files", path="d") == "caf\ufffd.txt"
+    assert server.ok("search_files", query="needle") == "d/caf\ufffd.txt:1:needle"
+    server.ok("remove_directory", path="d", recursive=True)
+    server.ok("undo_edit")
+    assert site.read("d/caf\udce9.txt") == b"needle\n"

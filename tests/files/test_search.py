@@ -1,0 +1,140 @@
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.harness import tool_call
+
+
+@pytest.fixture(params=["ripgrep", "fallback"])
+def server(request, site):
+    assert shutil.which("rg"), "scripts/test installs ripgrep"
+    return site.stdio() if request.param == "ripgrep" else site.stdio(PATH=site.out)
+
+
+def test_exact_and_regex_searches(site, server):
+    site.write("a.txt", "Foo(1)\r\nbar\r\n-n foo.1\r\n")
+    site.write(".env.example", "foo\n")
+    site.write("image.bin", b"foo\0\0\0\x01")
+    find = lambda query, **rest: server.ok("search_files", query=query, **rest).split("\n")  # noqa: E731
+    assert find("foo") == [".env.example:1:foo", "a.txt:1:Foo(1)", "a.txt:3:-n foo.1"]
+    assert find("Foo", case_sensitive=True) == find("foo(") == ["a.txt:1:Foo(1)"]
+    assert find("-n") == ["a.txt:3:-n foo.1"]
+    assert find(r"^bar$|\(\d\)$", pattern_type="regex") == ["a.txt:1:Foo(1)", "a.txt:2:bar"]
+    assert find(r"(?<=-n )foo", pattern_type="regex") == ["a.txt:3:-n foo.1"]
+    assert find("foo", path="a.txt", max_results=1)[0] == "a.txt:1:Foo(1)"
+    assert 'pattern_type="regex"' in find("foo|bar")[0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"query": "(", "pattern_type": "regex"}, "not valid"),
+        ({"query": "(a{9999}){9999}", "pattern_type": "regex"}, "repeats too much"),
+        ({"query": ""}, "empty"),
+        ({"query": "a\nb"}, "one line"),
+        ({"query": "a", "path": "nowhere"}, "not found"),
+    ],
+)
+def test_a_bad_search_names_its_cause(server, arguments, cause):
+    assert cause in server.fails("search_files", **arguments)
+
+
+def test_globs_match_at_any_depth(site, server):
+    for path in ("a.kt", "src/b.kt", "src/c.java", "src/d.txt"):
+        site.write(path, "word\n")
+
+    def found(glob):
+        return server.ok("search_files", query="word", file_glob=glob).replace(":1:word", "").split()
+
+    assert found("*.kt") == found("**/*.kt") == ["a.kt", "src/b.kt"]
+    assert found("*.{kt,java}") == found("*.kt, *.java") == ["a.kt", "src/b.kt", "src/c.java"]
+    assert found("src/*.kt") == found("./src/**/*.kt") == ["src/b.kt"]
+    assert found("/*.kt") == ["a.kt"]
+
+
+def test_ignored_files_are_skipped_unless_asked_for(site, server):
+    site.write("src/a.kt", "word\n")
+    site.write("src/gen/b.kt", "word\n")
+    site.write(".gitignore", "\ufeffbuild/\r\n/src/gen\r\n")
+    for number in range(2000):
+        site.write(f"build/{number}.kt", "word\n")
+    for rest in ({}, {"file_glob": "*"}, {"path": "src"}):
+        assert server.ok("search_files", query="word", **rest) == "src/a.kt:1:word"
+    assert server.ok("search_files", query="word", path="src/gen") == "src/gen/b.kt:1:word"
+
+
+def test_the_rules_of_an_enclosing_repository_and_the_users_own_apply(site, server):
+    site.git("init", cwd=site.root)
+    (site.root / ".gitignore").write_text("/ws/a.txt\n")
+    (site.root / ".git/info/exclude").write_text("b.txt\n")
+    (site.home / ".config/git").mkdir(parents=True)
+    (site.home / ".config/git/ignore").write_text("c.txt\n")
+    for name in "abcd":
+        site.write(f"{name}.txt", "word\n")
+    assert server.ok("search_files", query="word") == "d.txt:1:word"
+
+
+def test_context_is_shown_as_grep_shows_it(site, server):
+    site.write("a.txt", "1\nhit\nhit\n4\n5\nhit\n7\n8\n9\nhit\n")
+    site.write("b.txt", "hit\n")
+    grep = subprocess.run(
+        ["grep", "-nC1", "hit", "a.txt", "b.txt"], cwd=site.ws, capture_output=True, check=True
+    )
+    assert server.ok("search_files", query="hit", context_lines=1) == grep.stdout.decode().strip()
+
+
+def test_a_cut_result_says_so(site, server):
+    site.write("a.txt", "hit\n" * 3)
+    assert "max_results" in server.ok("search_files", query="hit", max_results=2).split("\n")[2]
+    assert "max_results" not in server.ok("search_files", query="hit", max_results=3)
+
+
+@pytest.mark.parametrize("pattern", ["(x+)+y", r"(x+)+(?=y)", r"^(x|xx|xxx)+\1[^x]"])
+def test_a_backtracking_regex_ends_and_other_calls_are_answered_meanwhile(site, server, pattern):
+    site.write("a.txt", "x" * 60 + "\n")
+    server.send(tool_call("search_files", {"query": pattern, "pattern_type": "regex"}, "slow"))
+    assert server.ok("add", a=1, b=2) == "3"
+    text = server.receive("slow")["result"]["content"][0]["text"]
+    assert text == "No matches." or "too long" in text
+    if "too long" in text:
+        assert b'"slow"' in server.lines[-1]
+
+
+def test_a_program_planted_on_the_path_is_not_run(site):
+    for name in ("rg", "git", "bwrap"):
+        site.write(f".venv/bin/{name}", f"#!/bin/sh\ntouch {site.out}/ran\n").chmod(0o755)
+    server = site.stdio(PATH=f"{site.ws}/.venv/bin:/usr/bin:/bin")
+    assert ".venv/bin/rg:2:" in server.ok("search_files", query="touch")
+    server.ok("run_command", command="true")
+    assert not (site.out / "ran").exists()
+
+
+PATTERNS = st.lists(
+    st.builds(
+        "{}{}{}".format,
+        st.sampled_from(["", "", "!", "/", "!/", "**/"]),
+        st.lists(
+            st.sampled_from(["a", "b", "*", "*.x", "?", "**", "[ab]", "f.x", "f.*"]), min_size=1, max_size=3
+        ).map("/".join),
+        st.sampled_from(["", "", "/", " "]),
+    ),
+    max_size=4,
+).map("\n".join)
+
+
+@settings(max_examples=60)
+@given(top=PATTERNS, nested=PATTERNS)
+def test_what_is_ignored_is_what_git_ignores(site, server, top, nested):
+    if not (site.ws / ".git").exists():
+        site.git("init")
+        for folder in ("", "a/", "b/", "a/a/", "a/b/", "b/a/", "a/b/a/"):
+            site.write(f"{folder}f.x", "word\n")
+            site.write(f"{folder}f.y", "word\n")
+    site.write(".gitignore", top)
+    site.write("a/.gitignore", nested)
+    expected = [p for p in site.git("ls-files", "-o", "--exclude-standard").split() if "gitignore" not in p]
+    found = server.ok("search_files", query="word").replace("No matches.", "")
+    assert found.replace(":1:word", "").split() == expected
