@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import keyword
 import logging
 import sys
 from collections.abc import Sequence
@@ -18,6 +19,10 @@ _COMMANDS = {
     "serve": "serve MCP over HTTP or stdio (the default)",
     "tools": "list the tools",
     "call": "call one tool, without a server",
+    "chat": "let a local model use the tools",
+    "devins": "list the tools as DevIns instructions, or run a .devin file",
+    "export": "write all notes, issues and changes as JSON or Markdown",
+    "import": "read notes, issues and changes from an export",
 }
 
 
@@ -26,7 +31,7 @@ def main(argv: Sequence[str] | None = None, checkout: Checkout | None = None) ->
     logging.getLogger("handyman").setLevel(logging.INFO)
     try:
         name, arguments = _split_command(sys.argv[1:] if argv is None else argv)
-        command = importlib.import_module(f"handyman.cli.{name}")
+        command = importlib.import_module(f"handyman.cli.{name}" + "_" * keyword.iskeyword(name))
         parser = _parser(name)
         command.configure(parser)
         options = parser.parse_intermixed_args(arguments)

@@ -116,9 +116,10 @@ class Catalogue:
                 chosen |= in_toolset or {name}
             else:
                 groups = ["all", *self.profiles, *dict.fromkeys(t.toolset for t in self.tools.values())]
+                guess = did_you_mean(name, [*groups, *self.tools])
                 raise UnknownNameError(
-                    f"'{shorten(name)}' is not a profile, toolset or tool."
-                    f"{did_you_mean(name, [*groups, *self.tools])} Profiles and toolsets: {', '.join(groups)}."
+                    f"'{shorten(name)}' is not a profile, toolset or tool.{guess} "
+                    f"Profiles and toolsets: {', '.join(groups)}."
                 )
         return chosen
 

@@ -24,6 +24,8 @@ _KEY_TYPES: dict[str, type] = {
     "own_cap": bool,
     "requires": str,
     "starts_jobs": bool,
+    "phases": list,
+    "example": dict,
 }
 _JSON_NAMES = {str: "a string", dict: "an object", list: "a list", bool: "true or false"}
 

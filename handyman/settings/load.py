@@ -39,6 +39,7 @@ def load_settings(
     checkout: Checkout | None = None,
     env_file: Path | None = None,
     toolboxes: Sequence[Path] = (),
+    mcp_config: Path | None = None,
     environ: Mapping[str, str] | None = None,
 ) -> Settings:
     """`flags` holds the command line's values under the names of their variables."""
@@ -61,8 +62,11 @@ def load_settings(
     found.setdefault("state_root", _xdg(environ, "STATE", home / ".local/state") / "handyman")
     _check_private_folders(found, "state_root" in origins, warnings)
 
-    if env_file is not None and env_file.resolve().is_relative_to(base):
-        warnings.append(f"{env_file} is inside the workspace, where the model can read and change it.")
+    warnings += [
+        f"{file} is inside the workspace, where the model can read and change it."
+        for file in (env_file, mcp_config)
+        if file is not None and file.resolve().is_relative_to(base)
+    ]
     exposed = any(place.is_relative_to(base) for place in (PACKAGE_DIR, Path(sys.prefix).resolve()))
     if exposed:
         warnings.append(
@@ -72,6 +76,7 @@ def load_settings(
     return Settings(
         **found,
         toolboxes=tuple(toolboxes),
+        mcp_config=mcp_config,
         state_dir=found["state_root"] / _state_name(base),
         home=home,
         env_file=env_file,

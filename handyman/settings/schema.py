@@ -7,6 +7,8 @@ from typing import Any
 
 from handyman.settings import values
 
+_SHELL_ALLOW = values.words("make, pytest, git, ls, cat, grep, rg, head, tail, wc, find, pwd, echo, diff")
+
 
 def _variable(name: str, parse: Callable[[str], object] = str, *, also: str = "") -> dict[str, Any]:
     return {"variables": (name, also) if also else (name,), "parse": parse}
@@ -38,8 +40,26 @@ class Settings:
     sandbox_read: tuple[Path, ...] = _setting("MCP_SANDBOX_READ", values.paths, ())
     sandbox_env: tuple[str, ...] = _setting("MCP_SANDBOX_ENV", values.words, ())
 
+    embed_model: str | None = _setting("MCP_EMBED_MODEL")
+
+    fetch_allow: tuple[str, ...] = _setting("MCP_FETCH_ALLOW", values.words, ())
+    searxng_url: str | None = _setting("MCP_SEARXNG_URL", values.url)
+
+    ollama_url: str = _setting("OLLAMA_URL", values.url, "http://localhost:11434")
+    ollama_api_key: str | None = _setting("OLLAMA_API_KEY", values.secret)
+    ollama_model: str = _setting("OLLAMA_MODEL", default="qwen3:30b")
+    ollama_num_ctx: int = _setting("OLLAMA_NUM_CTX", values.whole(256), 4096)
+    bridge_timeout: float = _setting("MCP_BRIDGE_TIMEOUT", values.seconds, 60.0)
+    llm_api: str = _setting("MCP_LLM_API", values.choice("ollama", "openai"), "ollama")
+    shell_allow: tuple[str, ...] = _setting("MCP_SHELL_ALLOW", values.words, _SHELL_ALLOW)
+
+    gitea_url: str = _setting("GITEA_URL", values.url, "http://localhost:3000")
+    gitea_token: str | None = _setting("GITEA_TOKEN", values.secret)
+    gitea_repo: str | None = _setting("GITEA_REPO")
+
     # Set by flags alone.
     toolboxes: tuple[Path, ...] = ()
+    mcp_config: Path | None = None
 
     # Worked out while loading.
     state_dir: Path

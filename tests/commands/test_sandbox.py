@@ -100,10 +100,8 @@ def test_without_a_working_bwrap_nothing_runs_and_the_file_tools_work(site, bwra
 
 def test_a_build_keeps_its_gradle_home_and_has_its_own_loopback(server):
     own_port = "s = socket.create_server(('127.0.0.1', 0)); socket.create_connection(s.getsockname())"
-    stdout(
-        server,
-        f'mkdir -p $GRADLE_USER_HOME && echo kept > $GRADLE_USER_HOME/f && python3 -c "import socket; {own_port}"',
-    )
+    stdout(server, "mkdir -p $GRADLE_USER_HOME && echo kept > $GRADLE_USER_HOME/f")
+    stdout(server, f'python3 -c "import socket; {own_port}"')
     assert stdout(server, "cat $GRADLE_USER_HOME/f") == "kept"
 
 
