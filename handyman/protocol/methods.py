@@ -55,7 +55,9 @@ async def _list_tools(exchange: Exchange) -> Result:
     # Always one page: real clients do not follow a cursor.
     if exchange.request.params.get("cursor"):
         raise RpcError(INVALID_PARAMS, "Unknown cursor: the list has only one page.")
-    return {"tools": exchange.services.use(Registry).view(exchange.peer.tools).listing}
+    registry = exchange.services.use(Registry)
+    await registry.ready()
+    return {"tools": registry.view(exchange.peer.tools).listing}
 
 
 async def _call_tool(exchange: Exchange) -> Result:

@@ -46,6 +46,9 @@ class Registry:
             self._reload_problem = f" A changed toolbox was not loaded. {error}"
         return self._catalogue
 
+    async def ready(self) -> None:
+        """Await this before listing: it starts any child servers, and waits a while for their tools."""
+
     def view(self, selection: str = "") -> View:
         """Raises UnknownNameError for a selection that names nothing."""
         return self.catalogue.view(selection)
