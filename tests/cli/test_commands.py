@@ -1,0 +1,34 @@
+import json
+from urllib.parse import urlsplit
+
+
+def test_tools_lists_what_clients_get(site, server):
+    assert json.loads(site.cli("tools", "--json").stdout) == server.request("tools/list")["result"]
+    assert "add(a, b)\n    Add two numbers." in site.cli("tools").stdout
+
+
+def test_call_prints_the_text_and_its_status_tells_how_it_went(site):
+    def call(*arguments, **options):
+        done = site.cli("call", *arguments, **options)
+        return done.returncode, (done.stdout + done.stderr).strip()
+
+    assert call("add", '{"a": 1, "b": 2}') == call("add", "-", stdin='{"a": 1, "b": 2}') == (0, "3")
+    assert call("run_command", '{"command": "exit 7"}') == (1, "Exit code: 7")
+    assert call("ad") == (2, "handyman: Unknown tool 'ad'. Did you mean 'add'?")
+    assert "not valid JSON" in call("add", "{a: 1}")[1]
+    assert "JSON object" in call("add", "[1]")[1]
+
+
+def test_an_options_value_may_be_a_subcommands_name(site):
+    (site.out / "tools").mkdir()
+    assert site.cli("--base-dir", "tools", "tools").returncode == 0
+    assert "Did you mean 'tools'?" in site.cli("tool").stderr
+
+
+def test_start_up_says_where_it_serves_and_a_busy_port_gets_one_line(site, web):
+    assert str(site.ws) in web.banner
+    assert "works" in web.banner
+    port = urlsplit(web.url).port
+    done = site.cli("--port", port)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert f"Port {port} is in use" in done.stderr

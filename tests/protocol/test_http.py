@@ -1,0 +1,143 @@
+import base64
+import json
+import signal
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
+
+import pytest
+
+from tests.harness import (
+    FIXTURE_TOOLBOX,
+    MODERN,
+    MODERN_META,
+    message,
+    processes_with,
+    tool_call,
+    unique_seconds,
+    wait_until,
+)
+
+BOTH = {"Accept": "application/json, text/event-stream"}
+MODERN_CALL = {"MCP-Protocol-Version": MODERN, "Mcp-Method": "tools/call"}
+
+
+def events(text):
+    return [json.loads(line[5:]) for line in text.split("\n") if line.startswith("data:")]
+
+
+def test_health_and_the_methods_that_are_not_offered(web):
+    assert web.http.get(f"{web.origin}/health").json()["status"] == "ok"
+    assert [web.http.request(method, web.url).status_code for method in ("GET", "DELETE")] == [405, 405]
+
+
+def test_statuses_follow_the_era(web):
+    for body in (message("notifications/initialized", None, None), {"jsonrpc": "2.0", "id": 1, "result": {}}):
+        response = web.post(body)
+        assert (response.status_code, response.content) == (202, b"")
+    assert web.post([message("notifications/initialized", None, None)]).status_code == 202
+    assert web.post(b"{").status_code == 400
+    assert web.post(message("nope")).status_code == 200
+    modern = {"MCP-Protocol-Version": MODERN, "Mcp-Method": "nope"}
+    assert web.post(message("nope", {"_meta": MODERN_META}), modern).status_code == 404
+    assert web.post(message("ping"), {"MCP-Protocol-Version": "1999-01-01"}).status_code == 400
+
+
+def test_modern_headers_must_match_the_body(web):
+    call = tool_call("add", {"a": 1, "b": 2}, _meta=MODERN_META)
+    for name in ("add", f"=?base64?{base64.b64encode(b'add').decode()}?="):
+        response = web.post(call, {**MODERN_CALL, "Mcp-Name": name, "Mcp-Session-Id": "x"})
+        assert response.json()["result"]["content"][0]["text"] == "3"
+        assert "mcp-session-id" not in response.headers
+    for headers in (
+        {},
+        MODERN_CALL,
+        {**MODERN_CALL, "Mcp-Name": "ADD"},
+        {**MODERN_CALL, "Mcp-Name": "=?base64?!?="},
+    ):
+        response = web.post(call, headers)
+        assert (response.status_code, response.json()["error"]["code"], response.json()["id"]) == (
+            400,
+            -32020,
+            1,
+        )
+
+
+def test_a_call_streams_only_when_it_is_slow_and_the_client_accepts_that(site, web):
+    assert web.post(tool_call("add", {"a": 1, "b": 2}), BOTH).headers["content-type"] == "application/json"
+    slow = tool_call("run_command", {"command": "until [ -e go ]; do sleep .05; done; echo done"})
+    with ThreadPoolExecutor() as pool:
+        plain = pool.submit(web.post, slow)
+        with web.http.stream("POST", web.url, json=slow, headers=BOTH) as stream:
+            assert stream.headers["content-type"] == "text/event-stream"
+            lines = filter(None, stream.iter_lines())
+            assert [next(lines), next(lines)] == [": keep-alive"] * 2
+            site.write("go", "")
+            assert events("\n".join(lines)) == [plain.result().json()]
+    assert "done" in plain.result().text
+
+
+def test_progress_travels_on_the_calls_own_stream(site):
+    web = site.http("--toolbox", FIXTURE_TOOLBOX)
+    call = tool_call("test_tool_with_progress", _meta={"progressToken": "t"})
+    *progress, response = events(web.post(call, BOTH).text)
+    assert [event["params"]["progress"] for event in progress] == [0, 50, 100]
+    assert response == web.post(call).json()
+
+
+def test_a_cancellation_stops_only_its_own_sessions_call(web):
+    sessions = [web.post(message("initialize")).headers["mcp-session-id"] for _ in range(2)]
+    sleeps = [unique_seconds(), unique_seconds()]
+    cancel = message("notifications/cancelled", {"requestId": 1}, None)
+    with ThreadPoolExecutor() as pool:
+        calls = [
+            pool.submit(
+                web.post, tool_call("run_command", {"command": f"sleep {s}; :"}), {"Mcp-Session-Id": session}
+            )
+            for s, session in zip(sleeps, sessions, strict=True)
+        ]
+        wait_until(lambda: all(map(processes_with, sleeps)))
+        for index, session in enumerate(sessions):
+            assert processes_with(sleeps[index])
+            web.post(cancel, {"Mcp-Session-Id": session})
+            assert calls[index].result().content == b""
+            wait_until(lambda index=index: not processes_with(sleeps[index]))
+
+
+def open_request(web, body, headers):
+    connection = socket.create_connection(("127.0.0.1", urlsplit(web.url).port))
+    content = json.dumps(body).encode()
+    fields = {"Host": "localhost", "Content-Length": len(content), **headers}
+    head = "POST /mcp HTTP/1.1\r\n" + "".join(f"{name}: {value}\r\n" for name, value in fields.items())
+    connection.sendall(head.encode() + b"\r\n" + content)
+    return connection
+
+
+def test_hanging_up_cancels_a_modern_call_but_not_a_legacy_one(site, web):
+    seconds = unique_seconds()
+    legacy = tool_call(
+        "run_command", {"command": "touch began; until [ -e go ]; do sleep .05; done; touch ended"}
+    )
+    modern = tool_call("run_command", {"command": f"sleep {seconds}; :"}, _meta=MODERN_META)
+    with (
+        open_request(web, legacy, BOTH),
+        open_request(web, modern, {**MODERN_CALL, "Mcp-Name": "run_command"}),
+    ):
+        wait_until(lambda: processes_with(seconds) and (site.ws / "began").exists())
+    wait_until(lambda: not processes_with(seconds))
+    site.write("go", "")
+    wait_until((site.ws / "ended").exists)
+    assert web.log == ""
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_stop_signal_ends_running_commands_and_exits_cleanly(web, number):
+    seconds = unique_seconds()
+    web.ok("run_command", command=f"sleep {seconds}; :", background=True)
+    with ThreadPoolExecutor() as pool:
+        call = pool.submit(web.post, tool_call("run_command", {"command": f"sleep {seconds}; :"}))
+        wait_until(lambda: len(processes_with(seconds)) == 2)
+        assert web.stop(number) == 0
+    assert "shutting down" in call.result().json()["error"]["message"]
+    assert processes_with(seconds) == []
+    assert web.log == ""
