@@ -16,4 +16,4 @@ def run(site, options):
         lambda: subprocess.run(bare, capture_output=True, check=True),
         rounds=200,
     )
-    yield ratio("`run_command true`", ours, "bare bwrap", theirs, 2.0)
+    yield ratio("`run_command true`", ours, "bare bwrap", theirs, 1.5)

@@ -24,12 +24,17 @@ _NEVER = ("/run", "/var/run", "/tmp", "/var/tmp", "/dev", "/proc", "/sys", "/mnt
 def host_mounts(services: Services) -> list[Mount]:
     """Raises OSError when the state folder cannot be written."""
     settings = services.settings
+    # First, since it makes the state folder, and only what exists can be masked.
+    own = _own_mounts(services)
     links = [Mount("link", path, os.readlink(path)) for path in _SYSTEM if os.path.islink(path)]
     system = tuple(Path(path) for path in _SYSTEM if os.path.isdir(path) and not os.path.islink(path))
     # Some systems keep homes under /usr or /opt.
     home_mask = _masks([settings.home], system) if settings.home not in (*system, Path("/")) else []
     covered = [*system, *(Path(link.target) for link in links)]
     extra = _outermost(_extra_paths(settings, system), covered, settings.home if home_mask else None)
+    if _lies_in(settings.cache_dir, (*system, *extra)) and not is_in_workspace(settings.cache_dir, settings):
+        with suppress(OSError):
+            settings.cache_dir.mkdir(parents=True, exist_ok=True)
     private = [settings.state_root, settings.cache_dir, *filter(None, [settings.env_file])]
     return [
         *(Mount("read", str(path)) for path in system),
@@ -40,7 +45,7 @@ def host_mounts(services: Services) -> list[Mount]:
             [*_secrets(Path("/etc")), *(p for p in private if not is_in_workspace(p, settings))],
             (*system, *extra),
         ),
-        *_own_mounts(services),
+        *own,
     ]
 
 

@@ -5,24 +5,24 @@ since killing a PID namespace's init kills all in it.
 """
 
 import asyncio
+import math
 import os
 import select
-import signal
 import subprocess
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 from handyman.sandbox.output import Capture, Output
+from handyman.sandbox.tree import Caps, kill_group, kill_tree
 from handyman.services import Progress, no_progress
 from handyman.threads import in_thread
 
 _PROGRESS_SECONDS = 3.0
 _TICK_MILLISECONDS = 100
+_WATCH_SECONDS = 0.25
 
 Ending = Literal["exited", "timeout", "stopped"]
 
@@ -41,12 +41,22 @@ class Outcome:
 
 
 class Run:
-    def __init__(self, spawn: Callable[[], subprocess.Popen[bytes]], timeout: float, keep: int) -> None:
+    def __init__(
+        self,
+        spawn: Callable[[], subprocess.Popen[bytes]],
+        timeout: float,
+        keep: int,
+        caps: Caps,
+        *,
+        sandboxed: bool,
+    ) -> None:
         """`spawn` starts the program in a session of its own, with both outputs piped."""
         self.timeout = timeout
         self.started = time.monotonic()
         self.stdout, self.stderr = Capture(keep), Capture(keep)
         self._ending: Ending = "exited"
+        self._caps = caps
+        self._kill = kill_group if sandboxed else kill_tree
         self._pid: int | None = None
         self._lock = threading.Lock()
         self._tried = threading.Event()
@@ -61,7 +71,7 @@ class Run:
             if self._ending == "exited":
                 self._ending = ending
             if self._pid is not None:
-                _kill_tree(self._pid)
+                self._kill(self._pid)
 
     async def launched(self) -> None:
         """Waits until the program has started, and raises what kept it from starting."""
@@ -95,13 +105,13 @@ class Run:
                 with self._lock:
                     self._pid = process.pid
                     if self._ending != "exited":
-                        _kill_tree(process.pid)
+                        self._kill(process.pid)
                 self._pump(process)
                 # Not reaped yet, so its id cannot go to another process before the last kill.
                 os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
             finally:
                 with self._lock:
-                    _kill_group(process.pid)
+                    kill_group(process.pid)
                     self._pid, ending = None, self._ending
         code = process.returncode if process.returncode >= 0 else 128 - process.returncode
         return Outcome(
@@ -114,7 +124,7 @@ class Run:
         poller = select.poll()
         for descriptor in streams:
             poller.register(descriptor, select.POLLIN)
-        give_up = None
+        give_up, next_watch = None, time.monotonic() + _WATCH_SECONDS
         while streams and (give_up is None or time.monotonic() < give_up):
             for descriptor, _ in poller.poll(_TICK_MILLISECONDS):
                 if data := os.read(descriptor, 65536):
@@ -122,25 +132,19 @@ class Run:
                 else:
                     poller.unregister(descriptor)
                     del streams[descriptor]
+            if time.monotonic() > next_watch:
+                next_watch = (
+                    math.inf if self._enforce_caps(process.pid) else time.monotonic() + _WATCH_SECONDS
+                )
             # Without the sandbox, a process that was left in the background can hold the pipes for ever.
             if give_up is None and os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT | os.WNOHANG):
-                _kill_group(process.pid)
+                kill_group(process.pid)
                 give_up = time.monotonic() + 2
 
-
-def _kill_tree(leader: int) -> None:
-    """Without the sandbox, a child that left the process group is found only through its parent."""
-    family = [leader]
-    for pid in family:
-        with suppress(OSError):
-            for children in Path(f"/proc/{pid}/task").glob("*/children"):
-                family += map(int, children.read_text().split())
-    _kill_group(leader)
-    for pid in family[1:]:
-        with suppress(OSError):
-            os.kill(pid, signal.SIGKILL)
-
-
-def _kill_group(leader: int) -> None:
-    with suppress(OSError):
-        os.killpg(leader, signal.SIGKILL)
+    def _enforce_caps(self, leader: int) -> bool:
+        """Whether the program was killed. It says why on stderr, where every tool's report finds it."""
+        breach = self._caps.breach(leader)
+        if breach:
+            self._kill(leader)
+            self.stderr.add(f"\nhandyman: the command was killed for using {breach}.\n".encode())
+        return breach is not None

@@ -20,6 +20,7 @@ from handyman.sandbox.bwrap import Mount, bwrap_argv
 from handyman.sandbox.environment import command_environment
 from handyman.sandbox.host import host_mounts
 from handyman.sandbox.process import Outcome, Run
+from handyman.sandbox.tree import Caps, default_memory_cap
 from handyman.services import Progress, Services, no_progress
 from handyman.text.names import ancestors
 from handyman.text.wording import shorten
@@ -61,6 +62,7 @@ class Sandbox:
         self._settings = services.settings
         self._workspace = services.use(Workspace)
         self._environment = command_environment(services.settings)
+        self._caps = Caps(4096, default_memory_cap())
         self._running: set[Run] = set()
         self._bwrap: str | None = None
 
@@ -76,7 +78,13 @@ class Sandbox:
                 f"{limits.COMMANDS_AT_ONCE} commands are running, which is the limit. "
                 "Wait for one to end, or end a job with stop_job."
             )
-        run = Run(partial(self._spawn, command), command.timeout, command.keep)
+        run = Run(
+            partial(self._spawn, command),
+            command.timeout,
+            command.keep,
+            self._caps,
+            sandboxed=self._settings.sandbox,
+        )
         self._running.add(run)
         run.ended.add_done_callback(lambda _: self._running.discard(run))
         return run

@@ -34,7 +34,7 @@ _ROOTS = {
 # Reached through links, such as a virtual environment's `python`.
 _LINKED = (".local/share/uv/python", ".local/share/uv/tools", ".local/share/pipx/venvs", ".jdks")
 _BESIDE_BIN = ("lib", "lib64", "libexec", "include", "pyvenv.cfg")
-_WHOLE_PREFIX_SIGNS = ("conda-meta", "release", "pkg/tool")
+_WHOLE_PREFIX_SIGNS = ("conda-meta", "lib/jvm.cfg", "pkg/tool")
 
 
 def search_path(settings: Settings) -> list[str]:
@@ -52,12 +52,15 @@ def toolchain_variables(settings: Settings) -> dict[str, str]:
         folder = settings.environ.get(name) or (default and str(settings.home / default))
         if os.path.isabs(folder) and os.path.isdir(folder):
             found[name] = folder
+    # What `pip install --user` put on PATH finds its modules through the home.
+    if any(settings.home.glob(".local/lib/python*")):
+        found["PYTHONUSERBASE"] = str(settings.home / ".local")
     return found
 
 
 def toolchain_paths(settings: Settings, system: tuple[Path, ...]) -> Iterator[Path]:
     """What to mount, beyond the `system` folders. Paths may repeat, and may not exist."""
-    yield from (Path(folder) for folder in toolchain_variables(settings).values())
+    yield from (Path(folder) for name, folder in toolchain_variables(settings).items() if name in _ROOTS)
     yield from (settings.home / folder for folder in _LINKED)
     for folder in map(Path, search_path(settings)):
         # The model can make links in the workspace, so none there is followed.

@@ -250,3 +250,22 @@ def test_the_sandbox_works_for_a_user_who_is_not_root(site):
     before = snapshot(site.ws)
     assert "permission denied" in server.fails("remove_directory", path="d", recursive=True)
     assert snapshot(site.ws) == before
+
+
+def test_a_program_from_pip_install_user_finds_its_modules(site):
+    done = site.cli("-m", "site", "--user-site", command=[sys._base_executable])
+    Path(done.stdout.strip()).mkdir(parents=True)
+    Path(done.stdout.strip(), "mine.py").write_text("print('found')")
+    program(site.home / ".local/bin/mine", f"exec {sys._base_executable} -c 'import mine'")
+    server = site.stdio(PATH=f"{site.home}/.local/bin:/usr/bin:/bin", MCP_SANDBOX_READ=sys.base_prefix)
+    assert stdout(server, "mine") == "found"
+
+
+def test_the_servers_own_data_is_masked_inside_a_folder_that_is_mounted(site):
+    (site.out / ".env").write_text("MCP_TOKEN=zq81\n")
+    inside = {"MCP_STATE_DIR": site.out / "state", "MCP_CACHE_DIR": site.out / "cache"}
+    server = site.stdio("--env-file", site.out / ".env", MCP_SANDBOX_READ=site.out, **inside)
+    stdout(server, "true")
+    for folder in inside.values():
+        (folder / "later").write_text("zq81")
+    assert stdout(server, f"ls {site.out}; grep -rs zq81 {site.out}; :").split() == ["cache", "state"]

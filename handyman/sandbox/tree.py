@@ -1,0 +1,77 @@
+"""A command's processes, as /proc shows them: finding, measuring and killing them.
+
+The caps are watched rather than set as resource limits. Those apply to each process alone, do not bind
+root, and break runtimes that reserve far more memory than they use.
+"""
+
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from handyman.text.wording import size
+
+_PAGE = os.sysconf("SC_PAGE_SIZE")
+
+
+@dataclass(frozen=True)
+class Caps:
+    """For all of a command's processes together."""
+
+    threads: int
+    memory: int
+    """In bytes."""
+
+    def breach(self, leader: int) -> str | None:
+        """Which cap the tree is over, if any."""
+        threads = memory = 0
+        for pid, own_threads in _family(leader):
+            threads += own_threads
+            memory += _own_memory(pid)
+            if threads > self.threads:
+                return f"over {self.threads} processes and threads (MCP_SANDBOX_PROCESSES)"
+            if memory > self.memory:
+                return f"over {size(self.memory)} of memory (MCP_SANDBOX_MEMORY_MB)"
+        return None
+
+
+def default_memory_cap() -> int:
+    """Most of the machine: the cap is there to keep it usable, and no honest build should meet it."""
+    return os.sysconf("SC_PHYS_PAGES") * _PAGE * 4 // 5
+
+
+def kill_tree(leader: int) -> None:
+    """For a command without the sandbox, whose children can leave its process group."""
+    family = [pid for pid, _ in _family(leader)]
+    kill_group(leader)
+    for pid in family[1:]:
+        with suppress(OSError):
+            os.kill(pid, signal.SIGKILL)
+
+
+def kill_group(leader: int) -> None:
+    with suppress(OSError):
+        os.killpg(leader, signal.SIGKILL)
+
+
+def _family(leader: int) -> Iterator[tuple[int, int]]:
+    """Each process, with its number of threads. Any of them may end meanwhile."""
+    found = [leader]
+    for pid in found:
+        with suppress(OSError):
+            threads = os.listdir(f"/proc/{pid}/task")
+            yield pid, len(threads)
+            for thread in threads:
+                with suppress(OSError):
+                    found += map(int, Path(f"/proc/{pid}/task/{thread}/children").read_bytes().split())
+
+
+def _own_memory(pid: int) -> int:
+    """Resident, and not backed by a file."""
+    try:
+        _, resident, shared, *_ = map(int, Path(f"/proc/{pid}/statm").read_bytes().split())
+    except (OSError, ValueError):
+        return 0
+    return (resident - shared) * _PAGE
