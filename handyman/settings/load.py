@@ -1,4 +1,4 @@
-"""Builds the settings from flags, the environment, `.env` and defaults, in that order of precedence."""
+"""Builds the settings from flags, the environment, `.env`, saved settings and defaults, in that order."""
 
 import hashlib
 import os
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from handyman.errors import ConfigError, explain
+from handyman.settings import saved
 from handyman.settings.envfile import read_env_file
 from handyman.settings.schema import Settings
 
@@ -61,6 +62,8 @@ def load_settings(
     found.setdefault("cache_dir", checkout.cache_dir if checkout and standalone else base / ".mcp_cache")
     found.setdefault("state_root", _xdg(environ, "STATE", home / ".local/state") / "handyman")
     _check_private_folders(found, "state_root" in origins, warnings)
+    state_dir = found["state_root"] / _state_name(base)
+    found["settings_file"] = _settings_file(found.get("settings_file"), base, state_dir)
 
     warnings += [
         f"{file} is inside the workspace, where the model can read and change it."
@@ -73,11 +76,12 @@ def load_settings(
             "Handyman's own code is inside the workspace, so what the model writes there runs outside "
             "the sandbox at the next start. Hot reload is off."
         )
-    return Settings(
+    unsaved = Settings(
         **found,
         toolboxes=tuple(toolboxes),
         mcp_config=mcp_config,
-        state_dir=found["state_root"] / _state_name(base),
+        outer_dir=base,
+        state_dir=state_dir,
         home=home,
         env_file=env_file,
         standalone=standalone,
@@ -86,6 +90,7 @@ def load_settings(
         sources=origins,
         warnings=tuple(warnings),
     )
+    return saved.at_start(unsaved)
 
 
 def _parse(sources: Sequence[_Source]) -> tuple[dict[str, Any], dict[str, str]]:
@@ -173,6 +178,18 @@ def _check_private_folders(found: dict[str, Any], state_was_chosen: bool, warnin
             f"The state folder {state} is inside the workspace. It is hidden from the model, "
             "but an MCP_STATE_DIR outside the workspace is safer."
         )
+
+
+def _settings_file(given: Path | None, base: Path, state_dir: Path) -> Path:
+    if given is None:
+        return state_dir / saved.FILE_NAME
+    if saved.leads_through(given, base):
+        raise ConfigError(
+            f"OLLAMADEV_SETTINGS_FILE: {given} is inside the workspace, where a model or a clone can "
+            "write it. Choose a file outside it."
+        )
+    # A link to the file stays a link when the file is replaced.
+    return Path(os.path.realpath(given))
 
 
 def _state_name(base: Path) -> str:

@@ -20,9 +20,12 @@ def _setting(name: str, parse: Callable[[str], object] = str, default: object = 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    """A tool can replace `services.settings`. Read a URL and its key from one instance, at each call."""
+
     base_dir: Path = field(metadata=_variable("MCP_BASE_DIR", values.path, also="WORKSPACE_ROOT"))
     cache_dir: Path = field(metadata=_variable("MCP_CACHE_DIR", values.path))
     state_root: Path = field(metadata=_variable("MCP_STATE_DIR", values.path))
+    settings_file: Path = field(metadata=_variable("OLLAMADEV_SETTINGS_FILE", values.path))
 
     host: str = _setting("MCP_HOST", default="127.0.0.1")
     port: int = _setting("MCP_PORT", values.whole(0, 65535), 8000)
@@ -45,13 +48,22 @@ class Settings:
     fetch_allow: tuple[str, ...] = _setting("MCP_FETCH_ALLOW", values.words, ())
     searxng_url: str | None = _setting("MCP_SEARXNG_URL", values.url)
 
-    ollama_url: str = _setting("OLLAMA_URL", values.url, "http://localhost:11434")
+    ollama_url: str = _setting("OLLAMA_URL", values.base_url, "http://localhost:11434")
     ollama_api_key: str | None = _setting("OLLAMA_API_KEY", values.secret)
     ollama_model: str = _setting("OLLAMA_MODEL", default="qwen3:30b")
     ollama_num_ctx: int = _setting("OLLAMA_NUM_CTX", values.whole(256), 4096)
     bridge_timeout: float = _setting("MCP_BRIDGE_TIMEOUT", values.seconds, 60.0)
     llm_api: str = _setting("MCP_LLM_API", values.choice("ollama", "openai"), "ollama")
     shell_allow: tuple[str, ...] = _setting("MCP_SHELL_ALLOW", values.words, _SHELL_ALLOW)
+
+    anthropic_base_url: str = _setting("ANTHROPIC_BASE_URL", values.base_url, "https://api.anthropic.com")
+    anthropic_api_key: str | None = _setting("ANTHROPIC_API_KEY", values.secret)
+    anthropic_auth_token: str | None = _setting("ANTHROPIC_AUTH_TOKEN", values.secret)
+    default_cloud_model: str | None = _setting("ANTHROPIC_DEFAULT_MODEL")
+
+    cf_computer_base_url: str = _setting("CF_COMPUTER_BASE_URL", values.base_url, "http://127.0.0.1:8787")
+    cf_computer_workspace: str = _setting("CF_COMPUTER_WORKSPACE", values.short_name, "compute")
+    cf_computer_timeout: float = _setting("CF_COMPUTER_TIMEOUT", values.seconds_within(1, 300), 30)
 
     gitea_url: str = _setting("GITEA_URL", values.url, "http://localhost:3000")
     gitea_token: str | None = _setting("GITEA_TOKEN", values.secret)
@@ -62,6 +74,8 @@ class Settings:
     mcp_config: Path | None = None
 
     # Worked out while loading.
+    outer_dir: Path
+    """The operator's root, in which nothing is trusted. A saved setting can make `base_dir` narrower."""
     state_dir: Path
     """This workspace's private folder, inside `state_root`."""
     home: Path
@@ -74,3 +88,10 @@ class Settings:
     sources: Mapping[str, str] = field(default_factory=dict)
     """Where each setting that is not at its default came from."""
     warnings: tuple[str, ...] = ()
+    unsaved: "Settings | None" = field(default=None, repr=False, compare=False)
+    """These settings as they were before the saved ones were laid under them."""
+
+    @property
+    def workspace_root(self) -> Path:
+        """The name under which `base_dir` is saved."""
+        return self.base_dir

@@ -1,9 +1,13 @@
 """Parsers for the values of settings. Each raises ValueError with what it expected."""
 
 import math
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
+
+MASK = "***"
 
 _SWITCH = {"on": True, "true": True, "yes": True, "1": True}
 _SWITCH |= {"off": False, "false": False, "no": False, "0": False}
@@ -32,6 +36,22 @@ def seconds(text: str) -> float:
     if not 0 < value < math.inf:
         raise ValueError("a number of seconds above 0")
     return value
+
+
+def seconds_within(low: float, high: float) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        with suppress(ValueError):
+            if low <= (value := float(text)) <= high:
+                return int(value) if value.is_integer() else value
+        raise ValueError(f"a number of seconds from {low} to {high}")
+
+    return parse
+
+
+def short_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", text):
+        raise ValueError("up to 64 letters, digits, - and _")
+    return text
 
 
 def choice(*options: str) -> Callable[[str], str]:
@@ -74,6 +94,18 @@ def url(text: str) -> str:
     if not valid or not text.isprintable() or " " in text:
         raise ValueError("an http or https URL, such as http://localhost:8080")
     return text.rstrip("/")
+
+
+def base_url(text: str) -> str:
+    # Routes are appended to it, and after either sign they would no longer be the path.
+    if "?" in text or "#" in text:
+        raise ValueError("an http or https URL without ? or #")
+    return url(text)
+
+
+def without_password(address: str) -> str:
+    """A URL as it may be shown."""
+    return re.sub(r"(?<=://)[^/]*@", MASK + "@", address, count=1)
 
 
 def origins(text: str) -> tuple[str, ...]:

@@ -1,0 +1,102 @@
+"""JSON files that people also edit by hand.
+
+Invariants: damage is reported with its line. An edit changes one member and leaves every other character.
+"""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from handyman.errors import ToolError
+from handyman.text.lines import ending_at, to_lf
+from handyman.text.wording import shorten
+
+_BLANK = " \t\r\n"
+_BETWEEN = re.compile(r"[ \t\r\n,:]*")
+
+
+class DamagedError(ToolError):
+    def __init__(self, name: object, text: str, offset: int, problem: str) -> None:
+        super().__init__(
+            f"{name} is damaged at line {line_at(text, offset)}: {problem}. It was left as it is."
+        )
+
+
+def line_at(text: str, offset: int) -> int:
+    return to_lf(text[:offset]).count("\n") + 1
+
+
+def parse(name: object, text: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        problem = error.msg.removesuffix(" at").removesuffix(" starting")
+        raise DamagedError(name, text, error.pos, problem[0].lower() + problem[1:]) from None
+    except (ValueError, RecursionError):
+        raise ToolError(f"{name} is nested too deeply, or holds too long a number.") from None
+
+
+@dataclass(frozen=True)
+class _Member:
+    start: int
+    value_start: int
+    end: int
+
+
+class JsonObject:
+    """A text that holds one object. A blank text counts as an empty object."""
+
+    def __init__(self, name: object, text: str) -> None:
+        self._name = name
+        self.text = text if text.strip(_BLANK) else "{}" + ending_at(text, 0)
+        self.values: dict[str, Any] = parse(name, self.text)
+        self._open = len(self.text) - len(self.text.lstrip(_BLANK))
+        self._close = len(self.text.rstrip(_BLANK)) - 1
+        if not isinstance(self.values, dict):
+            raise DamagedError(name, text, self._open, 'expected an object, such as {"key": "value"}')
+        self._members = self._scan()
+
+    def line_of(self, key: str) -> int:
+        return line_at(self.text, self._members[key].start)
+
+    def setting(self, key: str, value: object, *, ascii_only: bool = False) -> "JsonObject":
+        name, written = (json.dumps(part, ensure_ascii=ascii_only) for part in (key, value))
+        if key in self._members:
+            return self._spliced(self._members[key].value_start, self._members[key].end, written)
+        if not self._members:
+            ending = ending_at(self.text, 0)
+            return self._spliced(self._open + 1, self._close, f"{ending}  {name}: {written}{ending}")
+        last = next(reversed(self._members.values()))
+        spacing = self.text[len(self.text[: last.start].rstrip(_BLANK)) : last.start]
+        return self._spliced(last.end, last.end, f",{spacing}{name}: {written}")
+
+    def without(self, key: str) -> "JsonObject":
+        members = list(self._members.values())
+        index = list(self._members).index(key)
+        if len(members) == 1:
+            return self._spliced(self._open + 1, self._close, "")
+        if index == 0:
+            return self._spliced(members[0].start, members[1].start, "")
+        return self._spliced(members[index - 1].end, members[index].end, "")
+
+    def _spliced(self, start: int, end: int, new: str) -> "JsonObject":
+        return JsonObject(self._name, self.text[:start] + new + self.text[end:])
+
+    def _scan(self) -> dict[str, _Member]:
+        """The text is known to be valid."""
+        members: dict[str, _Member] = {}
+        read = json.JSONDecoder().raw_decode
+        end = self._open + 1
+        while (start := self._skip(end)) < self._close:
+            key, after_key = read(self.text, start)
+            if key in members:
+                raise DamagedError(self._name, self.text, start, f"'{shorten(key)}' is there twice")
+            value_start = self._skip(after_key)
+            end = read(self.text, value_start)[1]
+            members[key] = _Member(start, value_start, end)
+        return members
+
+    def _skip(self, offset: int) -> int:
+        between = _BETWEEN.match(self.text, offset)
+        return between.end() if between else offset

@@ -1,0 +1,41 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from handyman.errors import ToolError
+from handyman.settings.jsonfile import JsonObject
+
+KEYS = st.text('ab"\\,:{} é\n', max_size=3)
+VALUES = st.recursive(
+    KEYS | st.integers() | st.none(), lambda v: st.lists(v) | st.dictionaries(KEYS, v), max_leaves=3
+)
+
+
+@given(
+    st.dictionaries(KEYS, VALUES, max_size=4),
+    st.sampled_from([None, 0, 4, "\t"]),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from(["", "\n", " \n\n"]),
+    KEYS,
+    KEYS,
+)
+def test_an_edit_changes_one_member_and_nothing_else(before, indent, ending, margin, key, value):
+    text = (margin + json.dumps(before, indent=indent) + margin).replace("\n", ending)
+    changed = JsonObject("file", text).setting(key, value)
+    assert list(json.loads(changed.text).items()) == list((before | {key: value}).items())
+    rest = changed.without(key)
+    assert json.loads(rest.text) == {k: v for k, v in before.items() if k != key}
+    assert key in before or rest.text == text
+    if ending in text:
+        assert not {"\r", "\n"} & set(changed.text.replace(ending, ""))
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    "text", ['{\n"a": 1,\n"a": 2}', "\n\n[]", '{\n"a":\n"b', "{}\n\nx", "{\n\n// why\n}"]
+)
+def test_damage_is_reported_with_its_line(text, ending):
+    with pytest.raises(ToolError, match="file is damaged at line 3"):
+        JsonObject("file", text.replace("\n", ending))
