@@ -11,13 +11,13 @@ def _app() -> object:
     from handyman.errors import ConfigError
     from handyman.services import Services
     from handyman.settings.load import load_settings
-    from handyman.transport.app import create_app
+    from handyman.transport.app import Application
 
     try:
         settings = load_settings(checkout=CHECKOUT)
         for warning in settings.warnings:
             print(f"WARNING: {warning}", file=sys.stderr)
-        return create_app(Services(settings))
+        return Application(Services(settings))
     except ConfigError as error:
         sys.exit(f"handyman: {error}")
 

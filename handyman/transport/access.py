@@ -18,7 +18,7 @@ from handyman.protocol.jsonrpc import REFUSED, RpcError
 from handyman.settings.schema import Settings
 from handyman.settings.state import state_path, write_private
 from handyman.text.wording import shorten
-from handyman.transport.asgi import Headers, headers_of, respond
+from handyman.transport.asgi import Headers, headers_of, respond, route_path
 
 _OPEN_PATHS = {"/health"}
 _PREFLIGHT: Headers = [
@@ -81,7 +81,7 @@ class AccessGuard:
                     return await respond(send, 204, None, fields)
             if self._token is None:
                 self._check_local(scope, headers.get("host"))
-            elif scope["path"] not in _OPEN_PATHS:
+            elif route_path(scope) not in _OPEN_PATHS:
                 self._check_token(headers, self._token)
         except RpcError as refusal:
             challenge = [(b"www-authenticate", b"Bearer")] if refusal.status == 401 else []

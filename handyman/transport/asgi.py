@@ -18,6 +18,12 @@ def headers_of(scope: Scope) -> dict[str, str]:
     return headers
 
 
+def route_path(scope: Scope) -> str:
+    """The path, without the prefix under which a proxy or another application serves this one."""
+    path: str = scope["path"].removeprefix(scope.get("root_path", ""))
+    return path
+
+
 async def respond(send: Send, status: int, message: object = None, headers: Headers | None = None) -> None:
     """A whole response: JSON, or an empty body for None."""
     body = b"" if message is None else jsonrpc.encode(message)

@@ -13,14 +13,14 @@ from handyman.registry.registry import Registry
 from handyman.sandbox.runner import Sandbox
 from handyman.services import Services
 from handyman.transport.access import access_token
-from handyman.transport.app import create_app
+from handyman.transport.app import Application
 
 
 def serve_http(services: Services, certfile: Path | None, keyfile: Path | None) -> None:
     if keyfile and not certfile:
         raise ConfigError("--ssl-keyfile needs --ssl-certfile.")
     config = uvicorn.Config(
-        create_app(services),
+        Application(services),
         ssl_certfile=certfile,
         ssl_keyfile=keyfile,
         log_level="warning",

@@ -9,7 +9,7 @@ import pytest
 from handyman.services import Services
 from handyman.settings.load import load_settings
 from handyman.transport.access import access_token
-from handyman.transport.app import create_app
+from handyman.transport.app import Application
 from tests.harness import message
 
 PING = message("ping")
@@ -65,7 +65,7 @@ def status_in_process(settings, headers=None):
     """As if the request had come in on a LAN address. No socket is involved."""
 
     async def post():
-        transport = httpx.ASGITransport(create_app(Services(settings)))
+        transport = httpx.ASGITransport(Application(Services(settings)))
         async with httpx.AsyncClient(transport=transport) as client:
             fields = {"Host": "localhost", **(headers or {})}
             return (await client.post("http://192.0.2.1:8000/mcp", json=PING, headers=fields)).status_code
