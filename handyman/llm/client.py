@@ -1,0 +1,138 @@
+"""Asks a model over HTTP. Every way in which that can go wrong is raised as a ModelError."""
+
+import json
+import re
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+import httpx
+
+from handyman import limits
+from handyman.llm import ollama, openai
+from handyman.llm.messages import Api, Draft, ModelError, Reply, Request
+from handyman.llm.refusals import WRONG_SERVER, refusal
+from handyman.llm.thinking import ThinkingFilter
+from handyman.settings.schema import Settings
+from handyman.text.clip import compact_json
+from handyman.text.encoding import printable
+from handyman.text.wording import shorten, size
+
+_APIS: dict[str, Api] = {"ollama": ollama, "openai": openai}
+_LOCAL_HOST = re.compile(r"localhost|127(\.\d+){3}|::1|0\.0\.0\.0")
+# A token arrives in a few hundred bytes of framing, so this ends only a reply that would never end.
+_REPLY_BYTES = 64 * limits.MIB
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    api: Api
+    url: str
+    key: str | None = field(default=None, repr=False)
+    timeout: float = 60
+    """The longest silence. Replies are streamed, so a slow model that keeps writing is not cut off."""
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Endpoint":
+        """The user's own model server."""
+        api = _APIS[settings.llm_api]
+        return cls(api, settings.ollama_url, settings.ollama_api_key, settings.bridge_timeout)
+
+
+class ModelClient:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        parts = urlsplit(endpoint.url)
+        # Without the password that the URL may hold.
+        self._server = f"The model server at {parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+        # A proxy would take a local address for its own.
+        local = _LOCAL_HOST.fullmatch(parts.hostname or "")
+        self._http = httpx.AsyncClient(timeout=endpoint.timeout, trust_env=not local)
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    async def chat(self, request: Request, on_text: Callable[[str], None] | None = None) -> Reply:
+        """`on_text` gets the text as it arrives. Nothing is retried."""
+        endpoint, api = self._endpoint, self._endpoint.api
+        try:
+            async with self._http.stream(
+                "POST",
+                api.address(endpoint.url),
+                content=printable(compact_json(api.body(request))).encode(),
+                headers={"Content-Type": "application/json", **api.headers(endpoint.key)},
+            ) as response:
+                return await self._read(response, request.model, on_text)
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
+            cause = str(error) or "no answer"
+            raise ModelError(f"{self._server} cannot be reached ({cause}). {api.START_ADVICE}") from None
+        except httpx.TimeoutException:
+            raise ModelError(
+                f"{self._server} timed out: it said nothing for {endpoint.timeout:g} s. Loading a model or "
+                "reading a long prompt can take longer, so raise MCP_BRIDGE_TIMEOUT."
+            ) from None
+        except httpx.HTTPError:
+            raise self._broke_off() from None
+
+    async def _read(
+        self, response: httpx.Response, model: str, on_text: Callable[[str], None] | None
+    ) -> Reply:
+        if response.status_code != 200:
+            body = b"\n".join([line async for line in self._lines(response)])
+            raise refusal(response.status_code, body.decode("utf-8", "replace"), model, self._server)
+        draft, text = Draft(), ThinkingFilter()
+        async for event in self._events(response):
+            shown = text.add(printable(self._take(event, draft, model)))
+            if shown and on_text:
+                on_text(shown)
+        # Half a reply could hold half a call.
+        if not draft.finished and not _is_whole(response):
+            raise self._broke_off()
+        return Reply(text.answer(), tuple(draft.calls.values()), draft.cut_off)
+
+    def _take(self, raw: bytes, draft: Draft, model: str) -> str:
+        written = raw.decode("utf-8", "replace")
+        try:
+            event = json.loads(written)
+            if event.get("error"):
+                raise refusal(200, written, model, self._server)
+            piece = self._endpoint.api.read(event, draft)
+            if isinstance(piece, str):
+                return piece
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            pass
+        raise ModelError(f"{self._server} sent no chat reply, but {shorten(written)!r}. {WRONG_SERVER}")
+
+    async def _events(self, response: httpx.Response) -> AsyncIterator[bytes]:
+        """Each JSON text of an answer: a whole one, lines of JSON, or server-sent events."""
+        if _is_whole(response):
+            yield b"\n".join([line async for line in self._lines(response)])
+            return
+        async for line in self._lines(response):
+            data = line.removeprefix(b"data:").strip()
+            if data and not data.startswith((b"[DONE]", b":", b"event:", b"id:", b"retry:")):
+                yield data
+
+    async def _lines(self, response: httpx.Response) -> AsyncIterator[bytes]:
+        # Not httpx's own, which also breaks at U+2028, a character that JSON strings may hold.
+        start: list[bytes] = []
+        received = 0
+        async for chunk in response.aiter_bytes():
+            received += len(chunk)
+            if received > _REPLY_BYTES:
+                raise ModelError(f"The reply passed {size(_REPLY_BYTES)} and was stopped. Try another model.")
+            *ends, rest = chunk.split(b"\n")
+            for end in ends:
+                yield b"".join([*start, end])
+                start = []
+            start.append(rest)
+        yield b"".join(start)
+
+    def _broke_off(self) -> ModelError:
+        return ModelError(f"{self._server} broke off its reply. It may be out of memory; its log says more.")
+
+
+def _is_whole(response: httpx.Response) -> bool:
+    """Some servers ignore the wish for a stream."""
+    kind: str = response.headers.get("content-type", "")
+    return kind.startswith("application/json")
