@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar, cast
 
+from handyman.git.location import Locator
 from handyman.settings.schema import Settings
 
 T = TypeVar("T")
@@ -21,6 +22,8 @@ class Services:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.started = time.monotonic()
+        # Not on first use: by then a command could have written a `.git` file.
+        self.git_locator = Locator(settings)
         self._built: dict[object, Any] = {}
         self._lock = threading.RLock()
 

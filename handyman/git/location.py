@@ -1,0 +1,106 @@
+"""Where the workspace's repository is. Every start runs this, so it reads a few files and no more.
+
+Invariant: a git folder outside the workspace is used only if it was found at start-up, and was either
+above the workspace or names this work tree itself. A `.git` file proves nothing: a command can write one.
+"""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from handyman.errors import ToolError
+from handyman.settings.schema import Settings
+
+
+class Location(NamedTuple):
+    top: Path
+    """Of the work tree: the workspace, or a folder above it."""
+    git_dir: Path
+    common_dir: Path
+    """Holds the objects and branches. It differs from `git_dir`, and contains it, in a linked worktree."""
+
+
+class Locator:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._outside: Location | None = None
+        self._refusal = ""
+        base = settings.base_dir
+        folders = [base] if settings.standalone else [base, *base.parents]
+        top = next((folder for folder in folders if _has_git(folder)), None)
+        if top and not (top == base and _is_real_folder(base / ".git")):
+            try:
+                self._outside = self._verified(top)
+            except (OSError, ValueError):
+                self._refusal = f"{top / '.git'} does not lead to a git folder that can be read."
+            except ToolError as error:
+                self._refusal = str(error)
+
+    def current(self) -> Location:
+        """A repository that lies wholly in the workspace may come and go while the server runs."""
+        base = self._settings.base_dir
+        own = base / ".git"
+        if _is_real_folder(own) and _has_git(base):
+            return Location(base, own, own)
+        if self._outside:
+            return self._outside
+        if self._refusal:
+            raise ToolError(self._refusal)
+        if _has_git(base):
+            raise ToolError(
+                ".git points to a folder that was not found at start-up. Ask the user to restart the server."
+            )
+        raise ToolError("The workspace is not a git repository. `git init` there makes it one.")
+
+    def _verified(self, top: Path) -> Location:
+        entry = top / ".git"
+        git_dir = common_dir = Path(os.path.realpath(entry))
+        if not entry.is_dir():
+            git_dir = common_dir = Path(os.path.realpath(top / _text(entry).removeprefix("gitdir: ")))
+        owner = git_dir.stat().st_uid
+        if git_dir.parent.name == "worktrees" and _names(git_dir, _text(git_dir / "gitdir"), entry):
+            common_dir = git_dir.parent.parent
+        elif not _is_real_folder(entry) and not _names(git_dir, _core_worktree(git_dir), top):
+            raise ToolError(
+                f"{entry} points to a git folder that does not name {top} as its work tree, so it is not "
+                "used. If it is theirs, the user can run `git worktree repair` (for a moved worktree) or "
+                "set core.worktree, and restart the server."
+            )
+        for writable in (self._settings.base_dir, self._settings.state_root):
+            if git_dir.is_relative_to(writable) or writable.is_relative_to(common_dir):
+                raise ToolError(f"{entry} is not used, because commands can change the folder it leads to.")
+        if owner != os.getuid():
+            raise ToolError(f"The repository at {top} is not used, because it belongs to another user.")
+        return Location(top, git_dir, common_dir)
+
+
+def _has_git(folder: Path) -> bool:
+    """Like git, this passes over a `.git` folder that is no repository."""
+    entry = folder / ".git"
+    return os.path.lexists(entry / "HEAD" if _is_real_folder(entry) else entry)
+
+
+def _is_real_folder(path: Path) -> bool:
+    return os.path.isdir(path) and not os.path.islink(path)
+
+
+def _names(git_dir: Path, written: str, wanted: Path) -> bool:
+    # Links are not followed: one in the workspace could make another work tree's name lead here.
+    return bool(written) and Path(os.path.normpath(git_dir / written)) == wanted
+
+
+def _core_worktree(git_dir: Path) -> str:
+    """As git writes it for a submodule. A form that is not understood only leads to a refusal."""
+    config = f"{_text(git_dir / 'config')}\n{_text(git_dir / 'config.worktree')}"
+    sections = re.findall(r"(?ims)^\[core\](.*?)(?=^\[|\Z)", config)
+    values = re.findall(r"(?im)^[ \t]*worktree[ \t]*=(.*)$", "\n".join(sections))
+    return re.sub(r'\\(.)|"', r"\1", values[-1].strip()) if values else ""
+
+
+def _text(path: Path) -> str:
+    # Opening a pipe would hang the start.
+    if not os.path.isfile(path):
+        return ""
+    with path.open("rb") as file:
+        return os.fsdecode(file.read(1024 * 1024)).rstrip("\r\n")
