@@ -3,6 +3,7 @@
 import argparse
 import json
 
+from handyman.cli.running import run_and_close
 from handyman.registry.arguments import signature
 from handyman.registry.registry import Registry
 from handyman.services import Services
@@ -13,7 +14,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, services: Services) -> int:
-    view = services.use(Registry).view()
+    registry = services.use(Registry)
+    run_and_close(registry.ready(patient=True), services)
+    view = registry.view()
     if options.json:
         print(json.dumps({"tools": view.listing}, ensure_ascii=False, indent=2))
         return 0

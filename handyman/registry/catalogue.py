@@ -1,16 +1,19 @@
 """Every loaded tool, and the choice among them that a client sees."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
 from handyman.errors import ConfigError, HandymanError
-from handyman.registry.manifest import Profile, Tool
+from handyman.registry.manifest import CHILDREN, Profile, Tool
 from handyman.registry.toolbox import Source
 from handyman.settings import values
 from handyman.settings.schema import Settings
 from handyman.text.wording import did_you_mean, shorten
+
+log = logging.getLogger(__name__)
 
 DEFAULT_PROFILE = "standard"
 DEFAULT_RESULT_CHARS = 24_000
@@ -44,7 +47,10 @@ class View:
 
 
 class Catalogue:
-    """A snapshot of the sources' manifests. The first source is the built-in toolbox."""
+    """A snapshot of the sources' manifests. The first source is the built-in toolbox.
+
+    A child server may not have listed its tools yet. In a set of chosen names, its prefix stands for those.
+    """
 
     def __init__(self, sources: Sequence[Source], settings: Settings) -> None:
         self._settings = settings
@@ -53,20 +59,27 @@ class Catalogue:
         self.profiles: dict[str, Profile] = {}
         for source in sources:
             self._add(source)
-        self._added = {
+        self._servers = {source.name: source.manifest.prefix for source in sources if source.manifest.prefix}
+        self._added = set(self._servers.values()) | {
             name
             for name, tool in self.tools.items()
             if self.source_of[name] is not sources[0] or "requires" in tool.entry
         }
         try:
-            chosen = self._expand(settings.tools or ["all"])
+            chosen = self._chosen = self._expand(settings.tools or ["all"])
         except UnknownNameError as error:
             raise ConfigError(f"MCP_TOOLS: {error}") from None
         self.permitted = {n: t for n, t in self.tools.items() if n in chosen and not self._withheld(t)}
         self.view = lru_cache(maxsize=64)(self._view)
 
+    def may_permit(self, prefix: str) -> bool:
+        """Whether `--tools` leaves any tool of a child server. If not, there is no reason to start it."""
+        return any(name.startswith(prefix) for name in self._chosen)
+
     def why_not(self, name: str, view: View) -> str:
         """Why `name` cannot be called through `view`."""
+        if any(name.startswith(prefix) and not self.may_permit(prefix) for prefix in self._servers.values()):
+            return f"Tool '{shorten(name)}' is not available: MCP_TOOLS (--tools) leaves it out."
         if name not in self.tools:
             return f"Unknown tool '{shorten(name)}'.{did_you_mean(name, view.callable, 0)}"
         limit = "?tools= in the URL" if name in self.permitted else "MCP_TOOLS (--tools)"
@@ -75,6 +88,9 @@ class Catalogue:
 
     def _add(self, source: Source) -> None:
         for tool in source.manifest.tools:
+            if tool.name in self.tools and source.manifest.prefix:
+                log.warning("%s of server '%s' is left out: a toolbox has that name.", tool.name, source.name)
+                continue
             if tool.name in self.tools:
                 first = self.source_of[tool.name].name
                 raise ConfigError(f"Duplicate tool '{tool.name}': {source.name} repeats a name from {first}.")
@@ -108,20 +124,34 @@ class Catalogue:
         for name in names:
             in_toolset = {tool.name for tool in self.tools.values() if tool.toolset == name}
             if name == "all":
-                chosen |= self.tools.keys()
+                chosen |= {*self.tools, *self._servers.values()}
             elif name in self.profiles and name not in inside:
                 chosen |= self._expand(self.profiles[name].members, (*inside, name))
                 chosen |= self._added if name == DEFAULT_PROFILE else set()
+            elif name == CHILDREN:
+                chosen |= {*in_toolset, *self._servers.values()}
             elif in_toolset or name in self.tools:
                 chosen |= in_toolset or {name}
+            elif of_a_child := self._of_a_child(name):
+                chosen |= of_a_child
             else:
-                groups = ["all", *self.profiles, *dict.fromkeys(t.toolset for t in self.tools.values())]
+                toolsets = (tool.toolset for tool in self.tools.values())
+                groups = [*dict.fromkeys(["all", *self.profiles, *toolsets, *self._servers])]
                 guess = did_you_mean(name, [*groups, *self.tools])
                 raise UnknownNameError(
                     f"'{shorten(name)}' is not a profile, toolset or tool.{guess} "
                     f"Profiles and toolsets: {', '.join(groups)}."
                 )
         return chosen
+
+    def _of_a_child(self, name: str) -> set[str]:
+        for server, prefix in self._servers.items():
+            # The prefix is for a server that shares its name with a toolset of ours, such as "memory".
+            if name in (server, prefix):
+                return {prefix, *(tool for tool in self.tools if tool.startswith(prefix))}
+            if name.startswith(prefix):
+                return {name}
+        return set()
 
 
 def _without_background(tool: Tool) -> dict[str, Any]:

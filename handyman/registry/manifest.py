@@ -10,6 +10,9 @@ from typing import Any
 from handyman.errors import ConfigError
 from handyman.settings.envfile import read_config_text
 
+CHILDREN = "children"
+"""The toolset of every child server's tools."""
+
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
 # What a tool that does not say is assumed to do: the protocol's cautious defaults.
 _ANNOTATIONS = {"readOnlyHint": False, "destructiveHint": True, "openWorldHint": True}
@@ -65,6 +68,8 @@ class Profile:
 class Manifest:
     tools: tuple[Tool, ...]
     profiles: Mapping[str, Profile]
+    prefix: str = ""
+    """For a child server, what the names of its tools start with. It is known before they are."""
 
 
 def read_manifest(path: Path) -> Manifest:

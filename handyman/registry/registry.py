@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from handyman.content import Failure
 from handyman.errors import ConfigError, HandymanError
@@ -19,6 +19,9 @@ from handyman.settings.schema import Settings
 from handyman.text.wording import shorten
 from handyman.threads import in_thread
 
+if TYPE_CHECKING:
+    from handyman.client.children import Children
+
 log = logging.getLogger(__name__)
 
 
@@ -31,6 +34,8 @@ class Registry:
             # The model can write to this code, so none of it may be left to load later.
             builtin.load_all()
         self._sources: list[Source] = [builtin, *(_user_toolbox(f, settings) for f in settings.toolboxes)]
+        self._children = _children(services)
+        self._sources += self._children.sources if self._children else ()
         self._catalogue = Catalogue(self._sources, settings)
         self._reload_problem = ""
 
@@ -46,8 +51,13 @@ class Registry:
             self._reload_problem = f" A changed toolbox was not loaded. {error}"
         return self._catalogue
 
-    async def ready(self) -> None:
-        """Await this before listing: it starts any child servers, and waits a while for their tools."""
+    async def ready(self, *, patient: bool = False) -> None:
+        """Await this before listing: it starts any child servers, and waits a while for their tools.
+
+        A `patient` caller waits until each has listed them or run into its timeout.
+        """
+        if self._children:
+            await self._children.ready(self.catalogue.may_permit, patient=patient)
 
     def view(self, selection: str = "") -> View:
         """Raises UnknownNameError for a selection that names nothing."""
@@ -57,6 +67,11 @@ class Registry:
         self, name: str, arguments: Mapping[str, Any], selection: str = "", progress: Progress = no_progress
     ) -> Result:
         """Raises UnknownNameError for a tool that is not on offer; any other failure is a result."""
+        if self._children and name not in self.catalogue.tools:
+            try:
+                await self._children.ready_for(name, self.catalogue.may_permit)
+            except HandymanError as error:
+                return build_result(Failure(str(error)), None)
         catalogue = self.catalogue
         view = catalogue.view(selection)
         tool = view.callable.get(name)
@@ -76,8 +91,10 @@ class Registry:
 
 
 async def _run(tool: Tool, source: Source, arguments: Mapping[str, Any], context: Context) -> Result:
-    ready, notes = prepare(tool, arguments)
     handler = await source.handler(tool)
+    if handler.verbatim:
+        return build_result(await handler.function(arguments, context), context.max_chars)
+    ready, notes = prepare(tool, arguments)
     if handler.takes_context:
         ready["ctx"] = context
     value = await (handler.function(**ready) if handler.is_async else in_thread(handler.function, **ready))
@@ -92,6 +109,14 @@ def builtin_folder() -> Path:
     """A wheel carries the built-in toolbox inside the package; a checkout has it beside the package."""
     packaged = PACKAGE_DIR / "builtin"
     return packaged if packaged.is_dir() else PACKAGE_DIR.parent
+
+
+def _children(services: Services) -> "Children | None":
+    if services.settings.mcp_config is None:
+        return None
+    from handyman.client.children import Children
+
+    return services.use(Children)
 
 
 def _user_toolbox(given: Path, settings: Settings) -> Toolbox:

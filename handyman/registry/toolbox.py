@@ -25,6 +25,8 @@ class Handler:
     function: Callable[..., Any]
     is_async: bool
     takes_context: bool
+    verbatim: bool = False
+    """It checks its own arguments, and is awaited with them as they came and the context."""
 
     @classmethod
     def of(cls, function: Callable[..., Any]) -> "Handler":
@@ -33,7 +35,7 @@ class Handler:
 
 
 class Source(Protocol):
-    """Where tools come from. A toolbox is one kind."""
+    """Where tools come from. A toolbox is one kind, and a child server the other."""
 
     @property
     def name(self) -> str: ...

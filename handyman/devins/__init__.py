@@ -1,0 +1,1 @@
+"""DevIns, the language in which AutoDev shows tools to a model and calls them."""

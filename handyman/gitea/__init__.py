@@ -1,0 +1,1 @@
+"""Gitea's issues, through its REST API."""

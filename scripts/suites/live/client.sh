@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+npm_packages filesystem-server @modelcontextprotocol/server-filesystem@2026.8.31

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+conda_packages gitea gitea=1.25
