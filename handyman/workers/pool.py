@@ -10,6 +10,7 @@ import os
 import pickle
 import sys
 from asyncio.subprocess import PIPE, Process
+from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 
@@ -19,6 +20,8 @@ from handyman.workers.worker import HEADER
 
 _IDLE_SECONDS = 120
 _IDLE_PER_MODULE = 2
+# Without a bound, a burst of calls would fill the machine's memory with copies of one library.
+_BUSY_PER_MODULE = 8
 
 
 class Workers:
@@ -26,6 +29,7 @@ class Workers:
         self._environ = services.settings.environ
         # By module, since a worker that has imported a heavy library is worth using again.
         self._idle: dict[str, dict[Process, asyncio.TimerHandle]] = {}
+        self._turns: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(_BUSY_PER_MODULE))
         self._ending: set[asyncio.Future[Any]] = set()
 
     async def run(self, function: str, *arguments: object, seconds: float, what: str) -> Any:
@@ -34,10 +38,17 @@ class Workers:
         A ToolError that it raises is raised here. `what` starts a sentence, as in "Rendering the PDF".
         """
         module = function.partition(":")[0]
+        async with self._turns[module]:
+            kind, value = await self._call(module, pickle.dumps((function, arguments)), seconds, what)
+        if kind == "result":
+            return value
+        raise ToolError(value) if kind == "refusal" else RuntimeError(value)
+
+    async def _call(self, module: str, request: bytes, seconds: float, what: str) -> tuple[str, Any]:
         process = self._take(module) or await self._start(what)
         try:
             async with asyncio.timeout(seconds):
-                kind, value = await _exchange(process, pickle.dumps((function, arguments)))
+                reply = await _exchange(process, request)
         except BaseException as error:
             self._end(process)
             if isinstance(error, TimeoutError):
@@ -46,9 +57,7 @@ class Workers:
                 raise ToolError(f"{what} crashed, perhaps for lack of memory.") from None
             raise
         self._keep(module, process)
-        if kind == "result":
-            return value
-        raise ToolError(value) if kind == "refusal" else RuntimeError(value)
+        return reply
 
     async def aclose(self) -> None:
         for module, processes in self._idle.items():

@@ -2,6 +2,7 @@
 
 import ctypes
 import importlib
+import logging
 import os
 import pickle
 import resource
@@ -9,6 +10,7 @@ import signal
 import struct
 import sys
 import traceback
+import warnings
 from contextlib import suppress
 
 from handyman import limits
@@ -25,26 +27,30 @@ def main(parent: int) -> None:
         return
     with suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_DATA, (limits.WORKER_BYTES, limits.WORKER_BYTES))
+    # Some clients never read the server's stderr, and a library's chatter would fill that pipe.
+    warnings.simplefilter("ignore")
+    logging.getLogger().addHandler(logging.NullHandler())
     with open(os.dup(1), "wb") as replies:
         # What a library prints must not land among the replies.
         os.dup2(2, 1)
         while header := sys.stdin.buffer.read(HEADER.size):
-            reply = pickle.dumps(_call(*pickle.loads(sys.stdin.buffer.read(*HEADER.unpack(header)))))
+            reply = _answer(sys.stdin.buffer.read(*HEADER.unpack(header)))
             replies.writelines([HEADER.pack(len(reply)), reply])
             replies.flush()
 
 
-def _call(function: str, arguments: tuple[object, ...]) -> tuple[str, object]:
-    module, _, name = function.partition(":")
+def _answer(request: bytes) -> bytes:
     try:
-        return "result", getattr(importlib.import_module(module), name)(*arguments)
+        function, arguments = pickle.loads(request)
+        module, _, name = function.partition(":")
+        return pickle.dumps(("result", getattr(importlib.import_module(module), name)(*arguments)))
     except HandymanError as error:
-        return "refusal", str(error)
+        return pickle.dumps(("refusal", str(error)))
     except (MemoryError, RecursionError):
-        return "refusal", "The input is too large or too deeply nested to process."
+        return pickle.dumps(("refusal", "The input is too large or too deeply nested to process."))
     except Exception as error:
         traceback.print_exc()
-        return "bug", f"{type(error).__name__}: {error}"
+        return pickle.dumps(("bug", f"{type(error).__name__}: {error}"))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,138 @@
+"""Markdown, in GitHub's dialect, as an HTML document for print."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+from html import escape, unescape
+
+import yaml
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from mdit_py_plugins.anchors import anchors_plugin
+from mdit_py_plugins.deflist import deflist_plugin
+from mdit_py_plugins.gfm import gfm_plugin
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import get_lexer_by_name
+from pygments.util import ClassNotFound
+
+from handyman.text.lines import indentation
+
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(\S.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_TAG = re.compile(r"</?([a-zA-Z][^\s/<>]*)")
+_ELEMENTS = re.compile(
+    "a|abbr|address|article|aside|b|big|blockquote|br|caption|center|cite|code|col|colgroup|dd|del|details|div"
+    "|dl|dt|em|figcaption|figure|font|footer|h[1-6]|header|hr|i|img|ins|kbd|li|link|mark|ol|p|picture|pre|q"
+    "|r[pt]|ruby|s|samp|section|small|source|span|strike|strong|sub|summary|sup|table|tbody|td|tfoot|th|thead"
+    "|tr|tt|u|ul|var|wbr|svg|g|defs|use|image|path|rect|circle|ellipse|line|polyline|polygon|text|tspan"
+    "|A|B|I|P|BR|HR|IMG|DIV|SPAN|CENTER|TABLE|T[RDH]|SU[BP]|H[1-6]"
+)
+_DIRECTED = {"paragraph", "heading", "bullet_list", "ordered_list", "blockquote", "table"}
+# The same Han character is drawn differently in each of these.
+_LANGUAGES = {"ja": "[\u3040-\u30ff]", "ko": "[\uac00-\ud7af]", "zh": "[\u4e00-\u9fff]"}
+
+
+def code_styles() -> str:
+    rules = HtmlFormatter(style="default").get_token_style_defs("pre")  # type: ignore[no-untyped-call]
+    # A lexer's complaint about a fragment is no concern of the reader.
+    return "\n".join([*rules, "pre .err { border: 0 }"])
+
+
+def to_html(markdown: str, fallback_title: str, stylesheet_url: str | None) -> str:
+    facts, markdown = _front_matter(re.sub(r"\r\n?", "\n", markdown))
+    parser = MarkdownIt("commonmark", {"highlight": _highlight, "maxNesting": 100})
+    parser.use(gfm_plugin).use(deflist_plugin).use(anchors_plugin, max_level=6)
+    # "~5 min to ~10 min" is not struck out.
+    parser.options["strikethrough_single_tilde"] = False
+    # The loader decides what is read, and reports the rest.
+    parser.validateLink = lambda url: True  # type: ignore[method-assign]
+    environment: dict[str, object] = {}
+    tokens = parser.parse(markdown, environment)
+    _prepare(tokens)
+    body = parser.renderer.render(tokens, parser.options, environment)
+
+    heading = next((_plain(tokens[i + 1]) for i, token in enumerate(tokens) if token.tag == "h1"), "")
+    title = facts.get("title") or heading or fallback_title
+    guessed = next((code for code, letters in _LANGUAGES.items() if re.search(letters, markdown)), "en")
+    head = f"<title>{escape(title)}</title>"
+    head += "".join(
+        f'<meta name="{n}" content="{escape(facts[n])}">' for n in ("author", "description") if n in facts
+    )
+    head += f'<link rel="stylesheet" href="{escape(stylesheet_url)}">' if stylesheet_url else ""
+    return (
+        f'<!doctype html><html lang="{escape(facts.get("lang") or guessed)}"><head>{head}</head>'
+        f'<body data-title="{escape(title)}">{_title_block(facts, heading)}{body}</body></html>'
+    )
+
+
+def _front_matter(markdown: str) -> tuple[dict[str, str], str]:
+    """Text between two rules that is not a YAML mapping is part of the document."""
+    if match := _FRONT_MATTER.match(markdown):
+        with suppress(yaml.YAMLError):
+            # This loader builds only strings, lists and mappings.
+            found = yaml.load(match[1], yaml.BaseLoader)
+            if isinstance(found, dict):
+                return {key.lower(): _fact(value) for key, value in found.items()}, markdown[match.end() :]
+    return {}, markdown
+
+
+def _fact(value: object) -> str:
+    return ", ".join(
+        part for part in (value if isinstance(value, list) else [value]) if isinstance(part, str)
+    )
+
+
+def _title_block(facts: dict[str, str], heading: str) -> str:
+    title = facts.get("title", heading)
+    byline = " · ".join(filter(None, map(facts.get, ("subtitle", "author", "date"))))
+    block = f'<h1 class="title">{escape(title)}</h1>' if title != heading else ""
+    return block + (f'<p class="byline">{escape(byline)}</p>' if byline else "")
+
+
+def _highlight(code: str, language: str, _attributes: str) -> str:
+    try:
+        lexer = get_lexer_by_name(re.split(r"[,:{]", language.lstrip("{."))[0], stripnl=False)
+    except ClassNotFound:
+        lexer = get_lexer_by_name("text", stripnl=False)
+    lines = highlight(code, lexer, HtmlFormatter(nowrap=True)).removesuffix("\n").split("\n")
+    return "".join(map(_code_line, lines))
+
+
+def _code_line(markup: str) -> str:
+    """The part that wraps hangs deeper than the line's own indentation, so it does not read as a new line."""
+    code = unescape(re.sub("<[^>]*>", "", markup))
+    hang = min(40, len(indentation(code).expandtabs(4)) + 2)
+    # WeasyPrint's overflow-wrap misses a word that is made of several coloured pieces.
+    kind = "line long-word" if re.search(r"\S{40}", code) else "line"
+    return (
+        f'<span class="{kind}" style="padding-left: {hang}ch; text-indent: -{hang}ch">{markup or " "}</span>'
+    )
+
+
+def _prepare(tokens: Sequence[Token]) -> None:
+    for index, token in enumerate(tokens):
+        if token.type.removesuffix("_open") in _DIRECTED:
+            first = next((tokens[i] for i in range(index, len(tokens)) if tokens[i].type == "inline"), None)
+            if first and _is_right_to_left(_plain(first)):
+                token.attrSet("dir", "rtl")
+        for part in (token, *(token.children or ())):
+            if part.type in ("html_block", "html_inline"):
+                part.content = _known_html(part.content, is_block=part is token)
+
+
+def _known_html(markup: str, *, is_block: bool) -> str:
+    """`List<String>` and `<your name>` are text, which a browser would swallow as unknown tags."""
+    if markup.lstrip().startswith(("<!--", "<style", "<svg") if is_block else "<!--"):
+        return markup
+    return _TAG.sub(lambda tag: tag[0] if _ELEMENTS.fullmatch(tag[1]) else escape(tag[0]), markup)
+
+
+def _plain(inline: Token) -> str:
+    return "".join(part.content for part in inline.children or () if part.type in ("text", "code_inline"))
+
+
+def _is_right_to_left(text: str) -> bool:
+    # WeasyPrint has no dir="auto".
+    directions = (unicodedata.bidirectional(character) for character in text)
+    return next((d for d in directions if d in ("L", "R", "AL")), "L") != "L"

@@ -1,0 +1,137 @@
+"""Finds a page's main content.
+
+Trafilatura says which text is the article, and the part of the page that holds that text is then
+converted as it stands. Trafilatura's own Markdown drops blank lines from code, breaks code inside lists
+and leaves out lists of links, which in documentation are content.
+"""
+
+import re
+from collections import Counter
+from copy import deepcopy
+from typing import Any
+
+import trafilatura
+from lxml import html  # type: ignore[import-untyped]
+
+from handyman.web.markdown import to_markdown
+
+Element = Any
+
+_UNSEEN = (
+    "//script | //style | //template | //svg | //iframe | //select | //datalist | //head | //title"
+    " | //dialog[not(@open)] | //body//*[@hidden and @hidden!='until-found' and not(@role='tabpanel')]"
+    " | //body//*[contains(translate(@style, ' ', ''), 'display:none') and not(.//pre)]"
+)
+_MAIN = "ancestor-or-self::*[self::main or self::article or @role='main'][1]"
+_WRAPPERS = {"div", "section", "article", "main", "form", "center", "table", "tbody", "tr", "td"}
+_FURNITURE_TAGS = {"nav", "footer", "button", "noscript"}
+_FURNITURE_ROLES = {"navigation", "banner", "contentinfo", "search", "dialog"}
+_FURNITURE_NAMES = re.compile(
+    r"\b(?:nav|navbar|menu|sidebar|breadcrumbs?|cookies?|consent|share|social|newsletter|related|promo|ads?"
+    r"|advert\w*|footer|toc|editsection|navbox)\b"
+)
+_PROBE_CHARS = 24
+_ARTICLE_CHARS = 200
+
+
+def read_html(text: str, url: str) -> tuple[str, str]:
+    """The title, and the content as Markdown."""
+    root = _parse(text)
+    title = root.xpath("string((//title[not(ancestor::svg)])[1])").strip() or root.xpath("string(//h1)")
+    description = root.xpath("string(//meta[@name='description']/@content)")
+    base = root.xpath("string(//base/@href)")
+    for element in root.xpath(_UNSEEN):
+        element.drop_tree()
+    weights = _article_weights(root)
+    content = _container(root, weights)
+    whole = deepcopy(root)
+    for element in _furniture(content, weights):
+        element.drop_tree()
+    found = to_markdown(content, url, base) or to_markdown(whole, url, base) or description.strip()
+    return str(title), str(found)
+
+
+def _parse(text: str) -> Element:
+    # The parser would end at an early </html>, and an unclosed <head> would hide the body.
+    text = re.sub(r"</(?:html|body)\s*>|\A\s*<\?xml[^>]*>|\x00", "", text, flags=re.IGNORECASE)
+    parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    root = html.document_fromstring(f"{text}<p></p>".encode(errors="replace"), parser)
+    body = root.find("body")
+    for stray in root.xpath("head/*[not(self::title or self::noscript) and (* or text())]")[::-1]:
+        if body is not None:
+            body.insert(0, stray)
+    return root
+
+
+def _squeezed(text: str | None) -> str:
+    return re.sub(r"[\W_]+", "", text or "")
+
+
+def _article_weights(root: Element) -> Counter[Element]:
+    """How many characters of the article each element holds."""
+    article = _squeezed(trafilatura.extract(deepcopy(root), fast=True))
+    pieces = [
+        (element, text)
+        for element in root.iter()
+        for text in map(_squeezed, [element.text, *(child.tail for child in element)])
+        if len(text) >= _PROBE_CHARS
+    ]
+    windows = (article[start : start + _PROBE_CHARS] for start in range(len(article)))
+    kept = {text[:_PROBE_CHARS] for _, text in pieces}.intersection(windows)
+    weights: Counter[Element] = Counter()
+    for element, text in pieces:
+        if text[:_PROBE_CHARS] in kept:
+            weights.update(dict.fromkeys([element, *element.iterancestors()], len(text)))
+    return weights
+
+
+def _container(root: Element, weights: Counter[Element]) -> Element:
+    """The smallest part that holds the article; the whole page when it has none."""
+    if weights[root] < _ARTICLE_CHARS:
+        return root
+    found = root
+    while True:
+        child = max(found, key=weights.__getitem__, default=None)
+        if child is None or child.tag not in {"body", *_WRAPPERS} or weights[child] < 0.95 * weights[root]:
+            break
+        found = child
+    # What the author marked as the content is all wanted, though only a part of it reads like prose.
+    if marked := found.xpath(_MAIN):
+        return marked[0]
+    # Nor is one paragraph the content of a page that is mostly a table, a listing or code.
+    while found is not root and _length(found) < 0.5 * (_length(root) - _link_length(root)):
+        found = found.getparent()
+    return found
+
+
+def _length(element: Element) -> int:
+    return len(_squeezed(element.text_content()))
+
+
+def _link_length(element: Element) -> int:
+    return sum(map(_length, element.iter("a")))
+
+
+def _furniture(content: Element, weights: Counter[Element]) -> list[Element]:
+    """Menus, banners and the like inside `content`."""
+    found, waiting = [], list(content)
+    half = _length(content) / 2
+    while waiting:
+        element = waiting.pop()
+        if _is_furniture(element, weights[element], half):
+            found.append(element)
+        elif element.tag not in ("pre", "code"):
+            waiting += element
+    return found
+
+
+def _is_furniture(element: Element, weight: int, half: float) -> bool:
+    if element.tag in _FURNITURE_TAGS or element.get("role") in _FURNITURE_ROLES:
+        return weight < _ARTICLE_CHARS and not element.xpath("ancestor::blockquote | parent::h2 | parent::h3")
+    names = f"{element.get('class', '')} {element.get('id', '')}".lower().replace("_", " ")
+    if weight or element.tag not in ("div", "aside", "header", "ul", "span", "form"):
+        return False
+    suspect = _FURNITURE_NAMES.search(names) or (
+        element.tag == "aside" and 2 * _link_length(element) > _length(element)
+    )
+    return bool(suspect) and _length(element) < half and not element.xpath(".//pre | .//h1")

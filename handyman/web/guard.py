@@ -1,0 +1,108 @@
+"""Decides which addresses a fetch may connect to.
+
+Invariant: a name is looked up once, and the caller connects to the addresses that come back from here,
+never to the name. So DNS that changes its answer has no second chance.
+"""
+
+import socket
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+
+from handyman.errors import ToolError
+
+Address = IPv4Address | IPv6Address
+
+_GLOBAL_V6 = ip_network("2000::/3")
+_NAT64 = ip_network("64:ff9b::/96")
+# Clouds serve metadata here, and `is_global` does not know it in every version of Python.
+_METADATA = (ip_network("168.63.129.16/32"), ip_network("192.0.0.0/24"))
+
+
+def system_lookup(host: str) -> list[str]:
+    return [str(found[4][0]) for found in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
+
+
+class Guard:
+    def __init__(self, allowed: Iterable[str], lookup: Callable[[str], list[str]] = system_lookup) -> None:
+        self._allowed = {_entry(text) for text in allowed}
+        self._lookup = lookup
+
+    def addresses(self, host: str, port: int) -> list[str]:
+        """Those of the host's addresses that may be connected to; at least one. It blocks."""
+        found = self._resolve(host)
+        usable = [a for a in found if self._is_listed(host, port) or self._permits(a, port)]
+        if not usable:
+            raise _refusal(host, port, found[0])
+        # A network that has IPv6 in name only is more common than the reverse.
+        return [str(address) for address in sorted(usable, key=lambda address: address.version)]
+
+    def check_for_proxy(self, host: str, port: int) -> None:
+        """A proxy picks the address itself, so every one must be permitted. It blocks."""
+        if not self._is_listed(host, port):
+            for address in self._resolve(host):
+                if not self._permits(address, port):
+                    raise _refusal(host, port, address)
+
+    def _permits(self, address: Address, port: int) -> bool:
+        return _is_public(address) or self._is_listed(str(address), port)
+
+    def _is_listed(self, host: str, port: int) -> bool:
+        return bool({(_canonical(host), port), (_canonical(host), None)} & self._allowed)
+
+    def _resolve(self, host: str) -> list[Address]:
+        if address := literal_address(host):
+            return [address]
+        if is_loopback(host):
+            return [ip_address("127.0.0.1"), ip_address("::1")]
+        try:
+            return [ip_address(text) for text in dict.fromkeys(self._lookup(host))]
+        except (OSError, UnicodeError):
+            raise ToolError(
+                f"The name {host} could not be resolved. It is misspelt, or this machine is offline."
+            ) from None
+
+
+def literal_address(host: str) -> Address | None:
+    """The address that `host` spells, in any form that the system takes, such as 0x7f.1 or 2130706433."""
+    with suppress(ValueError):
+        return ip_address(host)
+    with suppress(OSError, ValueError):
+        return IPv4Address(socket.inet_aton(host.rstrip(".")))
+    return None
+
+
+def is_loopback(host: str) -> bool:
+    address = literal_address(host)
+    return address.is_loopback if address else f".{_canonical(host)}".endswith(".localhost")
+
+
+def _is_public(address: Address) -> bool:
+    if isinstance(address, IPv6Address):
+        translated = IPv4Address(address.packed[-4:]) if address in _NAT64 else None
+        if inner := address.ipv4_mapped or address.sixtofour or translated:
+            return _is_public(inner)
+        return address in _GLOBAL_V6 and address.is_global
+    return address.is_global and not address.is_multicast and not any(address in net for net in _METADATA)
+
+
+def _canonical(host: str) -> str:
+    return str(literal_address(host) or host.lower().rstrip("."))
+
+
+def _entry(text: str) -> tuple[str, int | None]:
+    """`host`, `host:port` or `[IPv6]:port`. People also paste a URL."""
+    text = text.rpartition("://")[2].partition("/")[0]
+    host, _, port = text.rpartition(":")
+    if port.isdecimal() and (":" not in host or host.endswith("]")):
+        return _canonical(host.strip("[]")), int(port)
+    return _canonical(text.strip("[]")), None
+
+
+def _refusal(host: str, port: int, address: Address) -> ToolError:
+    named = host if host == str(address) else f"{host} ({address})"
+    entry = f"[{host}]" if ":" in host else host
+    return ToolError(
+        f"{named} is a private, local or reserved address, so it was not fetched. "
+        f"The user can permit it by adding {entry}:{port} to MCP_FETCH_ALLOW."
+    )

@@ -1,0 +1,124 @@
+"""HTML as Markdown that is cheap for a model to read."""
+
+import re
+from copy import deepcopy
+from typing import Any
+from urllib.parse import urljoin
+
+from lxml import html  # type: ignore[import-untyped]
+from markdownify import MarkdownConverter
+
+_LANGUAGE = re.compile(r"\b(?:language|lang|highlight-source|highlight)-(?!default|none|text)([\w+#]+)")
+_GUTTERS = ".//*[contains(@class, 'lineno') or contains(@class, 'gutter')][ancestor::pre or self::td[.//pre]]"
+_LAYOUT_TABLES = "descendant-or-self::table[@role='presentation' or .//table or .//pre or .//h1 or .//h2]"
+_TABLE_PARTS = (
+    ". | tbody | thead | tfoot | td | th | tr | tr/* | tbody/tr | tbody/tr/* | thead/tr | thead/tr/*"
+)
+_PERMALINKS = {"¶", "#", "§", "🔗", "\u200b", "\uf0c1"}
+
+
+class _Converter(MarkdownConverter):
+    def convert_pre(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        code = text.strip("\n").rstrip()
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", code))])
+        return f"\n\n{fence}{el.get('lang', '')}\n{code}\n{fence}\n\n" if code else ""
+
+    def convert_img(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        # A model cannot open an image, so its address would be wasted.
+        return " ".join(el.get("alt", "").split())
+
+    def convert_td(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        return str(super().convert_td(el, text.replace("|", r"\|"), parent_tags))  # type: ignore[misc]
+
+    convert_th = convert_td
+
+    def convert_sup(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        # Else 10<sup>6</sup> would read as 106.
+        return f"^{text}" if text[:1].isalnum() or text[:1] in ("-", "−") else text
+
+
+def to_markdown(element: Any, url: str, base: str) -> str:
+    """Changes `element`. Links are made absolute from the page's `url` and its `<base>`."""
+    _tidy_links(element, _absolute(url, base) or url)
+    _tidy_code(element)
+    _tidy_tables(element)
+    converter = _Converter(
+        heading_style="atx",
+        bullets="-",
+        escape_asterisks=False,
+        escape_underscores=False,
+        table_infer_header=True,
+        wrap=True,
+        wrap_width=None,
+        bs4_options="lxml",
+    )
+    return converter.convert(html.tostring(element, encoding="unicode", with_tail=False)).strip()
+
+
+def _absolute(base: str, reference: str) -> str:
+    try:
+        return urljoin(base, reference.strip()).replace(" ", "%20")
+    except ValueError:
+        return ""
+
+
+def _tidy_links(element: Any, base: str) -> None:
+    for link in element.xpath(".//a[@href]"):
+        reference = link.get("href")
+        link.attrib.clear()
+        target = "" if reference.startswith("#") else _absolute(base, reference)
+        if "#" in reference and link.text_content().strip() in _PERMALINKS:
+            link.drop_tree()
+        elif target.startswith(("http:", "https:", "mailto:")):
+            link.set("href", target)
+
+
+def _tidy_code(element: Any) -> None:
+    for extra in element.xpath(_GUTTERS + " | .//pre//button"):
+        extra.drop_tree()
+    for block in list(element.iter("pre")):
+        classes = block.xpath("@class | code/@class | ../@class | ../../@class")
+        language = _LANGUAGE.search(" ".join(classes[::-1]))
+        # Highlighters end a line with <br>, or put each in a <div> or a <code>.
+        for line in block.xpath(".//br | .//div | code[following-sibling::code and not(../text())]"):
+            if line.tag == "br" or not line.text_content().endswith("\n"):
+                last = line.tag == "div" and line.xpath(".//br | .//div")
+                line.tail = ("" if last else "\n") + (line.tail or "")
+        code = block.text_content()
+        block.clear(keep_tail=True)
+        block.text = re.sub(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]", "", code)
+        block.set("lang", language[1] if language else "")
+
+
+def _tidy_tables(element: Any) -> None:
+    # The content may be one row or cell of a table that lays the page out.
+    for table in element.xpath(_LAYOUT_TABLES + " | self::tbody | self::tr | self::td"):
+        for part in table.xpath(_TABLE_PARTS):
+            part.tag = "div"
+    for table in element.iter("table"):
+        _fill_row_spans(table.xpath("tr | */tr"))
+
+
+def _fill_row_spans(rows: list[Any]) -> None:
+    """Markdown has no spans, so the cell is repeated. Else those below would shift into its column."""
+    for index, row in enumerate(rows):
+        column = 0
+        for cell in row:
+            for below in rows[index + 1 : index + _span(cell, "rowspan")][:1]:
+                copy = deepcopy(cell)
+                copy.set("rowspan", str(_span(cell, "rowspan") - 1))
+                below.insert(_position(below, column), copy)
+            column += _span(cell, "colspan")
+
+
+def _span(cell: Any, name: str) -> int:
+    value = cell.get(name, "")
+    return max(1, int(value[:3])) if value.isdecimal() else 1
+
+
+def _position(row: Any, column: int) -> int:
+    for index, cell in enumerate(row):
+        if column <= 0:
+            return index
+        column -= _span(cell, "colspan")
+    return len(row)

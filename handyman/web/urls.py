@@ -1,0 +1,52 @@
+"""URLs as models write them, and as pages point to them."""
+
+import re
+from html import unescape
+
+import httpx
+
+from handyman.errors import ToolError
+from handyman.text.wording import shorten
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
+_STUB_BYTES = 4096
+_REFRESH_TAG = re.compile(r"<meta\s[^<>]*?http-equiv=[\"']?refresh[^<>]*>", re.IGNORECASE)
+_REFRESH_TARGET = re.compile(r"content=[\"']?[0-5] ?[;,] ?(?:url ?= ?)?[\"']?([^\"'>\s]+)", re.IGNORECASE)
+
+
+def parse_url(given: str) -> httpx.URL:
+    """Quotes around it are dropped, and a missing scheme is https."""
+    text = given.strip()
+    if text[:1] + text[-1:] in ("<>", '""', "''", "``"):
+        text = text[1:-1]
+    if text.startswith((".", "/")) and not text.startswith("//"):
+        raise ToolError(f"{shorten(given)} is a path, not a URL. read_file reads files.")
+    return follow(httpx.URL(), text if _SCHEME.match(text) else "https://" + text.removeprefix("//"))
+
+
+def follow(base: httpx.URL, reference: str) -> httpx.URL:
+    """Where `reference` leads from `base`, without a fragment."""
+    try:
+        url = base.join(reference).copy_with(fragment=None)
+        valid = url.host and "%" not in url.host and (url.port is None or 0 < url.port < 65536)
+    except (httpx.InvalidURL, ValueError) as error:
+        raise ToolError(f"{shorten(reference, 200)} is not a valid URL: {shorten(str(error))}") from None
+    if url.scheme not in ("http", "https"):
+        raise ToolError(f"Only http and https URLs are fetched, not {shorten(reference, 200)}")
+    if not valid:
+        raise ToolError(f"{shorten(reference, 200)} is not a valid URL. To look for words, use web_search.")
+    return url
+
+
+def shown(url: httpx.URL) -> str:
+    """For an answer: short, and without a password."""
+    return shorten(str(url.copy_with(userinfo=b"")), 200)
+
+
+def refresh_target(body: bytes) -> str | None:
+    """Where a stub page sends browsers on to. Static sites have no other way to redirect."""
+    if len(body) > _STUB_BYTES or not body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+        return None
+    tag = _REFRESH_TAG.search(body.decode(errors="replace"))
+    target = tag and _REFRESH_TARGET.search(tag[0])
+    return unescape(target[1]) if target else None

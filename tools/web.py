@@ -1,0 +1,73 @@
+"""Searching the web and reading its pages."""
+
+from handyman.errors import ToolError
+from handyman.services import Context
+from handyman.text.clip import fitting
+from handyman.text.wording import count, shorten
+from handyman.web.hits import Hit
+from handyman.web.pages import Pages
+from handyman.web.paging import first_part
+from handyman.web.search import search
+from handyman.web.urls import parse_url, shown
+
+_FOOTER_CHARS = 130
+_QUERY_CHARS = 1000
+
+
+async def web_search(ctx: Context, query: str, max_results: int = 5) -> str:
+    query = _line(query)
+    if not 0 < len(query) <= _QUERY_CHARS:
+        raise ToolError(f"query must be some words to look for, at most {_QUERY_CHARS} characters.")
+    hits = await search(ctx.services, query, max_results)
+    if not hits:
+        return "No results. The search engines answered, but had nothing. Try fewer or other words."
+    entries = [_entry(number, hit) for number, hit in enumerate(hits, 1)]
+    kept = fitting(entries, ctx.max_chars - _FOOTER_CHARS) or entries[:1]
+    if left := len(entries) - len(kept):
+        kept.append(f"[{count(left, 'more result')} did not fit. Narrow the query.]")
+    return "\n".join(kept).rstrip()
+
+
+async def fetch_content(
+    ctx: Context, url: str, start: int = 0, max_chars: int = 6000, query: str = ""
+) -> str:
+    wanted, pages, query = parse_url(url), ctx.use(Pages), query.strip()
+    # Whoever asks for a page's beginning again wants to see whether it has changed.
+    fetched = await pages.get(wanted, fresh=not (start or query))
+    page, total = fetched.page, len(fetched.page.text)
+    head = [f"Title: {page.title}"] * bool(page.title) + [f"URL: {shown(fetched.url)}"] * (
+        fetched.url != wanted
+    )
+    parts = ["\n".join(head)] if head else []
+    room = max(1, min(max_chars, ctx.max_chars - _FOOTER_CHARS - sum(map(len, parts))))
+    if not total:
+        parts.append("[The page has no text. It is empty, or needs JavaScript, which is not run.]")
+    elif start >= total:
+        raise ToolError(f"start {start} is past the end: the page has {count(total, 'character')}.")
+    elif query and total - start > room:
+        found = await pages.passages(page, query, start, room)
+        verdict = "The best passages" if found else "Nothing matches the query"
+        scope = f"after start={start}" if start else f"in {total} characters"
+        advice = (
+            "To read on from one, give its start and no query" if found else "Try other words, or no query"
+        )
+        parts += [*found, f"[{verdict} {scope}. {advice}.]"]
+    else:
+        parts.append(first_part(page.text[start : start + room + 1], room))
+        end = start + len(parts[-1])
+        if end < total:
+            parts.append(
+                f"[Characters {start}-{end} of {total}. Continue with start={end}, or give a query.]"
+            )
+        elif start:
+            parts.append(f"[Characters {start}-{end} of {total}. This is the end.]")
+    return "\n\n".join(parts)
+
+
+def _entry(number: int, hit: Hit) -> str:
+    lines = f"{number}. {shorten(_line(hit.title), 150)}", _line(hit.url), shorten(_line(hit.snippet), 300)
+    return "".join(f"{line}\n" for line in lines if line)
+
+
+def _line(text: str) -> str:
+    return " ".join(text.split())
