@@ -1,10 +1,7 @@
 """Commands in the sandbox, in the foreground or as jobs."""
 
-from handyman import limits
-from handyman.content import Failure
-from handyman.sandbox.jobs import Jobs
-from handyman.sandbox.report import describe
-from handyman.sandbox.runner import Command, Sandbox, shell
+from handyman.sandbox.jobs import Jobs, Work, time_limit
+from handyman.sandbox.runner import Command, shell
 from handyman.services import Context
 from handyman.workspace.paths import Workspace
 
@@ -19,14 +16,9 @@ async def run_command(
     max_output: int = 5000,
     background: bool = False,
 ) -> object:
-    # A job is for what takes long, so it is not held to the usual minute.
-    timeout = timeout or (limits.COMMAND_SECONDS if background else 60)
-    wanted = Command(shell(command), ctx.use(Workspace).resolve(cwd), timeout, max(4 * max_output, 64 * 1024))
-    if background:
-        return await ctx.use(Jobs).start(command, wanted)
-    outcome = await ctx.use(Sandbox).run(wanted, ctx.progress)
-    answer = describe(outcome, max_output)
-    return answer if outcome.ok else Failure(answer)
+    seconds = time_limit(timeout, 60, background)
+    wanted = Command(shell(command), ctx.use(Workspace).resolve(cwd), seconds, max(4 * max_output, 64 * 1024))
+    return await ctx.use(Jobs).perform(Work(command, wanted, max_output=max_output), background, ctx.progress)
 
 
 async def get_job(ctx: Context, job_id: str = "", wait_seconds: float = 0) -> object:

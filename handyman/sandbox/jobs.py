@@ -1,4 +1,4 @@
-"""Commands that run in the background. They belong to this server process, and end with it."""
+"""Runs a command for a tool, in the foreground or as a job. Jobs belong to this process, and end with it."""
 
 import asyncio
 import secrets
@@ -6,28 +6,49 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from handyman import limits
 from handyman.content import Failure
 from handyman.errors import ToolError
 from handyman.sandbox import report
 from handyman.sandbox.process import Outcome, Run
 from handyman.sandbox.runner import Command, Sandbox
-from handyman.services import Services
+from handyman.services import Progress, Services
 from handyman.text.wording import shorten
 
 Conclusion = Callable[[Outcome], Awaitable[object]]
-"""Gives what the tool would have answered, had it waited."""
+"""Gives the tool's answer, whether or not the tool waited."""
 
 _FINISHED_KEPT = 32
 
 
-@dataclass
-class Job:
-    id: str
+def time_limit(given: float | None, usual: float, background: bool) -> float:
+    """A job is for what takes long, so it is not held to the usual limit."""
+    return given or (limits.COMMAND_SECONDS if background else usual)
+
+
+@dataclass(frozen=True)
+class Work:
     title: str
-    run: Run
+    command: Command
     conclusion: Conclusion | None = None
-    read: tuple[int, int] = (0, 0)
-    """How much of stdout and stderr the model has seen."""
+    """Without one, the answer is the exit code and `max_output` characters of output."""
+    max_output: int = 5000
+    quiet: bool = False
+    """Its log is not shown while it runs."""
+    exclusive: str = ""
+    """Of the works that give the same name here, one runs at a time."""
+
+
+class Job:
+    def __init__(self, work: Work, run: Run) -> None:
+        # Random, so that an id from before a restart does not name another job.
+        self.id = f"j{secrets.token_hex(3)}"
+        self.title = shorten(" ".join(work.title.split()))
+        self.run = run
+        self._work = work
+        self._read = (0, 0)
+        # Drawn as soon as the run ends, because the next run replaces the reports that it rests on.
+        self.answer = asyncio.create_task(self._conclude())
 
     @property
     def outcome(self) -> Outcome | None:
@@ -41,35 +62,69 @@ class Job:
 
     async def wait(self, seconds: float | None) -> None:
         """Cancelling this leaves the job running."""
-        await asyncio.wait([self.run.ended], timeout=seconds)
+        await asyncio.wait([self.answer], timeout=seconds)
 
     async def news(self, limit: int) -> object:
         """The state, and the output that has come since the last look."""
         outcome = self.outcome
-        if outcome and self.conclusion and outcome.ending != "stopped":
-            return await self.conclusion(outcome)
-        stdout, stderr = self.run.stdout.since(self.read[0]), self.run.stderr.since(self.read[1])
-        self.read = (self.read[0] + len(stdout), self.read[1] + len(stderr))
+        if outcome and self._work.conclusion and outcome.ending != "stopped":
+            return await asyncio.shield(self.answer)
+        if outcome is None and self._work.quiet:
+            return f"Job: {self.id}\n{self.state}\nNo verdict yet. Call again with wait_seconds."
+        stdout, stderr = self.run.stdout.since(self._read[0]), self.run.stderr.since(self._read[1])
+        self._read = (self._read[0] + len(stdout), self._read[1] + len(stderr))
         output = report.both_outputs(stdout, stderr, limit) or "No new output."
         text = f"Job: {self.id}\n{self.state}\n{output}\n{report.advice(outcome) if outcome else ''}".rstrip()
         return Failure(text) if outcome and not outcome.ok and outcome.ending != "stopped" else text
+
+    async def _conclude(self) -> object:
+        try:
+            outcome = await asyncio.shield(self.run.ended)
+            if self._work.conclusion and outcome.ending != "stopped":
+                return await self._work.conclusion(outcome)
+        except ToolError as error:
+            return Failure(str(error))
+        text = report.describe(outcome, self._work.max_output)
+        return text if outcome.ok else Failure(text)
 
 
 class Jobs:
     def __init__(self, services: Services) -> None:
         self._sandbox = services.use(Sandbox)
         self._jobs: dict[str, Job] = {}
+        self._exclusive: dict[str, Job] = {}
 
-    async def start(self, title: str, command: Command, conclusion: Conclusion | None = None) -> str:
-        """Gives the answer for the model."""
-        run = self._sandbox.start(command)
-        await run.launched()
-        # Random, so that an id from before a restart does not name another job.
-        job = Job(f"j{secrets.token_hex(3)}", shorten(" ".join(title.split())), run, conclusion)
-        for finished in [old for old in self._jobs.values() if old.outcome][:-_FINISHED_KEPT]:
+    async def aclose(self) -> None:
+        answers = [job.answer for job in self._jobs.values()]
+        for answer in answers:
+            answer.cancel()
+        await asyncio.gather(*answers, return_exceptions=True)
+
+    async def perform(self, work: Work, background: bool, progress: Progress) -> object:
+        """Gives the answer for the model: the work's own, or the id of its job."""
+        self.require_free(work.exclusive)
+        job = Job(work, self._sandbox.start(work.command))
+        if work.exclusive:
+            self._exclusive[work.exclusive] = job
+        if not background:
+            await job.run.wait(progress)
+            return await job.answer
+        await job.run.launched()
+        for finished in [old for old in self._jobs.values() if old.answer.done()][:-_FINISHED_KEPT]:
             del self._jobs[finished.id]
         self._jobs[job.id] = job
-        return f"Job: {job.id}\nStarted. get_job gives its output, and stop_job ends it."
+        gives = "verdict" if work.quiet else "output"
+        return f"Job: {job.id}\nStarted. get_job gives its {gives}, and stop_job ends it."
+
+    def require_free(self, exclusive: str) -> None:
+        other = self._exclusive.get(exclusive)
+        if other and not other.answer.done():
+            advice = (
+                f"Wait for job {other.id} with get_job, or end it with stop_job."
+                if other.id in self._jobs
+                else "Call again when it has answered."
+            )
+            raise ToolError(f"{exclusive} is busy with '{other.title}', and does one run at a time. {advice}")
 
     def all(self) -> list[Job]:
         return list(self._jobs.values())

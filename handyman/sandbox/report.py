@@ -36,10 +36,19 @@ def advice(outcome: Outcome) -> str:
 
 
 def both_outputs(stdout: Output, stderr: Output, limit: int) -> str:
+    return "\n".join(f"{name}:\n{text}" for name, text in _texts(stdout, stderr, limit).items())
+
+
+def joined_output(outcome: Outcome, limit: int) -> str:
+    """Both outputs, without their names."""
+    return "\n".join(_texts(outcome.stdout, outcome.stderr, limit).values())
+
+
+def _texts(stdout: Output, stderr: Output, limit: int) -> dict[str, str]:
     """Each gets half of `limit`, and whatever the other does not need."""
     errors = stderr.text(max(limit // 2, limit - len(stdout)))
     texts = {"stdout": stdout.text(limit - len(errors)), "stderr": errors}
-    return "\n".join(f"{name}:\n{text.rstrip()}" for name, text in texts.items() if text.strip())
+    return {name: text.rstrip() for name, text in texts.items() if text.strip()}
 
 
 def _is_about_git(line: bytes) -> bool:
