@@ -1,0 +1,1 @@
+"""Gradle projects: their layout, their runs and their dependencies."""

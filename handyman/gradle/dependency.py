@@ -1,0 +1,66 @@
+"""One library to depend on. Invariant: nothing in it can end a string or start code in a build file."""
+
+import re
+from dataclasses import dataclass
+
+from handyman.errors import ToolError
+from handyman.text.wording import shorten
+
+_COORDINATE = r"\w[\w.-]*+"
+_RULES = {
+    "alias": (
+        r"(?=..)[a-z][A-Za-z0-9]*+(?:[-_.][A-Za-z][A-Za-z0-9]*+)*+",
+        "okhttp-logging, where each part starts with a small letter",
+    ),
+    "group": (_COORDINATE, "com.squareup.okhttp3"),
+    "name": (_COORDINATE, "okhttp"),
+    "version": (r"[\w+\[\](][\w.+\-\[\](),! ]*+", "4.12.0"),
+    "configuration": (r"[A-Za-z]\w*+", "implementation or testImplementation"),
+}
+_RESERVED_FIRST = ("bundles", "versions", "plugins")
+_RESERVED = {"class", "convention", "extensions"}
+_KOTLIN_KEYWORDS = {
+    "as",
+    "do",
+    "for",
+    "fun",
+    "if",
+    "in",
+    "interface",
+    "is",
+    "object",
+    "package",
+    "try",
+    "when",
+}
+
+
+@dataclass(frozen=True)
+class Dependency:
+    alias: str
+    group: str
+    name: str
+    version: str
+    configuration: str
+
+    def __post_init__(self) -> None:
+        for key, (pattern, example) in _RULES.items():
+            value = getattr(self, key)
+            if len(value) > 200 or not re.fullmatch(pattern, value, re.ASCII):
+                raise ToolError(f"{key} {shorten(value)!r} is not valid. Give one such as {example}.")
+        parts = alias_parts(self.alias)
+        if parts[0] in _RESERVED_FIRST or _RESERVED.intersection(parts):
+            raise ToolError(f"Gradle reserves a word in the alias '{self.alias}'. Choose another alias.")
+
+    @property
+    def module(self) -> str:
+        return f"{self.group}:{self.name}"
+
+    def accessor(self, *, kotlin: bool) -> str:
+        parts = (f"`{p}`" if kotlin and p in _KOTLIN_KEYWORDS else p for p in alias_parts(self.alias))
+        return ".".join(["libs", *parts])
+
+
+def alias_parts(alias: str) -> list[str]:
+    """To Gradle, `my-lib`, `my_lib` and `my.lib` are one alias."""
+    return [part[:1].lower() + part[1:] for part in re.split("[-_.]", alias)]

@@ -1,0 +1,1 @@
+"""Runs that end in a verdict, and the reports and logs that it rests on."""

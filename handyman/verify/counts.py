@@ -1,0 +1,41 @@
+"""How many tests ended in which way."""
+
+from dataclasses import astuple, dataclass
+
+from handyman.text.wording import count
+
+
+@dataclass(frozen=True)
+class Counts:
+    passed: int = 0
+    failures: int = 0
+    errors: int = 0
+    skipped: int = 0
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(
+            self.passed + other.passed,
+            self.failures + other.failures,
+            self.errors + other.errors,
+            self.skipped + other.skipped,
+        )
+
+    @property
+    def total(self) -> int:
+        return sum(astuple(self))
+
+    @property
+    def failed(self) -> int:
+        return self.failures + self.errors
+
+    def as_json(self, failures_key: str = "failed") -> dict[str, int]:
+        """A client takes the mere words for a failure, so those counts are left out when they are 0."""
+        bad = {key: n for key, n in ((failures_key, self.failures), ("errors", self.errors)) if n}
+        return {"total": self.total, "passed": self.passed, **bad, "skipped": self.skipped}
+
+    def __str__(self) -> str:
+        """In Gradle's own form, so that parse_test_results can read it too."""
+        parts = {"passed": self.passed, "failed": self.failed, "skipped": self.skipped}
+        return ", ".join(
+            [f"{count(self.total, 'test')} completed", *(f"{n} {word}" for word, n in parts.items() if n)]
+        )

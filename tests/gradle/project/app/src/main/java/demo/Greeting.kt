@@ -1,0 +1,5 @@
+package demo
+
+class Greeting {
+    fun text(name: String): String = "Hello, $name"
+}

@@ -1,0 +1,82 @@
+"""pytest, shell checks, and the results that test runs leave."""
+
+from collections.abc import Mapping
+
+from handyman.gradle.devices import adb_program
+from handyman.gradle.project import Project
+from handyman.sandbox.jobs import Jobs, time_limit
+from handyman.sandbox.runner import Sandbox
+from handyman.services import Context
+from handyman.threads import in_thread
+from handyman.verify import commands, linters, reports
+from handyman.verify.programs import installed
+from handyman.workspace.paths import Workspace
+
+_SECONDS = 300
+# The first of each is the documented default; the others are where other kinds of project put them.
+_TEST_RESULTS = (
+    "app/build/test-results/testDebugUnitTest",
+    "app/build/test-results/test",
+    "build/test-results/test",
+)
+_COVERAGE = ("app/build/reports/jacoco", "app/build/reports/coverage", "build/reports/jacoco")
+
+
+async def run_pytest(
+    ctx: Context,
+    path: str = "",
+    test_filter: str = "",
+    timeout_seconds: float | None = None,
+    background: bool = False,
+) -> object:
+    seconds = time_limit(timeout_seconds, _SECONDS, background)
+    work = await in_thread(commands.pytest_work, ctx, path, test_filter, seconds)
+    return await ctx.use(Jobs).perform(work, background, ctx.progress)
+
+
+async def run_shell_command(
+    ctx: Context, command: str, timeout_seconds: float | None = None, background: bool = False
+) -> object:
+    work = commands.shell_work(ctx, command, time_limit(timeout_seconds, _SECONDS, background))
+    return await ctx.use(Jobs).perform(work, background, ctx.progress)
+
+
+async def parse_test_results(ctx: Context, gradle_output: str) -> object:
+    return await reports.parsed(ctx, "console:test_summary", gradle_output)
+
+
+async def parse_test_results_xml(ctx: Context, results_dir: str = "", raw_xml: str = "") -> object:
+    if raw_xml.strip():
+        return await _junit_summary(ctx, {"raw_xml": raw_xml})
+    places = [results_dir] if results_dir else _TEST_RESULTS
+    saved = await in_thread(reports.saved, ctx.use(Workspace), places, "Run the tests first.")
+    return await _junit_summary(ctx, dict(sorted(saved.content.items()))) | saved.warning
+
+
+async def _junit_summary(ctx: Context, sources: Mapping[str, bytes | str]) -> dict[str, object]:
+    results = await reports.parsed(ctx, "junit:read", sources)
+    details = {"failure_details": [test.as_json() for test in results.failed]} if results.failed else {}
+    return {"totals": results.counts.as_json("failures"), **details}
+
+
+async def get_coverage_summary(ctx: Context, results_dir: str = "") -> object:
+    advice = "Run the project's JaCoCo report task first, with `reports.xml.required = true`."
+    places = [results_dir] if results_dir else _COVERAGE
+    saved = await in_thread(reports.saved, ctx.use(Workspace), places, advice)
+    summary = await reports.parsed(ctx, "jacoco:summary", saved.content)
+    others = [path for path in saved.content if path != summary["report"]]
+    return summary | ({"other_reports": others[:10]} if others else {}) | saved.warning
+
+
+def get_sandbox_status(ctx: Context) -> dict[str, object]:
+    settings, sandbox = ctx.settings, ctx.use(Sandbox)
+    programs = {"gradle": ("gradle",), "java": ("java",), **linters.PROGRAMS}
+    found = [name for name, spellings in programs.items() if installed(settings, *spellings)]
+    return {
+        "workspace_root": str(settings.base_dir),
+        "pytest_available": commands.pytest_program(ctx) is not None,
+        "gradlew_present": Project(ctx.use(Workspace)).has("gradlew"),
+        "sandbox_works": settings.sandbox and sandbox.problem() is None,
+        "sandbox": sandbox.status(),
+        "programs": found + ["adb"] * bool(adb_program(settings)),
+    }
