@@ -2,16 +2,14 @@
 
 from itertools import islice
 
-from handyman.errors import ToolError
 from handyman.services import Context
 from handyman.text.clip import fitting
-from handyman.text.wording import count, size
 from handyman.workspace.grep import grep_listing
 from handyman.workspace.paths import Workspace
-from handyman.workspace.reading import TextFile
 from handyman.workspace.ripgrep import Query
 from handyman.workspace.search import search
 from handyman.workspace.walk import Entry, list_folder, walk
+from handyman.workspace.window import read_window
 
 _FOOTER_CHARS = 200
 _MARKS = {"folder": "/", "link": "@", "special": "|", "file": ""}
@@ -42,29 +40,7 @@ def _row(entry: Entry) -> str:
 
 
 def read_file(ctx: Context, path: str, line_start: int = 1, line_count: int = 100, column: int = 1) -> str:
-    workspace = ctx.use(Workspace)
-    path = workspace.resolve(path)
-    with workspace.open(path) as opened:
-        file = TextFile(opened)
-        if file.binary:
-            return f"{path} is a binary file ({file.format}, {size(file.size)}), so it is not shown."
-        total = file.count_lines()
-        if total == 0:
-            return f"{path} is empty."
-        start = max(1, total + 1 + line_start if line_start < 0 else line_start)
-        if start > total:
-            raise ToolError(f"line_start {start} is past the end: {path} has {count(total, 'line')}.")
-        page = file.page(start, line_count, ctx.max_chars - _FOOTER_CHARS, column)
-    end = start + len(page.lines) - 1
-    if page.next_column:
-        footer = (
-            f"Line {start} of {total} is cut. Continue with line_start={start}, column={page.next_column}."
-        )
-    else:
-        footer = f"Lines {start}-{end} of {total}." + (
-            f" Continue with line_start={end + 1}." if end < total else ""
-        )
-    return "\n".join([*page.lines, f"[{footer}]"])
+    return read_window(ctx, path, line_start, line_count, column)
 
 
 def search_files(

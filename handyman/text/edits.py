@@ -4,7 +4,7 @@ Invariants: nothing outside the edited span changes, and inside it a line that s
 New lines end as their neighbours do. What could mean two places is refused.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -12,11 +12,12 @@ from handyman import limits
 from handyman.errors import ToolError
 from handyman.text.diff import common_prefix
 from handyman.text.lines import ending_at, to_lf, uses_cr, with_ending
-from handyman.text.reindent import reindent
+from handyman.text.margin import with_margin
+from handyman.text.pasted import first_number, without_fence, without_numbers
+from handyman.text.reindent import indent_unit, reindent
+from handyman.text.runs import LISTED, Runs, listed, occurrences
 from handyman.text.similar import nearest_lines
 from handyman.text.wording import size
-
-_LISTED_MATCHES = 20
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Replaced:
     text: str
     count: int
     exact: bool
+    """Whether the texts were taken just as they were given."""
 
 
 def replace(text: str, old: str, new: str, *, every: bool = False) -> Replaced:
@@ -46,11 +48,10 @@ def replace(text: str, old: str, new: str, *, every: bool = False) -> Replaced:
         old, new = to_lf(old), to_lf(new)
     plain = to_lf(text)
     if old in plain:
-        starts = _chosen(plain, old, new, every)
-        return Replaced(
-            splice(text, [Span(at, at + len(old), new) for at in starts]), len(starts), exact=True
-        )
-    return Replaced(splice(text, [_loose_span(plain, old, to_lf(new))]), 1, exact=False)
+        spans = [_exact_span(plain, at, old, new) for at in _chosen(plain, old, new, every)]
+        exact = all(span.end - span.start == len(old) for span in spans)
+        return Replaced(splice(text, spans), len(spans), exact)
+    return Replaced(splice(text, [_near_span(plain, old, to_lf(new))]), 1, exact=False)
 
 
 def insert_after(text: str, marker: str, content: str) -> tuple[str, int]:
@@ -114,13 +115,6 @@ def _advance(text: str, position: int, distance: int) -> int:
     return position
 
 
-def _occurrences(text: str, old: str, step: int) -> Iterator[int]:
-    at = text.find(old)
-    while at >= 0:
-        yield at
-        at = text.find(old, at + step)
-
-
 def _chosen(text: str, old: str, new: str, every: bool) -> list[int]:
     if every:
         matches = text.count(old)
@@ -129,42 +123,68 @@ def _chosen(text: str, old: str, new: str, every: bool) -> list[int]:
                 f"{matches} replacements are too much: the limits are {limits.REPLACEMENTS} of them, "
                 f"and {size(limits.EDIT_BYTES)} for the result."
             )
-        return list(_occurrences(text, old, len(old)))
-    starts = list(islice(_occurrences(text, old, 1), _LISTED_MATCHES + 1))
+        return list(occurrences(text, old, len(old)))
+    starts = list(islice(occurrences(text, old, 1), LISTED + 1))
     if len(starts) > 1:
-        raise _ambiguous([text.count("\n", 0, at) + 1 for at in starts], ", or set replace_all=true")
+        raise _ambiguous([text.count("\n", 0, at) for at in starts], ", or set replace_all=true")
     return starts
 
 
-def _ambiguous(lines: Sequence[int], otherwise: str = "") -> ToolError:
-    places = f"over {_LISTED_MATCHES}" if len(lines) > _LISTED_MATCHES else len(lines)
-    listed = ", ".join(map(str, dict.fromkeys(lines[:_LISTED_MATCHES])))
+def _ambiguous(indexes: Sequence[int], otherwise: str = "") -> ToolError:
     return ToolError(
-        f"old_text matches {places} places (lines {listed}), so nothing was changed. "
+        f"old_text matches {listed(indexes)}, so nothing was changed. "
         f"Add nearby lines to make it unique{otherwise}."
     )
 
 
-def _loose_span(plain: str, old: str, new: str) -> Span:
-    """The one run of whole lines that differs from `old` only in the blanks around each line."""
-    lines, quoted, replacement = plain.split("\n"), old.split("\n"), new.split("\n")
+def _exact_span(plain: str, at: int, old: str, new: str) -> Span:
+    start, fitted = with_margin(plain, at, old, to_lf(new) if "\n" in new else new) or (at, new)
+    return Span(start, at + len(old), fitted)
+
+
+def _near_span(plain: str, old: str, new: str) -> Span:
+    """For an `old` that is not in the text: as it stands, then without a fence, then without line numbers."""
+    runs = Runs(plain.split("\n"))
+    span = _loose_span(runs, old, new)
+    if span is None and without_fence(old) != old:
+        old, new = without_fence(old), without_fence(new)
+        span = _loose_span(runs, old, new)
+        if span is None and old.strip() and old in plain:
+            span = _exact_span(plain, _chosen(plain, old, new, every=False)[0], old, new)
+    if span is None and (number := first_number(old)):
+        old, new = without_numbers(old, like=old), without_numbers(new, like=old)
+        span = _loose_span(runs, old, new, number - 1)
+    if span is None:
+        nearest = nearest_lines(runs.lines, old.strip("\n").split("\n"))
+        raise ToolError("old_text was not found, so nothing was changed." + nearest)
+    return Span(span.start, min(span.end, len(plain)), span.new)
+
+
+def _loose_span(runs: Runs, old: str, new: str, named: int | None = None) -> Span | None:
+    """The one run of whole lines that differs from `old` only in the blanks around each line.
+
+    Among several, the index that the model `named` decides.
+    """
+    lines, quoted, replacement = runs.lines, old.split("\n"), new.split("\n")
     whole_lines = len(quoted) > 1 and not quoted[-1].strip()
+    padding = next((index for index, line in enumerate(quoted) if line.strip()), 0)
     # Blank lines around the quotation are a model's padding, which it puts around the new text too.
     for side in (0, -1):
         while quoted and not quoted[side].strip():
             quoted.pop(side)
             if len(replacement) > 1 and not replacement[side].strip():
                 replacement.pop(side)
-    stripped, wanted = ("\n".join(["", *(line.strip() for line in side), ""]) for side in (lines, quoted))
-    starts = list(islice(_occurrences(stripped, wanted, 1), _LISTED_MATCHES + 1)) if quoted else []
-    firsts = [stripped.count("\n", 0, at) for at in starts]
-    if not firsts:
-        raise ToolError("old_text was not found, so nothing was changed." + nearest_lines(lines, quoted))
+    firsts = runs.find(quoted, str.strip)
+    if named is not None and named + padding in firsts:
+        firsts = [named + padding]
     if len(firsts) > 1:
-        raise _ambiguous([first + 1 for first in firsts])
-    actual = lines[firsts[0] : firsts[0] + len(quoted)]
-    start = sum(map(len, lines[: firsts[0]])) + firsts[0]
+        raise _ambiguous(firsts)
+    if not firsts:
+        return None
+    first = firsts[0]
+    actual = lines[first : first + len(quoted)]
+    start = sum(map(len, lines[:first])) + first
     end = start + len("\n".join(actual))
-    if not new and whole_lines:
-        return Span(start, min(end + 1, len(plain)), "")
-    return Span(start, end, "\n".join(reindent(quoted, actual, replacement)))
+    if not new and (whole_lines or named is not None):
+        return Span(start, end + 1, "")
+    return Span(start, end, "\n".join(reindent(quoted, actual, replacement, indent_unit(lines, first))))

@@ -1,69 +1,143 @@
 """Moves new text to the indentation of the lines that it replaces."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
+from handyman.errors import ToolError
 from handyman.text.lines import indentation
 
 _TAB = 4
+_NEARBY_LINES = 200
 
 
-def reindent(quoted: Sequence[str], actual: Sequence[str], new: Sequence[str]) -> list[str]:
-    """`quoted` is how the model wrote the file's lines `actual`; `new` is in the style of `quoted`."""
+def reindent(quoted: Sequence[str], actual: Sequence[str], new: Sequence[str], unit: str = "") -> list[str]:
+    """`quoted` is how the model wrote the file's lines `actual`; `new` is in the style of `quoted`.
+
+    `unit` is one step of the file's indentation, if that is known. There is a line for each of `new`.
+    """
     from rapidfuzz.distance import Indel
 
-    anchors = [index for index, line in enumerate(quoted) if line.strip()]
-    style = _Style([(indentation(quoted[i]), indentation(actual[i])) for i in anchors], new)
-    by_indent: dict[str, list[int]] = {}
-    for index in anchors:
-        by_indent.setdefault(indentation(quoted[index]), []).append(index)
-
+    if not any(line.strip() for line in quoted):
+        return list(new)
+    quoted, new = _with_first_margin(quoted, actual, new)
+    style = _Style(quoted, actual, new, unit)
     result: list[str] = []
-    same = Indel.opcodes([line.rstrip() for line in quoted], [line.rstrip() for line in new])
-    position = 0
-    for step in same:
+    start = end = 0
+    added: list[str] = []
+    for step in Indel.opcodes([line.rstrip() for line in quoted], [line.rstrip() for line in new]):
         if step.tag == "equal":
-            result += actual[step.src_start : step.src_end]
-            position = step.src_end
-        for offset, line in enumerate(new[step.dest_start : step.dest_end] if step.tag == "insert" else ()):
-            # The nearest quoted line with this indentation shows what it stands for in the file.
-            anchor = _nearest(by_indent.get(indentation(line), anchors), position + offset)
-            result.append(style.moved(line, indentation(quoted[anchor]), indentation(actual[anchor])))
-    return result
+            result += [*style.moved(added, start, end), *actual[step.src_start : step.src_end]]
+            start, end, added = step.src_end, step.src_end, []
+        else:
+            end = step.src_end
+            added += new[step.dest_start : step.dest_end]
+    return result + style.moved(added, start, end)
+
+
+def indent_unit(lines: Sequence[str], near: int = 0) -> str:
+    """The usual step by which the lines near this index go in after opening a block; or nothing."""
+    filled = [line for line in lines[max(0, near - _NEARBY_LINES) : near + _NEARBY_LINES] if line.strip()]
+    steps = Counter(
+        indentation(inner)[len(indentation(outer)) :]
+        for outer, inner in pairwise(filled)
+        if opens_block(outer)
+    )
+    return next((step for step, _ in steps.most_common() if step in ("\t", "  ", "    ")), "")
+
+
+def opens_block(line: str) -> bool:
+    return line.rstrip().endswith((":", "{", "(", "[", "->", "=>", "=", " do", " then"))
+
+
+def width(line: str) -> int:
+    """Of its indentation."""
+    return len(indentation(line).expandtabs(_TAB))
+
+
+def _with_first_margin(
+    quoted: Sequence[str], actual: Sequence[str], new: Sequence[str]
+) -> tuple[Sequence[str], Sequence[str]]:
+    """Gives back the first line's indentation where only that was lost, as it is by trimming a string."""
+    rest = [(width(q), width(a)) for q, a in zip(quoted[1:], actual[1:], strict=True) if q.strip()]
+    lost = width(actual[0]) and not width(quoted[0]) and rest and all(q == a for q, a in rest)
+    if (
+        not lost
+        or not new
+        or width(new[0])
+        or any(not width(x) for x in new[1:] if x.strip() and x not in quoted)
+    ):
+        return quoted, new
+    margin = indentation(actual[0])
+    return [margin + quoted[0], *quoted[1:]], [margin + new[0], *new[1:]]
 
 
 class _Style:
-    """How a step of the model's indentation translates into the file's."""
+    """How the model's indentation translates into the file's."""
 
-    def __init__(self, pairs: Sequence[tuple[str, str]], new: Sequence[str]) -> None:
-        theirs = [quoted for quoted, _ in pairs] + [indentation(line) for line in new if line.strip()]
-        ours = "".join(actual for _, actual in pairs)
-        self._tabs = "\t" in (ours or "".join(theirs))
-        widths = sorted({(_width(quoted), _width(actual)) for quoted, actual in pairs})
+    def __init__(self, quoted: Sequence[str], actual: Sequence[str], new: Sequence[str], unit: str) -> None:
+        self._quoted, self._actual = quoted, actual
+        self._anchors = [index for index, line in enumerate(quoted) if line.strip()]
+        self._by_width: dict[int, list[int]] = {}
+        for index in self._anchors:
+            self._by_width.setdefault(width(quoted[index]), []).append(index)
+        ours = "".join(indentation(actual[index]) for index in self._anchors)
+        self._tabs = "\t" in (ours or unit or "".join(map(indentation, [*quoted, *new])))
+        widths = sorted({(width(quoted[index]), width(actual[index])) for index in self._anchors})
+        # One depth of the model's stands for several of the file's.
+        self._flattened = len(widths) > len(self._by_width)
         (low, our_low), (high, our_high) = widths[0], widths[-1]
         if high > low and our_high > our_low:
             self._scale = (our_high - our_low) / (high - low)
+        elif unit and (theirs := indent_unit(new)):
+            self._scale = width(unit) / width(theirs)
         elif self._tabs:
-            levels = sorted({_width(indent) for indent in theirs})
+            levels = sorted({width(line) for line in [*quoted, *new] if line.strip()})
             self._scale = _TAB / min((b - a for a, b in pairwise(levels)), default=_TAB)
         else:
             self._scale = 1
 
-    def moved(self, line: str, quoted: str, actual: str) -> str:
+    def moved(self, added: Sequence[str], start: int, end: int) -> list[str]:
+        """New lines that take the place of the quoted lines `[start:end]`."""
+        if self._flattened and any(line.strip() for line in added):
+            return self._placed_by_neighbours(added, start, end)
+        moved = []
+        for position, line in enumerate(added, start):
+            # The nearest quoted line with this indentation shows what it stands for in the file.
+            anchor = _nearest(self._by_width.get(width(line), self._anchors), position)
+            moved.append(self._beside(line, anchor))
+        return moved
+
+    def _placed_by_neighbours(self, added: Sequence[str], start: int, end: int) -> list[str]:
+        """Their own indentation tells nothing, and in Python or YAML a guess would change the meaning."""
+        replaced = [index for index in range(start, end) if self._quoted[index].strip()]
+        filled = [line for line in added if line.strip()]
+        if [*map(opens_block, filled)] == [opens_block(self._quoted[index]) for index in replaced]:
+            anchors = iter(replaced)
+            return [self._beside(line, next(anchors)) if line.strip() else "" for line in added]
+        after = bisect_left(self._anchors, start)
+        around = replaced or self._anchors[max(0, after - 1) : after + 1]
+        if len(around) == 2 and not replaced and opens_block(self._actual[around[0]]):
+            around = around[1:] if width(self._actual[around[1]]) > width(self._actual[around[0]]) else []
+        depths = {width(self._actual[index]) for index in around}
+        if len(depths) != 1 or any(map(opens_block, [*filled, *(self._actual[i] for i in around[:1])])):
+            raise ToolError(
+                "The lines were found, but their indentation is so unlike the file's that the new lines' "
+                "cannot be told. Nothing was changed. Send them again, indented as in the file."
+            )
+        return [self._beside(line, around[0]) for line in added]
+
+    def _beside(self, line: str, anchor: int) -> str:
         if not line.strip():
             return ""
-        indent, body = indentation(line), line.lstrip(" \t")
-        if indent == quoted:
-            return actual + body
-        width = max(0, _width(actual) + round((_width(indent) - _width(quoted)) * self._scale))
-        return ("\t" * (width // _TAB) + " " * (width % _TAB) if self._tabs else " " * width) + body
+        quoted, actual, body = self._quoted[anchor], self._actual[anchor], line.lstrip(" \t")
+        if width(line) == width(quoted):
+            return indentation(actual) + body
+        depth = max(0, width(actual) + round((width(line) - width(quoted)) * self._scale))
+        return ("\t" * (depth // _TAB) + " " * (depth % _TAB) if self._tabs else " " * depth) + body
 
 
 def _nearest(indexes: Sequence[int], position: int) -> int:
     after = min(bisect_left(indexes, position), len(indexes) - 1)
     return min(indexes[max(0, after - 1) : after + 1], key=lambda index: abs(index - position))
-
-
-def _width(indent: str) -> int:
-    return len(indent.expandtabs(_TAB))

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 from handyman import limits
 from handyman.errors import ToolError
-from handyman.journal.changes import Change, State
+from handyman.journal.changes import Change, State, current_state
 from handyman.journal.journal import Journal, too_large_to_undo
 from handyman.services import Services
 from handyman.text.encoding import Encoding, decode, is_binary
 from handyman.text.wording import size
-from handyman.workspace.files import Files
+from handyman.workspace.files import ContentOf, Files
 from handyman.workspace.paths import ROOT, Workspace, is_in_git, join, require_file
 
 
@@ -126,26 +126,77 @@ class Plan:
             require_file(path, status)
         if status.st_size > limits.JOURNAL_BYTES:
             raise too_large_to_undo()
-        self.changes[path] = Change(path, None)
+        self.changes[path] = Change(path, None, based_on=self._read.get(path))
 
     def remove_folder(self, path: str, *, recursive: bool) -> None:
         if path == ROOT:
             raise ToolError("The workspace's root is never removed.")
         self._workspace.require_folder(path)
+        if not recursive:
+            with self._workspace.explaining(path):
+                if self._workspace.entries(path):
+                    raise ToolError(f"{path} is not empty. With recursive=true, all that is in it goes too.")
+        found = self._everything_in(path, "removed", too_large_to_undo())
+        self.changes |= {item: Change(item, None) for item in reversed(found)}
+
+    def move(self, source: str, target: str, *, overwrite: bool) -> None:
+        """A file, a link or a whole folder. Only a file or link is ever overwritten, and only by one."""
+        self._check_move(source, target, overwrite=overwrite)
+        too_large = ToolError(
+            f"{source} was not moved: it is over the {size(limits.JOURNAL_BYTES)} that the undo journal "
+            "holds. The command mv can move it."
+        )
+        states = {
+            item: current_state(self._files, item) for item in self._everything_in(source, "moved", too_large)
+        }
+        self.make_parents(target)
+        for item, state in states.items():
+            moved = target + item[len(source) :]
+            self.changes[moved] = Change(moved, state, ContentOf(self._files, item))
+        # The old names go last, so that a crash in between leaves two copies rather than none.
+        self.changes |= {item: Change(item, None, based_on=state) for item, state in reversed(states.items())}
+
+    def _check_move(self, source: str, target: str, *, overwrite: bool) -> None:
+        if source == ROOT:
+            raise ToolError("The workspace's root is never moved.")
+        status = self._workspace.status(source)
+        if status is None:
+            raise self._workspace.not_found(source)
+        if target.startswith(f"{source}/"):
+            raise ToolError(f"{source} cannot be moved into itself.")
+        existing = self._workspace.status(target)
+        if existing is None:
+            return
+        # Two names, too, on a drive that ignores case; removing the old one would remove both.
+        if os.path.samestat(status, existing):
+            raise ToolError(f"{source} and {target} are one and the same, so nothing was moved.")
+        if stat.S_ISDIR(existing.st_mode):
+            raise ToolError(
+                f"{target} is a folder, which is never overwritten. "
+                f"To move into it, give {join(target, os.path.basename(source))} as dst."
+            )
+        if stat.S_ISDIR(status.st_mode):
+            raise ToolError(f"{target} exists already, and a folder never overwrites a file.")
+        if not overwrite:
+            raise ToolError(f"{target} exists already, so nothing was moved. overwrite=true replaces it.")
+        if not stat.S_ISLNK(existing.st_mode):
+            require_file(target, existing)
+            self._check_writable(target, existing)
+
+    def _everything_in(self, path: str, verb: str, too_large: ToolError) -> list[str]:
+        """`path` and all below it, each folder before what it holds."""
         found, total = [path], 0
         for item in found:
             status = self._workspace.status(item)
             total += status.st_size if status and stat.S_ISREG(status.st_mode) else 0
             if is_in_git(item) or self._workspace.is_hidden(item):
-                raise ToolError(f"{path} was not removed: it holds {item}, which is read-only for tools.")
+                raise ToolError(f"{path} was not {verb}: it holds {item}, which is read-only for tools.")
             if total > limits.JOURNAL_BYTES:
-                raise too_large_to_undo()
+                raise too_large
             if status and stat.S_ISDIR(status.st_mode):
                 with self._workspace.explaining(item):
                     found += [join(item, name) for name, _ in self._workspace.entries(item)]
-            if len(found) > 1 and not recursive:
-                raise ToolError(f"{path} is not empty. With recursive=true, all that is in it goes too.")
-        self.changes |= {item: Change(item, None) for item in reversed(found)}
+        return found
 
     def _check_writable(self, path: str, status: os.stat_result) -> None:
         # A rename would replace a write-protected file without complaint.

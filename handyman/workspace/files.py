@@ -5,6 +5,7 @@ import os
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 
 from handyman import limits
@@ -47,10 +48,37 @@ class Files:
         for change in changes:
             try:
                 with self._workspace.parent(change.target, create=change.after is not None) as (folder, name):
-                    _put(folder, name, change)
+                    if not self._linked(folder, name, change):
+                        _put(folder, name, change)
             except OSError as error:
                 if not _is_harmless(error, change):
                     raise ToolError(f"{change.target} was not changed: {explain(error)}.") from None
+
+    def _linked(self, folder: int, name: str, change: Change) -> bool:
+        """A moved file stays the very same file where it can: that is quick, and takes no space."""
+        if not isinstance(change.content, ContentOf) or not change.after or change.after.kind != "file":
+            return False
+        try:
+            with self._workspace.parent(change.content.target) as (old_folder, old_name):
+                os.link(old_name, name, src_dir_fd=old_folder, dst_dir_fd=folder, follow_symlinks=False)
+        except OSError:
+            # The name is taken, or the file system has no hard links.
+            return False
+        return True
+
+
+@dataclass(frozen=True)
+class ContentOf:
+    """A change's content that is what another target holds."""
+
+    files: Files
+    target: str
+
+    def __call__(self) -> Iterator[bytes]:
+        with self.files.read(self.target) as (state, content):
+            if state is None:
+                raise ToolError(f"{self.target} was removed by something else just now.")
+            yield from content
 
 
 def _is_harmless(error: OSError, change: Change) -> bool:

@@ -10,6 +10,11 @@ from handyman.workspace.search import Found, Hit
 _FOOTER_CHARS = 200
 
 
+def most_hits(max_chars: int) -> int:
+    """For a tool without a limit of its own: about as many rows as an answer can hold."""
+    return max(1, max_chars // 50)
+
+
 def grep_listing(found: Found, max_chars: int, advice: str) -> str:
     """`advice` says how to see the matches that were left out."""
     groups = list(_groups(found.hits))

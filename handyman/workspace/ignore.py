@@ -13,8 +13,13 @@ from handyman.text.encoding import decode
 from handyman.text.lines import to_lf
 from handyman.text.names import ancestors
 from handyman.workspace.gitconfig import UserGit, read_small
-from handyman.workspace.globs import Matcher, any_of, glob_regex
+from handyman.workspace.globs import Matcher, any_of, glob_regex, split_globs
 from handyman.workspace.paths import ROOT, Workspace, join
+
+TOOL_FOLDERS = [".gradle", ".kotlin", ".cxx", "node_modules", "__pycache__", ".venv"]
+TOOL_FOLDERS += [".pytest_cache", ".mypy_cache", ".ruff_cache"]
+# Below a `src` folder these are the names of packages, such as `com/android/build`.
+_OUTPUT_FOLDERS = ["build", "target", "dist"]
 
 
 @dataclass(frozen=True)
@@ -38,10 +43,11 @@ class _RuleFile:
 class IgnoreRules:
     """Made for one call, so that it is never stale."""
 
-    def __init__(self, services: Services, start: str = ROOT) -> None:
+    def __init__(self, services: Services, start: str = ROOT, *, skip_build: bool = False) -> None:
         """`start` itself is never ignored: the model asked for it by name."""
         self._workspace = services.use(Workspace)
         self._git = services.use(UserGit)
+        self._skip_build = skip_build
         self._files: dict[str, tuple[_RuleFile, ...]] = {}
         self._folders = {"" if start == ROOT else start: False}
 
@@ -49,6 +55,8 @@ class IgnoreRules:
         """For a path below the start. `.git` and the server's own folders always count as ignored."""
         above, _, name = path.rpartition("/")
         if name == ".git" or self._workspace.is_hidden(path) or self._ignores_folder(above):
+            return True
+        if is_folder and self._skip_build and _is_build_output(above, name):
             return True
         for file in self._files_for(above):
             relative = file.prefix + path[file.strip :]
@@ -101,6 +109,16 @@ class IgnoreRules:
         except ToolError:
             return ()
         return _parse(data)
+
+
+def names_build_output(file_glob: str) -> bool:
+    """Whether a glob asks for such a folder by name."""
+    folders = [name for glob in split_globs(file_glob) for name in glob.split("/")[:-1]]
+    return any(name in TOOL_FOLDERS or name in _OUTPUT_FOLDERS for name in folders)
+
+
+def _is_build_output(above: str, name: str) -> bool:
+    return name in TOOL_FOLDERS or (name in _OUTPUT_FOLDERS and "src" not in above.split("/"))
 
 
 def _missing(folder: str, known: Container[str]) -> list[str]:

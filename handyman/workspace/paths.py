@@ -97,6 +97,10 @@ class Workspace:
             except FileNotFoundError:
                 return None
 
+    def is_folder(self, path: str) -> bool:
+        status = self.status(path)
+        return status is not None and stat.S_ISDIR(status.st_mode)
+
     def require_folder(self, path: str) -> None:
         status = self.status(path)
         if status is None:

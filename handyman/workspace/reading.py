@@ -5,6 +5,7 @@ import os
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, groupby
 from operator import itemgetter
 from typing import BinaryIO
@@ -49,10 +50,16 @@ class TextFile:
         return next((name for magic, name in _SIGNATURES.items() if self._head.startswith(magic)), "data")
 
     def count_lines(self) -> int:
+        breaks, ends_with_break = self.tally
+        return breaks + (not ends_with_break)
+
+    @cached_property
+    def tally(self) -> tuple[int, bool]:
+        """How many line breaks there are, and whether the last line has one."""
         total, last = 0, b"\n"
         for last in self._chunks():
             total += last.count(b"\n")
-        return total + (not last.endswith(b"\n"))
+        return total, last.endswith(b"\n")
 
     def lines(self, numbers: Sequence[int]) -> Iterator[tuple[int, str]]:
         """The lines with these numbers, which rise. A very long line comes in pieces with one number."""
@@ -68,15 +75,19 @@ class TextFile:
                 yield from ((n, lines[n - first].removesuffix("\r")) for n in numbers[low:high])
             first += breaks
 
-    def page(self, start: int, count: int, max_chars: int, column: int = 1) -> Page:
-        """Numbered lines. They are whole, unless the first alone is too long; that starts at `column`."""
+    def page(self, start: int, count: int, max_chars: int, column: int = 1, *, plain: bool = False) -> Page:
+        """Lines, numbered unless `plain`. They are whole, unless the first alone is too long.
+
+        The first starts at `column`.
+        """
         shown: list[str] = []
         for number, pieces in groupby(self.lines(range(start, start + count)), itemgetter(0)):
-            room = max_chars - len(numbered(number, "\n"))
+            label = "" if plain else numbered(number, "")
+            room = max_chars - len(label) - 1
             text = _slice((piece for _, piece in pieces), 0 if shown else column - 1, room + 1)
             if len(text) > room:
-                return Page(shown, None) if shown else Page([numbered(number, text[:room])], column + room)
-            shown.append(numbered(number, text))
+                return Page(shown, None) if shown else Page([label + text[:room]], column + room)
+            shown.append(label + text)
             max_chars = room - len(text)
         return Page(shown, None)
 

@@ -5,23 +5,30 @@ lines that a model sees are read again through the confined workspace.
 """
 
 import os
+import re
+import select
 import subprocess
+import time
 from dataclasses import dataclass
 
 from handyman.programs import trusted_program
 from handyman.services import Services
 from handyman.workspace.globs import split_globs
+from handyman.workspace.ignore import TOOL_FOLDERS
 from handyman.workspace.paths import CACHE_NAME, ROOT
 
 _OPTIONS = [
     *("--no-config", "--no-messages", "--no-ignore-messages", "--crlf"),
     *("--hidden", "--no-ignore-dot", "--no-ignore-parent"),
-    # One row for each line: its path, a NUL, its number, and next to nothing of its text.
-    *("--null", "--with-filename", "--no-heading", "--line-number", "--max-columns=1"),
+    # For each file its path and a NUL, then a row `number:text` for each line, then an empty row.
+    *("--null", "--with-filename", "--heading", "--line-number"),
 ]
+_NEXT_FILE = re.compile(r"\n\r?\n\./")
+_ROW = re.compile(r"^([0-9]+):(.*)", re.MULTILINE)
 # A line that is not UTF-8. ripgrep cannot tell whether it holds a word with accents, so we must look.
 _LEGACY_LINE = r"(?-u:[\xC0-\xFF](?:[\x00-\x09\x0B-\x7F\xC0-\xFF]|$)|(?:^|[\x00-\x09\x0B-\x7F])[\x80-\xBF])"
 _SPECIAL = frozenset("\\.+*?()|[]{}^$#&-~")
+_ATOM = re.compile(r"\\.|\[\^?\]?(?:\\.|\[:\^?[a-z]+:\]|[^\]\\])*+\]|\.")
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,22 @@ class Query:
     is_regex: bool = False
     case_sensitive: bool = False
     file_glob: str = ""
+    skip_build: bool = False
+    """Leaves out build output, also where git does not ignore it."""
+
+
+@dataclass(frozen=True)
+class Hint:
+    """The lines of one file that may match. Taken apart on demand: most of a long answer is never used."""
+
+    rows: str
+
+    def numbers(self) -> list[int]:
+        return [int(number) for number, _ in _ROW.findall(self.rows)]
+
+    def text(self) -> str | None:
+        """None when a line was too long to be told."""
+        return None if ":[Omitted long " in self.rows else "\n".join(t for _, t in _ROW.findall(self.rows))
 
 
 class Ripgrep:
@@ -40,39 +63,59 @@ class Ripgrep:
             n: v for n, v in services.settings.environ.items() if n in ("HOME", "XDG_CONFIG_HOME")
         }
 
-    def locate(self, query: Query, start: str, per_file: int, seconds: float) -> dict[str, list[int]] | None:
-        """Line numbers by canonical path; None where ripgrep is missing or cannot read the pattern.
+    def locate(
+        self, query: Query, start: str, per_file: int, seconds: float, columns: int = 1
+    ) -> dict[str, Hint] | None:
+        """By canonical path; None where ripgrep is missing or cannot read the pattern.
 
-        Raises TimeoutError.
+        A hint has the text of lines of up to `columns` bytes. Raises TimeoutError.
         """
         if self._program is None:
             return None
         # Always given, this option would carry a repository's rules into one that is nested in it.
-        anywhere = [] if os.path.lexists(self._settings.base_dir / ".git") else ["--no-require-git"]
-        options = [*_OPTIONS, *anywhere, f"--max-count={per_file}", *_selection(query)]
-        command = [self._program, *options, "--", "./" if start == ROOT else f"./{start}"]
+        anywhere = [] if os.path.lexists(f"{self._settings.base_dir}/.git") else ["--no-require-git"]
+        bounds = [f"--max-count={per_file}", f"--max-columns={columns}"]
+        place = "./" if start == ROOT else f"./{start}"
         try:
-            done = subprocess.run(
-                command,
+            process = subprocess.Popen(
+                [self._program, *_OPTIONS, *anywhere, *bounds, *_selection(query), "--", place],
+                bufsize=0,
                 cwd=self._settings.base_dir,
                 env=self._environ,
                 stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=seconds,
-                check=False,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
             )
-        except subprocess.TimeoutExpired:
-            raise TimeoutError from None
         except (OSError, ValueError):
             return None
+        with process:
+            output = _read_all(process, seconds)
         # An unreadable file also gives status 2, but in silence.
-        if done.returncode < 0 or (done.returncode > 1 and done.stderr):
+        if process.returncode < 0 or (process.returncode > 1 and output and not output.startswith(b"./")):
             return None
-        return _parse(os.fsdecode(done.stdout))
+        return _parse(os.fsdecode(output))
+
+
+def escape(text: str) -> str:
+    """Unlike `re.escape`, in a way that ripgrep reads too."""
+    return "".join("\\" * (character in _SPECIAL) + character for character in text)
+
+
+def _read_all(process: subprocess.Popen[bytes], seconds: float) -> bytes:
+    """Not `communicate`, which with a timeout waits for the exit by sleeping, a millisecond at a time."""
+    assert process.stdout
+    deadline, chunks, poller = time.monotonic() + seconds, [], select.poll()
+    poller.register(process.stdout, select.POLLIN)
+    while (left := deadline - time.monotonic()) > 0 and poller.poll(left * 1000):
+        chunks.append(process.stdout.read(65536))
+        if not chunks[-1]:
+            return b"".join(chunks)
+    process.kill()
+    raise TimeoutError
 
 
 def _selection(query: Query) -> list[str]:
-    pattern = query.pattern if query.is_regex else "".join("\\" * (c in _SPECIAL) + c for c in query.pattern)
+    pattern = _ATOM.sub(_with_legacy_bytes, query.pattern) if query.is_regex else escape(query.pattern)
     options = [f"--regexp={pattern}"]
     if not query.pattern.isascii():
         options.append(f"--regexp={_LEGACY_LINE}")
@@ -85,18 +128,25 @@ def _selection(query: Query) -> list[str]:
         for glob in globs
     ):
         options += [f"--glob={glob}" for glob in globs]
-    return [*options, "--glob=!.git", f"--glob=!{CACHE_NAME}"]
+    skipped = [".git", CACHE_NAME, *(f"{name}/" for name in TOOL_FOLDERS if query.skip_build)]
+    return options + [f"--glob=!{name}" for name in skipped]
 
 
-def _parse(output: str) -> dict[str, list[int]]:
-    found: dict[str, list[int]] = {}
-    # Split at the NULs, because a path may hold a line break. Each part ends with the next row's path.
-    path, *parts = output.split("\0")
+def _with_legacy_bytes(atom: re.Match[str]) -> str:
+    """To ripgrep, "any character" means valid UTF-8, so `caf.` would miss a `café` in Latin-1."""
+    open_ended = atom[0] in (".", r"\w", r"\W", r"\S", r"\D") or atom[0].startswith("[^")
+    if open_ended or (atom[0].startswith("[") and r"\w" in atom[0]):
+        return rf"(?:{atom[0]}|(?-u:[\x80-\xFF]))"
+    return atom[0]
+
+
+def _parse(output: str) -> dict[str, Hint]:
+    found = {}
+    # Split at the NULs, because a path may hold a line break. Each part ends with the next file's path.
+    path, *parts = output.removeprefix("./").split("\0")
     for part in parts:
-        row, _, following = part.partition("\n")
-        number = row.partition(":")[0]
-        if number.isdecimal():
-            # A warning about a binary file has no NUL, and so ends up before the next path.
-            found.setdefault(path[path.rfind("\n./") + 1 :].removeprefix("./"), []).append(int(number))
-        path = following
+        rows, *following = _NEXT_FILE.split(part, 1)
+        # A note on a binary file has no NUL, and so ends up before the next path.
+        found[path.rpartition("\n./")[2]] = Hint(rows)
+        path = "".join(following)
     return found

@@ -5,24 +5,19 @@ it has to look at, so the results are the same without it.
 """
 
 import math
-import stat
 import sys
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import regex
 
-from handyman import limits
 from handyman.errors import ToolError
 from handyman.services import Services
 from handyman.text.wording import shorten
-from handyman.workspace.globs import file_matcher
-from handyman.workspace.ignore import IgnoreRules
-from handyman.workspace.paths import Workspace
+from handyman.workspace.candidates import Deadline, OutOfTimeError, candidates, source_query
+from handyman.workspace.paths import ROOT, Workspace
 from handyman.workspace.reading import TextFile
-from handyman.workspace.ripgrep import Query, Ripgrep
-from handyman.workspace.walk import walk
+from handyman.workspace.ripgrep import Hint, Query
 
 _ALL_LINES = range(1, sys.maxsize)
 _SHOWN_CHARS = 240
@@ -54,7 +49,8 @@ def search(services: Services, query: Query, start: str, limit: int, context_lin
     workspace = services.use(Workspace)
     found = Found()
     try:
-        for path, numbers in _candidates(services, query, start, limit + 1, scan):
+        for path, hint in candidates(services, query, start, scan.deadline, limit + 1):
+            numbers = _lines_to_read(hint, limit + 1)
             try:
                 with workspace.open(path) as file:
                     scan.collect(path, TextFile(file), numbers, found, limit, context_lines)
@@ -64,27 +60,46 @@ def search(services: Services, query: Query, start: str, limit: int, context_lin
                     raise
             if found.more:
                 break
-    except (TimeoutError, _OutOfTimeError):
+    except OutOfTimeError:
         found.timed_out = True
     if found.timed_out and not found.hits:
         raise ToolError("The search took too long and was stopped. Simplify the pattern, or narrow the path.")
     return found
 
 
-class _OutOfTimeError(Exception):
-    """Not a TimeoutError, which is an OSError and would be taken for a fault of the open file."""
+def search_sources(
+    services: Services,
+    pattern: str,
+    file_glob: str,
+    limit: int,
+    *,
+    ignore_case: bool = False,
+    context_lines: int = 0,
+) -> Found:
+    """A regex over the whole workspace, without its build output."""
+    return search(
+        services, source_query(pattern, file_glob, ignore_case=ignore_case), ROOT, limit, context_lines
+    )
+
+
+def excerpt(line: str, position: int = 0) -> str:
+    """Of a long line, the part around `position`."""
+    begin = max(0, min(position - _SHOWN_CHARS // 3, len(line) - _SHOWN_CHARS))
+    return "…" * bool(begin) + shorten(line[begin : begin + _SHOWN_CHARS + 1], _SHOWN_CHARS)
+
+
+def _lines_to_read(hint: Hint | None, per_file: int) -> Sequence[int]:
+    if hint is None:
+        return _ALL_LINES
+    numbers = hint.numbers()
+    # ripgrep stopped at `per_file`, and some of those may turn out not to match.
+    return range(numbers[0], sys.maxsize) if len(numbers) >= per_file else numbers
 
 
 class _Scan:
     def __init__(self, query: Query) -> None:
         self._pattern = _compile(query)
-        self._deadline = time.monotonic() + limits.SEARCH_SECONDS
-
-    def seconds_left(self) -> float:
-        left = self._deadline - time.monotonic()
-        if left <= 0:
-            raise _OutOfTimeError
-        return left
+        self.deadline = Deadline()
 
     def collect(
         self, path: str, file: TextFile, numbers: Sequence[int], found: Found, limit: int, context_lines: int
@@ -113,17 +128,13 @@ class _Scan:
             try:
                 # `concurrent` releases the interpreter's lock, so other calls are answered meanwhile.
                 match = self._pattern.search(
-                    text, concurrent=True, timeout=min(_LINE_SECONDS, self.seconds_left())
+                    text, concurrent=True, timeout=min(_LINE_SECONDS, self.deadline.seconds_left())
                 )
             except (TimeoutError, MemoryError):
-                raise _OutOfTimeError from None
+                raise OutOfTimeError from None
             if match:
                 matched = number
-                begin = max(0, min(match.start() - _SHOWN_CHARS // 3, len(text) - _SHOWN_CHARS))
-                yield (
-                    number,
-                    "…" * bool(begin) + shorten(text[begin : begin + _SHOWN_CHARS + 1], _SHOWN_CHARS),
-                )
+                yield number, excerpt(text, match.start())
 
 
 def _add_context(file: TextFile, hits: Sequence[Hit], distance: int) -> None:
@@ -153,31 +164,3 @@ def _compile(query: Query) -> regex.Pattern[str]:
         raise ToolError(
             f"The regex is not valid: {error}. Put \\ before a character that is meant as it is."
         ) from None
-
-
-def _candidates(
-    services: Services, query: Query, start: str, per_file: int, scan: _Scan
-) -> Iterator[tuple[str, Sequence[int]]]:
-    """The files that may match, in order, each with the lines that may."""
-    workspace = services.use(Workspace)
-    status = workspace.status(start)
-    if status is None:
-        raise workspace.not_found(start)
-    in_folder = stat.S_ISDIR(status.st_mode)
-    if not in_folder and (not stat.S_ISREG(status.st_mode) or status.st_size < limits.MIB):
-        yield start, _ALL_LINES
-        return
-    wanted = file_matcher(query.file_glob) if query.file_glob and in_folder else None
-    rules = IgnoreRules(services, start)
-    hints = services.use(Ripgrep).locate(query, start, per_file, scan.seconds_left())
-    paths = [start] if not in_folder else _all_files(services, start, scan) if hints is None else list(hints)
-    for path in sorted(paths):
-        scan.seconds_left()
-        if (wanted is None or wanted(path)) and not (in_folder and rules.ignores(path)):
-            numbers = _ALL_LINES if hints is None else hints.get(path, [])
-            # ripgrep stopped at `per_file`, and some of those may turn out not to match.
-            yield path, range(numbers[0], sys.maxsize) if len(numbers) >= per_file else numbers
-
-
-def _all_files(services: Services, start: str, scan: _Scan) -> list[str]:
-    return [entry.path for entry in walk(services, start) if scan.seconds_left() and entry.kind == "file"]

@@ -25,10 +25,12 @@ def list_folder(workspace: Workspace, folder: str) -> list[Entry]:
     return sorted((e for e in entries if not workspace.is_hidden(e.path)), key=lambda e: e.kind != "folder")
 
 
-def walk(services: Services, start: str, max_depth: float = math.inf) -> Iterator[Entry]:
+def walk(
+    services: Services, start: str, max_depth: float = math.inf, *, skip_build: bool = False
+) -> Iterator[Entry]:
     """What git does not ignore below the folder `start`, level by level, so that a cut loses the deepest."""
     workspace = services.use(Workspace)
-    rules = IgnoreRules(services, start)
+    rules = IgnoreRules(services, start, skip_build=skip_build)
     folders = [(start, 1)]
     for folder, depth in folders:
         entries: list[tuple[str, str]] = []

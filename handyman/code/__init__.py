@@ -1,0 +1,1 @@
+"""Declarations in source files. Parsing runs in worker processes, on text that the server has read."""

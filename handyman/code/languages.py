@@ -1,0 +1,130 @@
+"""The languages that have outlines. Adding one takes its grammar's wheel and an entry here.
+
+A query captures each declaration as @class, @function, @property or @block, and its name as @name. Local
+variables are left out. The patterns under ERROR catch a declaration whose body the parser gave up on.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Language:
+    name: str
+    grammar: str
+    """`module:function`."""
+    query: str
+    before: str = r"(?:^|[\w>\]*?)]\s|[{,;(*#\[])\s*"
+    """What may stand before a declared name on its line. It only saves parsing, so it errs towards yes."""
+
+
+KOTLIN = Language(
+    "Kotlin",
+    "tree_sitter_kotlin:language",
+    """
+    (class_declaration name: (_) @name) @class
+    (object_declaration name: (_) @name) @class
+    (companion_object name: (_) @name) @class
+    (companion_object "companion" @name !name) @class
+    (type_alias type: (identifier) @name) @class
+    (function_declaration name: (_) @name) @function
+    (secondary_constructor "constructor" @name) @block
+    (class_parameter ["val" "var"] . (identifier) @name) @property
+    (enum_entry (identifier) @name) @property
+    (source_file (property_declaration (variable_declaration (identifier) @name)) @property)
+    (class_body (property_declaration (variable_declaration (identifier) @name)) @property)
+    (enum_class_body (property_declaration (variable_declaration (identifier) @name)) @property)
+    ((identifier) @misread (#any-of? @misread "class" "interface" "object" "fun" "val" "var" "typealias"))
+    """,
+    r"(?:\b(?:class|interface|object|typealias|fun|val|var)\s|\b(?:fun|val|var)\b[^=]*[.>]|\*/)\s*`?",
+)
+
+_JAVA = """
+    [(class_declaration name: (_) @name) (interface_declaration name: (_) @name)
+     (enum_declaration name: (_) @name) (record_declaration name: (_) @name)
+     (annotation_type_declaration name: (_) @name)] @class
+    [(method_declaration name: (_) @name) (annotation_type_element_declaration name: (_) @name)] @function
+    [(constructor_declaration name: (_) @name) (compact_constructor_declaration name: (_) @name)] @block
+    [(field_declaration (variable_declarator name: (_) @name))
+     (constant_declaration (variable_declarator name: (_) @name)) (enum_constant name: (_) @name)] @property
+    (record_declaration (formal_parameters (formal_parameter name: (_) @name) @property))
+    (ERROR ["class" "interface" "enum"] @class . (identifier) @name)
+"""
+_PYTHON_VARIABLE = """(expression_statement (assignment left:
+    [(identifier) @name (pattern_list (identifier) @name)]) @property)"""
+_PYTHON = f"""
+    (class_definition name: (_) @name) @class
+    (type_alias_statement left: (type [(identifier) @name (generic_type (identifier) @name)])) @class
+    (function_definition name: (_) @name) @function
+    {_PYTHON_VARIABLE}
+    (ERROR "class" @class . (identifier) @name)
+    (ERROR "def" @function . (identifier) @name)
+"""
+_CALLABLE = "[(arrow_function) (function_expression) (generator_function)]"
+_SCRIPT = f"""
+    (class_declaration name: (_) @name) @class
+    [(function_declaration name: (_) @name) (generator_function_declaration name: (_) @name)
+     (method_definition name: (_) @name)] @function
+    (_ (variable_declarator name: (identifier) @name value: (class))) @class
+    (_ (variable_declarator name: (identifier) @name value: {_CALLABLE})) @function
+    (pair key: (property_identifier) @name value: {_CALLABLE}) @function
+    (assignment_expression left: (member_expression property: (_) @name) right: {_CALLABLE}) @function
+    [(lexical_declaration (variable_declarator name: (identifier) @name))
+     (variable_declaration (variable_declarator name: (identifier) @name))] @property
+    (ERROR "class" @class . (_) @name)
+    (ERROR "function" @function . (identifier) @name)
+"""
+_JAVASCRIPT = f"""{_SCRIPT}
+    (field_definition property: (_) @name value: {_CALLABLE}) @function
+    (field_definition property: (_) @name) @property
+"""
+_TYPESCRIPT = f"""{_SCRIPT}
+    [(abstract_class_declaration name: (_) @name) (interface_declaration name: (_) @name)
+     (enum_declaration name: (_) @name) (type_alias_declaration name: (_) @name)
+     (internal_module name: (_) @name) (module name: (_) @name)] @class
+    [(function_signature name: (_) @name) (method_signature name: (_) @name)
+     (abstract_method_signature name: (_) @name)
+     (public_field_definition name: (_) @name value: {_CALLABLE})] @function
+    [(public_field_definition name: (_) @name) (enum_assignment name: (_) @name)
+     (required_parameter [(accessibility_modifier) "readonly"] pattern: (identifier) @name)] @property
+    (enum_body (property_identifier) @name @property)
+    (interface_body (property_signature name: (_) @name) @property)
+    (type_alias_declaration (object_type (property_signature name: (_) @name) @property))
+"""
+_GO = """
+    [(type_spec name: (_) @name) (type_alias name: (_) @name)] @class
+    [(function_declaration name: (_) @name) (method_declaration name: (_) @name)
+     (method_elem name: (_) @name)] @function
+    [(field_declaration (field_identifier) @name) (const_spec (identifier) @name)
+     (var_spec (identifier) @name)] @property
+    (ERROR "func" @function . (identifier) @name)
+"""
+_RUST = """
+    [(struct_item name: (_) @name) (enum_item name: (_) @name) (union_item name: (_) @name)
+     (trait_item name: (_) @name) (type_item name: (_) @name) (associated_type name: (_) @name)
+     (mod_item name: (_) @name)] @class
+    (impl_item type: [(type_identifier) @name (generic_type type: (_) @name)]) @block
+    [(function_item name: (_) @name) (function_signature_item name: (_) @name)
+     (macro_definition name: (_) @name)] @function
+    [(const_item name: (_) @name) (static_item name: (_) @name) (field_declaration name: (_) @name)
+     (enum_variant name: (_) @name)] @property
+    (ERROR ["struct" "enum" "trait"] @class . (_) @name)
+    (ERROR "fn" @function . (identifier) @name)
+"""
+
+_BY_SUFFIXES = {
+    "kt kts": KOTLIN,
+    "java": Language("Java", "tree_sitter_java:language", _JAVA),
+    "py pyi": Language("Python", "tree_sitter_python:language", _PYTHON),
+    "js jsx mjs cjs": Language("JavaScript", "tree_sitter_javascript:language", _JAVASCRIPT, ""),
+    "ts mts cts": Language("TypeScript", "tree_sitter_typescript:language_typescript", _TYPESCRIPT, ""),
+    "tsx": Language("TypeScript", "tree_sitter_typescript:language_tsx", _TYPESCRIPT, ""),
+    "go": Language("Go", "tree_sitter_go:language", _GO),
+    "rs": Language("Rust", "tree_sitter_rust:language", _RUST),
+}
+_BY_SUFFIX = {suffix: language for suffixes, language in _BY_SUFFIXES.items() for suffix in suffixes.split()}
+NAMES = ", ".join(dict.fromkeys(language.name for language in _BY_SUFFIX.values()))
+
+
+def language_of(path: str) -> Language | None:
+    _, dot, suffix = path.rpartition(".")
+    return _BY_SUFFIX.get(suffix.lower()) if dot else None

@@ -1,0 +1,138 @@
+"""Finds where each hunk belongs.
+
+Context decides. Line numbers only choose among places that fit equally well, and only when they agree
+with the file for every hunk of the patch.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from handyman.errors import ToolError
+from handyman.patch.parse import Hunk, Line
+from handyman.text.clip import fitting
+from handyman.text.pasted import without_number
+from handyman.text.runs import Runs, listed
+from handyman.text.similar import nearest_lines
+from handyman.text.wording import shorten
+
+_AS_IS: Callable[[str], str] = str
+
+
+@dataclass(frozen=True)
+class Placed:
+    hunk: Hunk
+    at: int
+    loose: bool = False
+    """Whether its indentation differs from the file's."""
+
+
+def place(lines: Sequence[str], hunks: Sequence[Hunk]) -> list[Placed]:
+    if all(hunk.starts and _fits(lines, hunk, hunk.starts[0]) for hunk in hunks) and _in_step(hunks, lines):
+        return [Placed(hunk, hunk.starts[0]) for hunk in hunks if hunk.starts]
+    runs = Runs(lines)
+    options = []
+    for number, hunk in enumerate(hunks, 1):
+        name = f"Hunk {number} of {len(hunks)}" if len(hunks) > 1 else "The hunk"
+        found = _places(runs, hunk)
+        if not found:
+            raise _misfit(runs, hunk, name)
+        options.append((name, found))
+    # The file has only gained or lost lines above all the hunks.
+    shifts = [{p.at - p.hunk.starts[0] for p in found if p.hunk.starts} for _, found in options]
+    shared = set.intersection(*shifts)
+    if len(shared) == 1 and any(len(found) == 1 for _, found in options):
+        return [
+            p for _, found in options for p in found if p.hunk.starts and p.at - p.hunk.starts[0] in shared
+        ]
+    for name, found in options:
+        if len(found) > 1:
+            raise ToolError(
+                f"{name} matches {listed([p.at for p in found])}, so nothing was changed. "
+                f"Add unchanged lines around it to make it unique.\n{_shown(found[0].hunk)}"
+            )
+    return [found[0] for _, found in options]
+
+
+def _old(hunk: Hunk) -> list[str]:
+    return [line.text for line in hunk.side("-")]
+
+
+def _fits(lines: Sequence[str], hunk: Hunk, at: int) -> bool:
+    old = _old(hunk)
+    return 0 <= at <= len(lines) and lines[at : at + len(old)] == old
+
+
+def _in_step(hunks: Sequence[Hunk], lines: Sequence[str]) -> bool:
+    """A hunk without old lines fits anywhere, so its numbers count only if all of them add up."""
+    growth = 0
+    for hunk in hunks:
+        adds_up = hunk.counted and hunk.starts and hunk.starts[1] - hunk.starts[0] == growth
+        if lines and not _old(hunk) and not adds_up:
+            return False
+        growth += len(hunk.side("+")) - len(hunk.side("-"))
+    return True
+
+
+def _places(runs: Runs, hunk: Hunk) -> list[Placed]:
+    """By the strictest comparison that finds any."""
+    if not _old(hunk):
+        return [] if runs.lines else [Placed(hunk, 0)]
+    readings = list(dict.fromkeys(_readings(hunk)))
+    for compared in (_AS_IS, str.rstrip, str.strip):
+        for reading in readings:
+            old = reading.side("-")
+            if found := runs.find(_old(reading), compared):
+                last = len(runs.lines) - len(old)
+                found = [last] if old[-1].ending == "" and last in found else found
+                return [Placed(reading, at, loose=compared is str.strip) for at in found]
+    return []
+
+
+def _readings(hunk: Hunk) -> Iterator[Hunk]:
+    """The hunk as it stands, then as it would be without each common slip."""
+    plain = [replace(line, text=without_number(line.text)) for line in hunk.lines]
+    for lines in (list(hunk.lines), plain):
+        # Context that is copied from the file, with no space before it.
+        unmarked = [replace(x, sign="", text=" " + x.text) if x.sign == " " else x for x in lines]
+        # A space after each + and -.
+        padded = all(x.text[:1] in ("", " ") for x in lines if x.sign in ("+", "-"))
+        unpadded = [replace(x, text=x.text[1:]) if padded and x.sign in ("+", "-") else x for x in lines]
+        # One context line without its space shows that the others lack it too.
+        bare = any(x.text and not x.sign for x in lines)
+        for reading in (unmarked, lines, unpadded) if bare else (lines, unmarked, unpadded):
+            yield replace(hunk, lines=tuple(reading))
+        yield replace(hunk, lines=tuple(_blanks_added(lines)))
+
+
+def _blanks_added(lines: list[Line]) -> Iterator[Line]:
+    """An empty row between two new lines is a new line too."""
+    previous, blanks = "", []
+    for line in lines:
+        if not line.sign and not line.text:
+            blanks.append(line)
+            continue
+        yield from (replace(blank, sign="+") if previous == line.sign == "+" else blank for blank in blanks)
+        yield line
+        previous, blanks = line.sign, []
+    yield from blanks
+
+
+def _misfit(runs: Runs, hunk: Hunk, name: str) -> ToolError:
+    if not _old(hunk):
+        return ToolError(
+            f"{name} has no unchanged lines to place it by, so nothing was changed. Add a few.\n{_shown(hunk)}"
+        )
+    opposite = hunk.reversed()
+    done = any(line.sign == "+" and line.text.strip() for line in hunk.lines) and runs.find(
+        _old(opposite), _AS_IS
+    )
+    return ToolError(
+        f"{name} does not match the file, so nothing was changed."
+        + " It seems to be applied already." * bool(done)
+        + f"\n{_shown(hunk)}\n{nearest_lines(runs.lines, _old(hunk)).lstrip(' ')}".rstrip("\n")
+    )
+
+
+def _shown(hunk: Hunk) -> str:
+    rows = fitting((line.sign + shorten(line.text, 200) for line in hunk.lines), 1200)
+    return "\n".join(rows + ["…"] * (len(rows) < len(hunk.lines)))

@@ -1,0 +1,46 @@
+"""What comes along when a model copies text: line numbers, and code fences."""
+
+import re
+
+# Our own `12|`, then what `cat -n`, grep and other servers print.
+_NUMBER = re.compile(r" {0,8}([0-9]{1,9})( ?\||\t|:|→)")
+_FENCE = re.compile(r"(?:`{3,}|~{3,}) ?[\w+#.-]*\s*")
+_FOOTER = re.compile(r"\[Lines [0-9]+-[0-9]+ of [0-9]+\..*\]")
+
+
+def is_fence(line: str) -> bool:
+    return _FENCE.fullmatch(line) is not None
+
+
+def without_fence(text: str) -> str:
+    lines = text.strip().split("\n")
+    return "\n".join(lines[1:-1]) if len(lines) > 1 and is_fence(lines[0]) and is_fence(lines[-1]) else text
+
+
+def without_number(line: str) -> str:
+    found = _NUMBER.match(line)
+    return line[found.end() :] if found else line
+
+
+def without_numbers(text: str, like: str) -> str:
+    """Only numbers in the style of those in `like`: a line `404: "gone"` is not numbered as `12|` is."""
+    style = _NUMBER.search(like)
+    rows = ((line, _NUMBER.match(line)) for line in text.split("\n") if not _FOOTER.fullmatch(line))
+    return "\n".join(
+        line[found.end() :] if found and style and _style(found) == _style(style) else line
+        for line, found in rows
+    )
+
+
+def _style(number: re.Match[str]) -> tuple[str, bool]:
+    # An indented number before a colon is more likely a key.
+    return number[2], number[2] == ":" and number[0].startswith(" ")
+
+
+def first_number(text: str) -> int | None:
+    """Of lines that are numbered in a row, as `read_file` shows them; None for any other text."""
+    found = [_NUMBER.match(line) for line in text.split("\n") if line.strip() and not _FOOTER.fullmatch(line)]
+    numbers = [int(match[1]) for match in found if match]
+    if numbers and numbers == list(range(numbers[0], numbers[0] + len(found))):
+        return numbers[0]
+    return None

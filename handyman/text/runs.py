@@ -1,0 +1,42 @@
+"""Finds a run of whole lines in a text."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+
+LISTED = 20
+_MOST = 1000
+
+
+class Runs:
+    def __init__(self, lines: Sequence[str]) -> None:
+        self.lines = lines
+        self._joined: dict[object, str] = {}
+
+    def find(self, wanted: Sequence[str], compared: Callable[[str], str]) -> list[int]:
+        """The index of each run's first line. Lines are equal when `compared` makes them so."""
+        if compared not in self._joined:
+            self._joined[compared] = _joined(self.lines, compared)
+        text, found, line, position = self._joined[compared], [], 0, 0
+        # Runs can overlap, so finding very many long ones would take the square of the time.
+        most = _MOST if len(wanted) < 50 else LISTED + 1
+        for at in islice(occurrences(text, _joined(wanted, compared), 1), most if wanted else 0):
+            line, position = line + text.count("\n", position, at), at
+            found.append(line)
+        return found
+
+
+def occurrences(text: str, part: str, step: int) -> Iterator[int]:
+    at = text.find(part)
+    while at >= 0:
+        yield at
+        at = text.find(part, at + step)
+
+
+def listed(indexes: Sequence[int]) -> str:
+    """Such as `2 places (lines 4, 9)`, for the indexes of lines."""
+    places = f"over {LISTED}" if len(indexes) > LISTED else len(indexes)
+    return f"{places} places (lines {', '.join(str(i + 1) for i in dict.fromkeys(indexes[:LISTED]))})"
+
+
+def _joined(lines: Sequence[str], compared: Callable[[str], str]) -> str:
+    return "\n".join(["", *map(compared, lines), ""])

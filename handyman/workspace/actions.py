@@ -1,0 +1,42 @@
+"""Changes that more than one tool makes. Each gives the answer for the model."""
+
+import os
+
+from handyman.errors import ToolError
+from handyman.services import Context
+from handyman.text.encoding import detect, is_binary
+from handyman.text.lines import line_count
+from handyman.text.wording import count
+from handyman.workspace.editor import Editor
+from handyman.workspace.paths import Workspace
+
+
+def write(ctx: Context, given: str, content: str, *, create_dirs: bool = True) -> str:
+    editor = ctx.use(Editor)
+    path = editor.target(given)
+    with editor.editing(ctx.tool, path) as plan:
+        folder = os.path.dirname(path)
+        if folder and not create_dirs and not plan.exists(folder):
+            raise ToolError(f"The folder {folder} does not exist. With create_dirs=true it is made.")
+        replaced = plan.read_bytes(path) if plan.exists(path) else None
+        plan.write(path, content.encode())
+    answer = f"{'Created' if replaced is None else 'Wrote'} {path}: {count(line_count(content), 'line')}"
+    return f"{answer} ({plan.receipt}).{_lost_format(replaced or b'', content)}"
+
+
+def _lost_format(replaced: bytes, content: str) -> str:
+    """The content is written exactly as given, and the model cannot see what that changes."""
+    if is_binary(replaced):
+        return " It was a binary file."
+    encoding = detect(replaced)
+    had_crlf = "\r\n".encode(encoding.codec) in replaced
+    was = [str(encoding)] * (not content.encode().startswith(encoding.bom) or encoding.codec != "utf-8")
+    was += ["CRLF"] * (had_crlf and "\r\n" not in content)
+    return f" It no longer has its format ({', '.join(was)}), which editing a part would keep." if was else ""
+
+
+def delete(ctx: Context, given: str) -> str:
+    path = ctx.use(Workspace).resolve(given, writing=True, follow=False)
+    with ctx.use(Editor).editing(ctx.tool, path) as plan:
+        plan.remove_file(path)
+    return f"Deleted {path} ({plan.receipt})."

@@ -1,0 +1,42 @@
+"""A part of a file as a model reads it, with the call that goes on."""
+
+from handyman.errors import ToolError
+from handyman.services import Context
+from handyman.text.wording import count, size
+from handyman.workspace.paths import Workspace
+from handyman.workspace.reading import TextFile
+
+_NOTICE_CHARS = 200
+
+
+def read_window(
+    ctx: Context, given: str, line_start: int, line_count: int, column: int, *, plain: bool = False
+) -> str:
+    """Numbered lines, or with `plain` the bare text, to which nothing is added if it is the whole file."""
+    workspace = ctx.use(Workspace)
+    path = workspace.resolve(given)
+    with workspace.open(path) as opened:
+        file = TextFile(opened)
+        if file.binary:
+            return f"{path} is a binary file ({file.format}, {size(file.size)}), so it is not shown."
+        total = file.count_lines()
+        if total == 0:
+            return f"[{path} is empty.]" if plain else f"{path} is empty."
+        start = max(1, total + 1 + line_start if line_start < 0 else line_start)
+        if start > total:
+            raise ToolError(f"line_start {start} is past the end: {path} has {count(total, 'line')}.")
+        page = file.page(start, line_count, max(2, ctx.max_chars - _NOTICE_CHARS), column, plain=plain)
+    end = start + len(page.lines) - 1
+    if page.next_column:
+        place = (
+            f"Line {start} of {total} is cut. Continue with line_start={start}, column={page.next_column}."
+        )
+    else:
+        place = f"Lines {start}-{end} of {total}." + f" Continue with line_start={end + 1}." * (end < total)
+    text = "\n".join(page.lines)
+    if not plain:
+        return f"{text}\n[{place}]"
+    if (start, end, column, page.next_column) == (1, total, 1, None):
+        return text + "\n" * file.tally[1]
+    # Said first as well, since a model that misses it writes the part back over the whole.
+    return f"[Partial: this is not the whole file.]\n{text}\n[Partial. {place}]"

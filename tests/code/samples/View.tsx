@@ -1,0 +1,1 @@
+export const View = ({ name }: Props) => <p>function inText() {name}</p>;

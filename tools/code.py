@@ -1,0 +1,88 @@
+"""Outlines, symbols, notes left in code, and patches."""
+
+import re
+from collections.abc import Sequence
+
+from handyman.code import lookup
+from handyman.code.symbols import outline_rows
+from handyman.errors import ToolError
+from handyman.patch.apply import apply
+from handyman.patch.parse import parse
+from handyman.services import Context
+from handyman.text.clip import fitting
+from handyman.text.diff import short_diff
+from handyman.text.encoding import Encoding
+from handyman.text.wording import count, shorten, size
+from handyman.workspace.editor import Document, Editor
+from handyman.workspace.grep import grep_listing, most_hits
+from handyman.workspace.ripgrep import escape
+from handyman.workspace.search import search_sources
+
+_FOOTER_CHARS = 200
+_MARKERS = ("TODO", "FIXME", "HACK", "XXX")
+
+
+async def get_file_outline(ctx: Context, path: str, line_start: int = 1) -> str:
+    path, symbols = await lookup.outline(ctx.services, path)
+    symbols = [symbol for symbol in symbols if symbol.line >= line_start]
+    if not symbols:
+        return f"{path} has no declarations" + f" from line {line_start} on" * (line_start > 1) + "."
+    rows = outline_rows(symbols)
+    shown = fitting(rows, ctx.max_chars - _FOOTER_CHARS)
+    if len(shown) < len(rows):
+        following = max(list(rows.values())[len(shown)], symbols[0].line + 1)
+        shown.append(
+            f"[Cut at {len(shown)} of {len(rows)} declarations. Continue with line_start={following}.]"
+        )
+    return "\n".join(shown)
+
+
+async def find_symbol(ctx: Context, name: str, symbol_type: str = "any", file_glob: str = "") -> str:
+    found = await lookup.find(ctx.services, name, symbol_type, file_glob, most_hits(ctx.max_chars))
+    skipped = f"\n[Over {size(lookup.SOURCE_BYTES)}, so not parsed: {shorten(', '.join(found.too_large))}]"
+    skipped *= bool(found.too_large)
+    if found.hits:
+        return grep_listing(found, ctx.max_chars - len(skipped), "Narrow symbol_type or file_glob.") + skipped
+    if found.other_kinds:
+        return f"No {symbol_type} has that name, but a {' and a '.join(sorted(found.other_kinds))} does.{skipped}"
+    return f"No declaration has that name. Letter case counts; search_workspace finds other text.{skipped}"
+
+
+def get_todos(ctx: Context, file_glob: str = "", patterns: Sequence[str] = _MARKERS) -> str:
+    words = [word.strip() for pattern in patterns for word in re.split("[,|]", pattern) if word.strip()]
+    # In capitals, a marker is told from a variable named `todo`; other words are taken in any case.
+    ignore_case = any(word != word.upper() for word in words)
+    regex = "|".join(map(_whole_word, words or _MARKERS))
+    found = search_sources(ctx.services, regex, file_glob, most_hits(ctx.max_chars), ignore_case=ignore_case)
+    return (
+        grep_listing(found, ctx.max_chars, "Narrow file_glob or patterns.") if found.hits else "None found."
+    )
+
+
+def _whole_word(word: str) -> str:
+    return r"\b" * word[0].isalnum() + escape(word) + r"\b" * word[-1].isalnum()
+
+
+def apply_file_patch(ctx: Context, path: str, patch: str, reverse: bool = False) -> str:
+    editor = ctx.use(Editor)
+    path = editor.target(path)
+    changes = parse(patch).reversed() if reverse else parse(patch)
+    with editor.editing(ctx.tool, path) as plan:
+        exists = plan.exists(path)
+        if exists and changes.creates:
+            raise ToolError(
+                f"The patch creates {path}, which exists already. Patch its present lines instead."
+            )
+        is_new = not exists and not any(hunk.side("-") for hunk in changes.hunks)
+        document = Document(path, "", Encoding()) if is_new else plan.read(path)
+        text = apply(document.text, changes, has_bom=bool(document.encoding.bom))
+        if not changes.deletes:
+            plan.update(document, text)
+        elif text:
+            raise ToolError(f"The patch deletes {path}, but the file has more lines than the patch shows.")
+        else:
+            plan.remove_file(path)
+    if is_new or changes.deletes:
+        return f"{'Created' if is_new else 'Deleted'} {path} ({plan.receipt})."
+    summary = f"{'Reverted' if reverse else 'Applied'} {count(len(changes.hunks), 'hunk')} in {path} ({plan.receipt})."
+    return f"{summary}\n{short_diff(document.text, text)}".rstrip("\n")

@@ -1,0 +1,73 @@
+"""The file tools under the names that OllamaDev's agents call."""
+
+import os
+import sys
+
+from handyman.errors import ToolError
+from handyman.services import Context
+from handyman.text.clip import fitting
+from handyman.workspace import actions
+from handyman.workspace.candidates import Deadline, OutOfTimeError, all_files
+from handyman.workspace.editor import Editor
+from handyman.workspace.grep import grep_listing, most_hits
+from handyman.workspace.paths import Workspace
+from handyman.workspace.search import search_sources
+from handyman.workspace.window import read_window
+
+_FOOTER_CHARS = 200
+
+
+def list_workspace_files(ctx: Context, root: str = "", offset: int = 0) -> str:
+    workspace = ctx.use(Workspace)
+    start = workspace.resolve(root)
+    workspace.require_folder(start)
+    try:
+        paths = sorted(all_files(ctx.services, start, Deadline(), skip_build=True))
+    except OutOfTimeError:
+        raise ToolError(f"{start} holds too many files to list in time. Give a subfolder as root.") from None
+    if not paths:
+        return f"{start} holds no files, apart from any build output and what git ignores."
+    if offset >= len(paths):
+        raise ToolError(f"offset {offset} is past the end: the list ends at {len(paths)}.")
+    shown = fitting(paths[offset:], ctx.max_chars - _FOOTER_CHARS) or [paths[offset]]
+    end = offset + len(shown)
+    if end < len(paths):
+        shown.append(f"[Cut at {end} of {len(paths)} files. Continue with offset={end}, or narrow root.]")
+    return "\n".join(shown)
+
+
+def read_workspace_file(ctx: Context, path: str, line_start: int = 1, column: int = 1) -> str:
+    return read_window(ctx, path, line_start, sys.maxsize // 2, column, plain=True)
+
+
+def write_workspace_file(ctx: Context, path: str, content: str, create_dirs: bool = True) -> str:
+    return actions.write(ctx, path, content, create_dirs=create_dirs)
+
+
+def delete_workspace_file(ctx: Context, path: str) -> str:
+    return actions.delete(ctx, path)
+
+
+def move_workspace_file(ctx: Context, src: str, dst: str, overwrite: bool = False) -> str:
+    workspace = ctx.use(Workspace)
+    source = workspace.resolve(src, writing=True, follow=False)
+    # As for mv, `lib/` means into that folder, but a folder can also be renamed to it.
+    if dst.endswith("/") and (workspace.is_folder(workspace.resolve(dst)) or not workspace.is_folder(source)):
+        dst += os.path.basename(source)
+    target = workspace.resolve(dst, writing=True, follow=False)
+    with ctx.use(Editor).editing(ctx.tool, source, target) as plan:
+        replacing = ", replacing what was there" * plan.exists(target)
+        plan.move(source, target, overwrite=overwrite)
+    return f"Moved {source} to {target}{replacing} ({plan.receipt})."
+
+
+def search_workspace(
+    ctx: Context, pattern: str, file_glob: str = "", ignore_case: bool = False, context_lines: int = 2
+) -> str:
+    limit = most_hits(ctx.max_chars)
+    found = search_sources(
+        ctx.services, pattern, file_glob, limit, ignore_case=ignore_case, context_lines=context_lines
+    )
+    if not found.hits:
+        return "No matches." + " For alternatives, write a|b without a backslash." * ("\\|" in pattern)
+    return grep_listing(found, ctx.max_chars, "Narrow pattern or file_glob, or set context_lines=0.")
