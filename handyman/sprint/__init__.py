@@ -1,0 +1,1 @@
+"""A sprint's files in the workspace: backlog, artifacts, key/value memory and transcripts."""
