@@ -1,0 +1,1 @@
+"""A client for a Worker that serves a Cloudflare Computer."""
