@@ -1,8 +1,7 @@
 """Asks a model over HTTP. Every way in which that can go wrong is raised as a ModelError."""
 
 import json
-import re
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -17,9 +16,9 @@ from handyman.settings.schema import Settings
 from handyman.text.clip import compact_json
 from handyman.text.encoding import printable
 from handyman.text.wording import shorten, size
+from handyman.web.proxies import proxy_for
 
 _APIS: dict[str, Api] = {"ollama": ollama, "openai": openai}
-_LOCAL_HOST = re.compile(r"localhost|127(\.\d+){3}|::1|0\.0\.0\.0")
 # A token arrives in a few hundred bytes of framing, so this ends only a reply that would never end.
 _REPLY_BYTES = 64 * limits.MIB
 
@@ -31,12 +30,16 @@ class Endpoint:
     key: str | None = field(default=None, repr=False)
     timeout: float = 60
     """The longest silence. Replies are streamed, so a slow model that keeps writing is not cut off."""
+    environ: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Holds the proxy variables."""
 
     @classmethod
     def of(cls, settings: Settings) -> "Endpoint":
         """The user's own model server."""
         api = _APIS[settings.llm_api]
-        return cls(api, settings.ollama_url, settings.ollama_api_key, settings.bridge_timeout)
+        return cls(
+            api, settings.ollama_url, settings.ollama_api_key, settings.bridge_timeout, settings.environ
+        )
 
 
 class ModelClient:
@@ -45,9 +48,16 @@ class ModelClient:
         parts = urlsplit(endpoint.url)
         # Without the password that the URL may hold.
         self._server = f"The model server at {parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-        # A proxy would take a local address for its own.
-        local = _LOCAL_HOST.fullmatch(parts.hostname or "")
-        self._http = httpx.AsyncClient(timeout=endpoint.timeout, trust_env=not local)
+        port = parts.port or (443 if parts.scheme == "https" else 80)
+        proxy = proxy_for(parts.scheme, parts.hostname or "", port, endpoint.environ)
+        try:
+            transport = httpx.AsyncHTTPTransport(proxy=proxy)
+        except (ImportError, ValueError, httpx.InvalidURL):
+            raise ModelError(
+                f"{self._server} lies behind a proxy that cannot be used. Set an http proxy, "
+                f"or add {parts.hostname} to NO_PROXY."
+            ) from None
+        self._http = httpx.AsyncClient(timeout=endpoint.timeout, transport=transport)
 
     async def aclose(self) -> None:
         await self._http.aclose()

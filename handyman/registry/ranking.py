@@ -11,7 +11,7 @@ from handyman.registry.manifest import Tool
 _WORD = re.compile(r"[A-Z]?[a-z]+(?![^\W\d_A-Z])|[A-Z]+(?![^\W\d_])|[^\W\d_]+")
 _NAME = re.compile(r"[\w-]+")
 _URL = re.compile(r"https?://\S+")
-_FILE_NAME = re.compile(r"\w\.[A-Za-z]{1,5}\b")
+_FILE_NAME = re.compile(r"(?<![\w/-])[\w/-]+\.[A-Za-z]{1,5}\b")
 _ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ed|es|(?<!s)s|e|y)$")
 _FILLER = re.compile(
     r"an?|about|all|and|are|as|at|be|by|can|do|does|for|from|give|gives|how|i|if|in|into|is|its?|me|my|need"
@@ -29,7 +29,7 @@ run execute
 undo revert restore
 store remember note memory
 issue ticket bug
-web internet online
+web internet online news
 fetch download
 move rename
 add sum plus
@@ -63,11 +63,12 @@ def rank_tools(tools: Iterable[Tool], request: str) -> list[Tool]:
 
 def _wanted(request: str) -> dict[str, float]:
     """The request's terms. Those that it only implies count for less."""
-    plain = _URL.sub(" url fetch ", request)
-    said = _terms(plain + " file" * bool(_FILE_NAME.search(plain)))
+    # The words in a name say nothing of what is to be done: notes.txt is a file, and not a note.
+    plain, files = _FILE_NAME.subn(" file ", _URL.sub(" url fetch ", request))
+    said = _terms(plain)
     groups = [_terms(line) for line in _ALIKE.strip().splitlines()]
     implied = {term: 0.6 for group in groups if set(group) & set(said) for term in group}
-    return implied | dict.fromkeys(said, 1.0)
+    return dict.fromkeys(_terms("read" * bool(files)), 0.3) | implied | dict.fromkeys(said, 1.0)
 
 
 def _weights(tool: Tool) -> dict[str, float]:

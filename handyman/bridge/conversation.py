@@ -1,0 +1,169 @@
+"""The loop: ask the model, run its calls, and ask again until it answers in words."""
+
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from handyman.bridge import budget
+from handyman.bridge.calls import Caller
+from handyman.bridge.history import Turn, fit
+from handyman.bridge.records import BridgeResult, Observer
+from handyman.bridge.recovery import Recovered, recover
+from handyman.bridge.speech import Speech
+from handyman.bridge.toolkit import Choice, Toolkit
+from handyman.errors import ConfigError
+from handyman.llm.client import Endpoint, ModelClient
+from handyman.llm.messages import ContextOverflowError, Message, ModelError, Reply, Request, ToolCall
+from handyman.registry.manifest import Tool
+from handyman.services import Services
+from handyman.text.wording import count
+
+SYSTEM_PROMPT = (
+    "Use the tools when the request needs them, and never guess what one would return. "
+    "File paths are relative. When you have what you need, answer briefly."
+)
+_GARBLED = 'That call cannot be read, so nothing ran. Send one complete object with "name" and "arguments".'
+_EMPTY = "Your reply was empty. Answer my request, or call a tool."
+_CUT_OFF = (
+    "The reply was cut off at the model's limit on length. Raise OLLAMA_NUM_CTX "
+    "(and llama-server's -c with it), or ask for less at a time."
+)
+_TRY_ELSE = "Rephrase the request, or try a larger model."
+_OVERFLOW_TRIES = 4
+
+
+@dataclass(frozen=True)
+class Options:
+    tools: Choice
+    max_rounds: int = 10
+    system: str = SYSTEM_PROMPT
+
+    def __post_init__(self) -> None:
+        if self.max_rounds < 1:
+            raise ConfigError("max_rounds (--max-rounds) must be at least 1.")
+
+
+class Model:
+    """The connection, as a service that conversations share."""
+
+    def __init__(self, services: Services) -> None:
+        self.client = ModelClient(Endpoint.of(services.settings))
+
+    async def aclose(self) -> None:
+        await self.client.aclose()
+
+
+class Conversation:
+    """Remembers its prompts and answers. It takes one prompt at a time."""
+
+    def __init__(self, services: Services, options: Options, observer: Observer | None = None) -> None:
+        self._services = services
+        self._settings = services.settings
+        self._options = options
+        self._observer = observer or Observer()
+        self._turns: list[Turn] = []
+        self._room = budget.request_tokens(self._settings.ollama_num_ctx)
+
+    async def run(self, prompt: str) -> BridgeResult:
+        started = time.monotonic()
+        result = BridgeResult()
+        toolkit = await Toolkit.gather(self._services, self._options.tools)
+        turn = Turn(prompt)
+        self._turns.append(turn)
+        try:
+            await self._loop(turn, toolkit, result)
+        except ModelError as error:
+            result.error = str(error)
+        finally:
+            if not turn.steps:
+                self._turns.pop()
+        result.latency_ms = round((time.monotonic() - started) * 1000, 1)
+        return result
+
+    async def _loop(self, turn: Turn, toolkit: Toolkit, result: BridgeResult) -> None:
+        """Raises ModelError for every end but an answer."""
+        if not turn.prompt.strip():
+            raise ModelError("The prompt is empty.")
+        caller = Caller(toolkit, self._observer)
+        reminded = False
+        while result.rounds < self._options.max_rounds:
+            # A model that is stuck often has what it needs, and answers once it sees no tool to call.
+            stuck_on = caller.repeats.stuck_on
+            offered = [] if stuck_on else [offer.tool for offer in toolkit.offers.values()]
+            speech = Speech(self._observer.text, toolkit.find)
+            reply = await self._ask(offered, speech)
+            result.rounds += 1
+            found = Recovered(reply.text, reply.calls) if reply.calls else recover(reply.text, toolkit.find)
+            speech.finish(found.text)
+            if not found.calls and (reply.cut_off or (found.text and not found.garbled)):
+                result.content = found.text
+                turn.steps += [[Message("assistant", found.text)]] if found.text else []
+                if reply.cut_off:
+                    raise ModelError(_CUT_OFF)
+                return
+            if stuck_on:
+                raise ModelError(f"The model kept repeating the same call to {stuck_on}. {_TRY_ELSE}")
+            if found.calls:
+                await self._run_calls(found, caller, result)
+            elif reminded:
+                what = "a call that cannot be read" if found.garbled else "an empty reply"
+                raise ModelError(f"The model gave {what} even after a reminder. {_TRY_ELSE}")
+            else:
+                reminder = Message("user", _GARBLED if found.garbled else _EMPTY)
+                turn.steps.append([Message("assistant", reply.text), reminder])
+            reminded = not found.calls
+        raise ModelError(
+            f"The model had not answered after {count(result.rounds, 'round')}. "
+            "Raise max_rounds (--max-rounds), or ask for less at a time."
+        )
+
+    async def _run_calls(self, found: Recovered, caller: Caller, result: BridgeResult) -> None:
+        answers: list[Message] = []
+        try:
+            for call in found.calls:
+                record = await caller.call(call, result.rounds)
+                result.tool_calls_made.append(record)
+                # Mistral's template takes only ids of nine letters and digits.
+                made = ToolCall(record.name, record.arguments, call.id or os.urandom(5).hex()[:9])
+                answers.append(Message("tool", record.result, answers=made))
+        finally:
+            # After an interruption too, the model must know what it has done.
+            if made_calls := tuple(answer.answers for answer in answers if answer.answers):
+                self._turns[-1].steps.append([Message("assistant", found.text, made_calls), *answers])
+
+    async def _ask(self, offered: Sequence[Tool], speech: Speech) -> Reply:
+        """Our count of tokens is an estimate, so a request that the server finds too long is made shorter."""
+        client = self._services.use(Model).client
+        room, tries = self._room, 1
+        while True:
+            request = self._request(offered, room)
+            try:
+                reply = await client.chat(request, speech.add)
+            except ContextOverflowError:
+                if tries == _OVERFLOW_TRIES:
+                    raise
+                sent = budget.message_tokens(request.messages) + budget.tool_tokens(request.tools)
+                room, tries = min(room, sent + budget.TEMPLATE_TOKENS) * 2 // 3, tries + 1
+            else:
+                self._room = room
+                return reply
+
+    def _request(self, offered: Sequence[Tool], room: int) -> Request:
+        prompt = self._turns[-1].prompt
+        system = [Message("system", self._options.system)] if self._options.system else []
+        room -= budget.TEMPLATE_TOKENS + budget.message_tokens(system)
+        needed = budget.message_tokens([Message("user", prompt)])
+        steps = (step for turn in self._turns[-2:-1] for step in turn.steps)
+        used = {call.name for step in steps for call in step[0].calls}
+        tools = budget.pick_tools(offered, prompt, used, room - needed)
+        if needed > room or (offered and not tools):
+            raise ModelError(
+                f"The prompt, of about {count(needed, 'token')}, does not fit in the model's context with "
+                "a tool and a reply. Shorten it, or raise OLLAMA_NUM_CTX "
+                f"(now {self._settings.ollama_num_ctx}; for llama-server, its -c too)."
+            )
+        messages = [*system, *fit(self._turns, room - budget.tool_tokens(tools))]
+        return Request(
+            self._settings.ollama_model, messages, tools, context_tokens=self._settings.ollama_num_ctx
+        )

@@ -1,0 +1,95 @@
+"""The conversation so far, and the part of it that fits in a request.
+
+Invariants: the latest prompt is sent whole, and a call is never sent without its result, nor the reverse.
+What is kept here is never shortened; only the copy that is sent is.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from handyman.bridge.budget import message_tokens
+from handyman.llm.messages import Message
+from handyman.text.clip import clip_middle
+
+Step = Sequence[Message]
+"""One reply of the model, with whatever it was told in return."""
+
+_STUB_CHARS = 200
+
+
+@dataclass
+class Turn:
+    prompt: str
+    steps: list[Step] = field(default_factory=list)
+
+
+def fit(turns: Sequence[Turn], room: int) -> list[Message]:
+    """The conversation within `room` tokens, or as near to that as it can be brought."""
+    parts: list[Step] = [step for turn in turns for step in ([Message("user", turn.prompt)], *turn.steps)]
+    prompt_at = len(parts) - 1 - len(turns[-1].steps)
+    costs = [message_tokens(part) for part in parts]
+    for change in _sacrifices(turns, parts, prompt_at, room - costs[prompt_at]):
+        if sum(costs) <= room:
+            break
+        for index, smaller in change.items():
+            parts[index], costs[index] = smaller, message_tokens(smaller)
+    return [message for part in parts for message in part]
+
+
+def _sacrifices(
+    turns: Sequence[Turn], parts: list[Step], prompt_at: int, room: int
+) -> Iterator[dict[int, Step]]:
+    """Replacements for parts, from the least missed to the most."""
+    last = len(parts) - 1
+    older = [index for index in range(last) if index != prompt_at]
+    newest = parts[last]
+    for index in older:
+        yield {index: _shortened(parts[index], _STUB_CHARS)}
+    # One huge result must not push out all else, only to be cut in the end anyway.
+    if last != prompt_at:
+        yield {last: _within(newest, room * 3 // 4)}
+    for index in older:
+        if index < prompt_at and len(parts[index]) > 1:
+            yield {index: ()}
+    start = 0
+    for turn in turns[:-1]:
+        end = start + 1 + len(turn.steps)
+        yield dict.fromkeys(range(start, end), ())
+        start = end
+    for index in range(prompt_at + 1, last):
+        yield {index: ()}
+
+
+def _within(step: Step, room: int) -> Step:
+    """`step` with its results as long as `room` lets them be."""
+    if message_tokens(step) <= room:
+        return step
+    low, high = 0, 16 * max(room, 1)
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if message_tokens(_shortened(step, middle)) <= room else (low, middle - 1)
+    return _shortened(step, low)
+
+
+def _shortened(step: Step, chars: int) -> Step:
+    """Cuts the results, and the text and arguments that led to them. Prompts and answers stay whole."""
+    if len(step) == 1:
+        return step
+    return [
+        replace(
+            message,
+            content=_cut(message.content, chars),
+            calls=tuple(replace(call, arguments=_cut(call.arguments, chars)) for call in message.calls),
+        )
+        for message in step
+    ]
+
+
+def _cut(value: Any, chars: int) -> Any:
+    if isinstance(value, dict):
+        return {key: _cut(item, chars) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_cut(item, chars) for item in value[: max(3, chars // 20)]]
+    # The notice of a cut is about this long, so nothing shorter gains by one.
+    return clip_middle(value, "", 0, max(chars, 40)) if isinstance(value, str) else value

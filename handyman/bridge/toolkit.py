@@ -1,0 +1,184 @@
+"""The tools that one bridge offers, under the names that the model sees."""
+
+import inspect
+import json
+import logging
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from handyman.bridge.records import MCPToolDef
+from handyman.bridge.shell import shell_tool
+from handyman.content import Failure
+from handyman.errors import ConfigError, HandymanError, ToolError
+from handyman.registry.arguments import prepare
+from handyman.registry.manifest import CHILDREN, Tool, parse_tool
+from handyman.registry.registry import Registry, builtin_folder
+from handyman.registry.results import Result, build_result
+from handyman.services import Services
+from handyman.text.wording import did_you_mean, shorten
+from handyman.threads import in_thread
+
+log = logging.getLogger(__name__)
+
+_GITEA = "gitea"
+_NAMES_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Which tools to offer. Child servers and toolboxes are offered whenever they are permitted."""
+
+    selection: str = ""
+    gitea: bool = True
+    shell: bool = False
+    extra: Sequence[MCPToolDef] = ()
+
+
+@dataclass(frozen=True)
+class Offer:
+    tool: Tool
+    run: Callable[[Mapping[str, Any]], Awaitable[Result]]
+    builtin: bool
+
+    def repaired(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments that it would run with. Raises ToolError when it would not run."""
+        if self.tool.toolset == CHILDREN:
+            return _repaired_for_child(self.tool, given)
+        return prepare(self.tool, given)[0]
+
+
+class Toolkit:
+    """A snapshot, since a child server's tools can change between prompts."""
+
+    def __init__(self, services: Services, choice: Choice) -> None:
+        """Raises HandymanError for a choice that cannot be met."""
+        self._registry = services.use(Registry)
+        self._catalogue = self._registry.catalogue
+        self._max_chars = self._catalogue.view("").max_chars
+        self._aliases: dict[str, str] = {}
+
+        offers = self._from_registry(choice)
+        # It can do what run_command can, so the settings that withhold one withhold both.
+        if choice.shell and "run_command" in self._catalogue.permitted:
+            offers["shell_exec"] = self._own(shell_tool(services, self._max_chars), builtin=True)
+        extra: dict[str, Offer] = {}
+        for definition in choice.extra:
+            offer = self._own(definition, builtin=False)
+            if extra.setdefault(definition.name, offer) is not offer:
+                raise ConfigError(f"extra_tools: two tools are named '{definition.name}'.")
+        extra = {name: o for name, o in extra.items() if o.tool.read_only or not services.settings.read_only}
+        self.offers = self._unprefixed(extra | {name: o for name, o in offers.items() if name not in extra})
+
+    @classmethod
+    async def gather(cls, services: Services, choice: Choice) -> "Toolkit":
+        await services.use(Registry).ready(patient=True)
+        return cls(services, choice)
+
+    def find(self, name: str) -> Offer | None:
+        # Some models put the namespace of their training before a name.
+        plain = name.strip().removeprefix("functions.")
+        return self.offers.get(name) or self.offers.get(self._aliases.get(plain, plain))
+
+    def why_not(self, name: str) -> str:
+        catalogue = self._catalogue
+        if name in catalogue.tools and name not in catalogue.permitted:
+            return catalogue.why_not(name, catalogue.view(""))
+        names = list(self.offers)
+        listed = ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN)
+        return f"Unknown tool '{shorten(name)}'.{did_you_mean(name, names)} Tools: {listed or 'none'}."
+
+    def _from_registry(self, choice: Choice) -> dict[str, Offer]:
+        catalogue = self._catalogue
+        chosen = catalogue.view(choice.selection).callable if choice.selection else {}
+        home = str(builtin_folder())
+        offers = {}
+        # The most generally useful come first, since those are kept when not all fit.
+        core = catalogue.profiles["core"].members
+        for name, tool in sorted(catalogue.permitted.items(), key=lambda entry: entry[0] not in core):
+            builtin = catalogue.source_of[name].name == home
+            if name in chosen or not builtin or (choice.gitea and tool.toolset == _GITEA):
+                offers[name] = Offer(tool, partial(self._call, tool), builtin)
+        if choice.selection:
+            # The listing leaves out parameters that these tools alone could not follow up.
+            for entry in catalogue.view(choice.selection).listing:
+                offer = offers[entry["name"]]
+                offers[entry["name"]] = replace(offer, tool=replace(offer.tool, schema=entry["inputSchema"]))
+        return offers
+
+    async def _call(self, tool: Tool, given: Mapping[str, Any]) -> Result:
+        # The registry repairs the arguments of every tool but a child server's.
+        arguments = _repaired_for_child(tool, given) if tool.toolset == CHILDREN else given
+        return await self._registry.call(tool.name, arguments)
+
+    def _unprefixed(self, offers: dict[str, Offer]) -> dict[str, Offer]:
+        """Gitea's tools lose their prefix, all or none, so that one tracker is not taken for the other."""
+        short = {
+            name: name.removeprefix(f"{_GITEA}_")
+            for name, offer in offers.items()
+            if offer.builtin and offer.tool.toolset == _GITEA
+        }
+        if offers.keys() & short.values():
+            return offers
+        self._aliases = short
+        return {
+            short.get(name, name): replace(offer, tool=replace(offer.tool, name=short.get(name, name)))
+            for name, offer in offers.items()
+        }
+
+    def _own(self, definition: MCPToolDef, *, builtin: bool) -> Offer:
+        tool = _described(definition)
+        return Offer(tool, partial(_call_own, tool, definition.handler, self._max_chars), builtin)
+
+
+def _repaired_for_child(tool: Tool, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Its schema is simplified here, so what cannot be repaired is left for the child to judge."""
+    try:
+        repaired = prepare(tool, given)[0]
+    except ToolError:
+        return dict(given)
+    # To a tool that we do not know, a blank argument and a missing one may mean different things.
+    blanks = {
+        name: value for name, value in given.items() if name in tool.properties and name not in repaired
+    }
+    return repaired if tool.read_only else repaired | blanks
+
+
+def _described(definition: MCPToolDef) -> Tool:
+    entry = {
+        "name": definition.name,
+        "description": definition.description,
+        "inputSchema": definition.parameters or {},
+        "annotations": {"readOnlyHint": definition.read_only},
+    }
+    try:
+        tool = parse_tool(json.loads(json.dumps(entry)), "own")
+        if definition.parameters and not {"type", "properties"} & definition.parameters.keys():
+            raise ValueError(f"tool '{tool.name}': put its parameters in {{\"properties\": {{...}}}}")
+        if not callable(definition.handler):
+            raise ValueError(f"tool '{tool.name}': its handler must be a function")
+    except (ValueError, TypeError) as error:
+        raise ConfigError(f"extra_tools: {str(error).replace('inputSchema', 'parameters')}.") from None
+    return tool
+
+
+async def _call_own(
+    tool: Tool, handler: Callable[..., Any], max_chars: int, arguments: Mapping[str, Any]
+) -> Result:
+    ready, notes = prepare(tool, arguments)
+    try:
+        is_async = inspect.iscoroutinefunction(handler)
+        value = handler(**ready) if is_async else await in_thread(handler, **ready)
+        if inspect.isawaitable(value):
+            value = await value
+    except HandymanError as error:
+        value = Failure(str(error))
+    except Exception as error:
+        log.debug("%s raised", tool.name, exc_info=True)
+        value = Failure(f"{tool.name} failed: {type(error).__name__}: {error}")
+    try:
+        return build_result(value, max_chars, notes)
+    except (TypeError, ValueError):
+        # The tool has done its work, so a value that JSON cannot hold is no reason to say otherwise.
+        return build_result(str(value), max_chars, notes)

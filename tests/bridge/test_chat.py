@@ -1,0 +1,155 @@
+"""`handyman chat`, as a process with pipes and with a terminal."""
+
+import fcntl
+import os
+import select
+import subprocess
+import termios
+import threading
+
+import pytest
+
+from tests.bridge.helpers import Raw, Say, both_apis, call
+from tests.harness import HANDYMAN, PATIENCE, processes_with, unique_seconds, wait_until
+
+
+class Keyboard:
+    """A chat on a pseudo-terminal."""
+
+    def __init__(self, site, model):
+        self._terminal, far_end = os.openpty()
+        self.process = subprocess.Popen(
+            [*HANDYMAN, "chat"],
+            env=site.environment(TERM="dumb", **model.variables),
+            stdin=far_end,
+            stdout=far_end,
+            stderr=far_end,
+            start_new_session=True,
+            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),  # noqa: PLW1509
+        )
+        os.close(far_end)
+        self._unread = b""
+
+    def after(self, text, keys=""):
+        """Waits for `text`, types `keys`, and gives what was shown up to there."""
+        while text.encode() not in self._unread:
+            assert select.select([self._terminal], [], [], PATIENCE)[0], self._unread
+            self._unread += os.read(self._terminal, 4096)
+        shown, _, self._unread = self._unread.partition(text.encode())
+        self.type(keys)
+        return shown.decode()
+
+    def type(self, keys):
+        os.write(self._terminal, keys.encode())
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
+        os.close(self._terminal)
+
+
+@pytest.fixture
+def keyboard(site, model):
+    keyboard = Keyboard(site, model)
+    yield keyboard
+    keyboard.close()
+
+
+@pytest.fixture
+def chat(site, model):
+    return lambda *arguments, **options: site.cli("chat", *arguments, **model.variables, **options)
+
+
+@both_apis
+def test_one_prompt_puts_the_answer_on_stdout_and_the_calls_on_stderr(chat, model, site):
+    site.write("a.txt", "alpha\n")
+    model.plays('{"name": "read_file", "arguments": {"path": "a.txt"}}', "<think>Hm.</think>It says alpha.")
+    done = chat("What", "is in a.txt?", "--model", "tiny")
+    assert (done.returncode, done.stdout) == (0, "It says alpha.\n")
+    assert done.stderr.startswith('* read_file {"path":"a.txt"}\n  ')
+    assert (model.said("user"), model.requests[0]["model"]) == (["What is in a.txt?"], "tiny")
+
+
+@both_apis
+def test_words_are_shown_before_the_reply_has_ended(model, site):
+    gate = threading.Event()
+    model.plays(Say("The start", gate=gate, ends=False))
+    process, _ = site.spawn([*HANDYMAN, "chat", "Hi"], None, model.variables)
+    assert process.stdout.read(9) == b"The start"
+    assert process.poll() is None
+    gate.set()
+    assert process.wait(PATIENCE) == 1
+
+
+def test_an_error_is_one_line_and_status_1(chat, model):
+    model.plays(Raw(404, {"error": "model 'qwen3:30b' not found"}))
+    done = chat("Hi")
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
+    assert "ollama pull qwen3:30b" in done.stderr
+
+
+def test_with_no_terminal_a_destructive_call_is_declined_unless_yes(chat, model, site):
+    file = site.write("f", "")
+    model.plays(*[call("run_command", command="rm f"), "Done."] * 2)
+    assert "--yes" in chat("Remove f.", stdin="y\n").stderr
+    assert model.said("tool")[0].startswith("Declined")
+    assert file.exists()
+    chat("--yes", "Remove f.")
+    assert not file.exists()
+
+
+def test_the_flags_that_limit_tools_hold(chat, model, site):
+    model.plays(call("write_file", path="f", content=""), "No.", "Hello.")
+    assert "read-only" in chat("--read-only", "--yes", "Write f.").stderr
+    assert not (site.ws / "f").exists()
+    chat("--tools", "add,today", "Hi")
+    assert set(model.offered()) == {"add", "today"}
+
+
+def test_piped_lines_are_a_conversation_and_a_dash_is_one_prompt(chat, model):
+    model.plays("One.", "Two.", "Three.", "Four.")
+    assert chat(stdin="\ufeffa\r\n\r\nb\r\n/clear\nc\n/exit\nd\n").stdout == "One.\nTwo.\nThree.\n"
+    assert [model.said("user", at) for at in range(3)] == [["a"], ["a", "b"], ["c"]]
+    assert model.said("assistant", 1) == ["One."]
+    chat("-", stdin="a\nb\n")
+    assert model.said("user") == ["a\nb\n"]
+
+
+def test_on_a_terminal_it_asks_before_each_destructive_call(keyboard, model, site):
+    one, two = site.write("one", ""), site.write("two", "")
+    refused = call("run_command", command="rm one")
+    model.plays(call("list_files"), refused, refused, call("run_command", cmd="rm two"), "Removed two.")
+    keyboard.after("> ", "Tidy up.\n")
+    assert "* list_files" in keyboard.after('Run run_command {"command":"rm one"}? [y/N] ', "\n")
+    assert "[y/N]" not in keyboard.after('Run run_command {"command":"rm two"}? [y/N] ', "y\n")
+    keyboard.after("Removed two.")
+    keyboard.after("> ", "\x04")
+    assert keyboard.process.wait(PATIENCE) == 0
+    assert (one.exists(), two.exists()) == (True, False)
+
+
+def test_the_question_shows_the_whole_call_and_no_control_character(keyboard, model):
+    command = "echo " + "a" * 300 + "\x1b[2K\x9b\u202e; rm last"
+    model.plays(Say("Look\x1b[8m", [("run_command", {"command": command})]))
+    keyboard.after("> ", "Go.\n")
+    keyboard.after("Look")
+    shown = keyboard.after("[y/N]")
+    assert "rm last" in shown
+    assert not set(shown) & set("\x1b\x9b\u202e")
+
+
+def test_ctrl_c_stops_a_command_or_a_question_and_the_conversation_goes_on(keyboard, model):
+    seconds = unique_seconds()
+    sleep = ("run_command", {"command": f"sleep {seconds}"})
+    model.plays(Say(calls=[("list_files", {}), sleep]), Say(calls=[sleep]), "Still here.")
+    keyboard.after("> ", "Wait.\n")
+    keyboard.after("[y/N] ", "y\n")
+    wait_until(lambda: processes_with(seconds))
+    keyboard.type("\x03")
+    keyboard.after("Stopped.")
+    wait_until(lambda: not processes_with(seconds))
+    keyboard.after("> ", "Again.\n")
+    keyboard.after("[y/N] ", "\x03")
+    keyboard.after("> ", "Hello?\n")
+    keyboard.after("Still here.")
+    assert (model.said("user"), len(model.said("tool"))) == (["Wait.", "Hello?"], 1)

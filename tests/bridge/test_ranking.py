@@ -1,0 +1,52 @@
+import pytest
+
+from handyman.registry.manifest import parse_tool, read_manifest
+from handyman.registry.ranking import rank_tools
+from tests.harness import ROOT
+
+TOOLS = read_manifest(ROOT / "tools.json").tools
+
+
+def best(request, tools=TOOLS):
+    return [tool.name for tool in rank_tools(tools, request)]
+
+
+@pytest.mark.parametrize(
+    ("request_", "wanted"),
+    [
+        ("What does notes.txt say? Show me.", "read_file"),
+        ("Erase the build directory", "remove_directory"),
+        ("revert my last edit", "undo_edit"),
+        ("What's the date?", "today"),
+        ("Summarise https://example.org/page", "fetch_content"),
+        ("look up the weather online", "web_search"),
+        ("turn the report into a PDF", "md_to_pdf"),
+        ("stop the background jobs", "stop_job"),
+    ],
+)
+def test_the_tool_for_a_request_is_among_the_first_five(request_, wanted):
+    assert wanted in best(request_)[:5]
+
+
+def test_a_tool_that_is_named_comes_first():
+    assert best("Use append_to_file to read, search and list files in a folder.")[0] == "append_to_file"
+
+
+def test_keywords_parameters_and_any_script_count():
+    entries = [
+        {"name": "a", "keywords": ["umbrella"]},
+        {"name": "b", "inputSchema": {"properties": {"postCode": {"type": "string"}}}},
+        {"name": "c", "description": "Погода, météo"},
+    ]
+    tools = [parse_tool(entry, "own") for entry in entries]
+    assert [best(words, tools) for words in ("umbrellas?", "my post code", "ПОГОДА", "Météo")] == [
+        ["a"],
+        ["b"],
+        ["c"],
+        ["c"],
+    ]
+
+
+@pytest.mark.parametrize("request_", ["", "?!", "the and of", "zzzqqq " * 9000], ids=len)
+def test_a_request_that_shares_no_word_finds_nothing(request_):
+    assert best(request_) == []

@@ -1,0 +1,129 @@
+"""Reading what a model writes: calls in its text, and its thinking."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from handyman.bridge.literals import as_arguments
+from handyman.bridge.recovery import recover
+from handyman.bridge.speech import Speech
+from handyman.llm.thinking import ThinkingFilter
+
+CALL = '{"name": "read_file", "arguments": {"path": "a"}}'
+is_tool = "read_file".__eq__
+
+WRITTEN_CALLS = [
+    CALL,
+    f"[{CALL}]",
+    f"```json\n{CALL}\n```",
+    f"```\n{json.dumps(json.loads(CALL), indent=2)}\n```",
+    f"<tool_call>\n{CALL}\n</tool_call>",
+    f"<tool_call>[{CALL}]",
+    f"<tool_call>\n```json\n{CALL}\n```\n</tool_call>",
+    f"[TOOL_CALLS] [{CALL}]",
+    '[TOOL_CALLS]read_file[ARGS]{"path": "a"}',
+    '<|python_tag|>{"name": "read_file", "parameters": {"path": "a"}}',
+    '<function=read_file>{"path": "a"}</function>',
+    "<function=read_file>\n<parameter=path>\na\n</parameter>\n</function>\n</tool_call>",
+    "<tool_call>\n<function=read_file>\n<parameter=path>\na\n</parameter>\n</function>\n</tool_call>",
+    '{"type": "function", "function": {"name": "read_file", "arguments": "{\\"path\\": \\"a\\"}"}}',
+    "{'tool': 'read_file', 'args': {'path': 'a',},}",
+]
+ANSWERS = [
+    "Use read_file(path) for that.",
+    'print("a")',
+    "read_file(path=open('x').read())",
+    '{"name": "Ada", "arguments": {}}',
+    '{"name": "read_file", "size": 3}',
+    '{"name": "read_file", "description": "Read.", "parameters": {}}',
+    f"A call looks like this:\n```json\n{CALL}\n```\nIt reads a file.",
+    f"The file holds {CALL}",
+    f'{{"example":\n{CALL}\n}}',
+    "Qwen wraps a call in `<tool_call>` tags.",
+    "[1] A footnote, a < b, and\n```python\nx = [1]\n```",
+    "[" * 500,
+]
+
+
+def found(text):
+    return [(call.name, as_arguments(call.arguments)) for call in recover(text, is_tool).calls]
+
+
+def spoken(text, size):
+    """What is said while the text arrives, and what is said in all."""
+    said = []
+    speech = Speech(said.append, is_tool)
+    for at in range(0, len(text), size):
+        speech.add(text[at : at + size])
+    early = "".join(said)
+    speech.finish(recover(text, is_tool).text)
+    return early, "".join(said)
+
+
+@pytest.mark.parametrize("prose", ["", "I will look.\n\n"])
+@pytest.mark.parametrize("written", WRITTEN_CALLS)
+def test_each_family_s_way_of_writing_a_call_is_read_and_not_shown(prose, written):
+    assert found(prose + written) == [("read_file", {"path": "a"})]
+    for size in (1, 4, 1000):
+        assert spoken(prose + written, size)[1] == prose.strip()
+
+
+@pytest.mark.parametrize("written", ['read_file(path="a", all=true)', "[read_file(path='a', all=True)]"])
+def test_a_reply_that_is_a_python_call_is_one(written):
+    assert found(written) == [("read_file", {"path": "a", "all": True})]
+    assert spoken(written, 1)[1] == ""
+
+
+@pytest.mark.parametrize("written", [f"{CALL}\n{CALL}", f"<tool_call>{CALL}</tool_call> and " * 2])
+def test_several_calls_are_all_found(written):
+    assert len(found(written)) == 2
+
+
+@pytest.mark.parametrize("answer", ANSWERS)
+def test_an_answer_that_only_resembles_a_call_stays_an_answer(answer):
+    assert recover(answer, is_tool) == (answer, (), False)
+    assert spoken(answer, 1)[1] == answer
+
+
+@pytest.mark.parametrize("tag", ["</parameter>", "</function>"])
+def test_a_value_that_holds_a_closing_tag_is_not_cut_there(tag):
+    written = f"<function=read_file><parameter=path>a{tag}b</parameter></function>"
+    assert found(written) == [("read_file", None)]
+
+
+def test_ordinary_words_and_code_are_shown_as_they_arrive():
+    answer = "See [1], where a < b:\n```python\nx = 1\n```\nThat is all."
+    assert spoken(answer, 1)[0] == answer
+
+
+@given(st.text() | st.sampled_from(WRITTEN_CALLS), st.sampled_from(["{}", "<tool_call>{}</tool_call>"]))
+def test_an_argument_arrives_unchanged_and_a_call_cut_short_never_runs(content, frame):
+    written = json.dumps({"name": "read_file", "arguments": {"content": content}}, ensure_ascii=False)
+    assert found(frame.format(written)) == [("read_file", {"content": content})]
+    for end in range(len(written)):
+        assert found(frame.partition("{")[0] + written[:end]) == []
+
+
+PIECES = st.sampled_from([*"{}[]'\"\\\n :,(=)\0", "```", "<tool_call>", "<function=", "read_file", CALL])
+
+
+@given(st.lists(PIECES).map("".join).map(str.strip), st.integers(1, 9))
+def test_any_text_is_either_calls_or_shown_whole(text, size):
+    recovered = recover(text, is_tool)
+    shown = spoken(text, size)[1]
+    assert recovered.calls or recovered.garbled or shown == recovered.text == text
+
+
+@given(
+    st.sampled_from(["", "<think>{}</think>", "\n<thinking>{}</thinking>\n\n", "[THINK]{}[/THINK]"]),
+    st.text("ab<>/ \n"),
+    st.sampled_from(["Yes.", "<b>Yes</b>", "<thin", "Write <think> and </think>.", "End with `</think>`."]),
+    st.integers(1, 9),
+)
+def test_thinking_is_removed_however_the_stream_is_split(frame, thought, answer, size):
+    text, thinking = frame.format(thought) + answer, ThinkingFilter()
+    shown = "".join(thinking.add(text[at : at + size]) for at in range(0, len(text), size))
+    assert thinking.answer() == answer
+    assert answer.startswith(shown)
