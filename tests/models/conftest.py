@@ -1,0 +1,1 @@
+from tests.models.servers import llama_server, ollama  # noqa: F401
