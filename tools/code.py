@@ -44,7 +44,8 @@ async def find_symbol(ctx: Context, name: str, symbol_type: str = "any", file_gl
     if found.hits:
         return grep_listing(found, ctx.max_chars - len(skipped), "Narrow symbol_type or file_glob.") + skipped
     if found.other_kinds:
-        return f"No {symbol_type} has that name, but a {' and a '.join(sorted(found.other_kinds))} does.{skipped}"
+        others = " and a ".join(sorted(found.other_kinds))
+        return f"No {symbol_type} has that name, but a {others} does.{skipped}"
     return f"No declaration has that name. Letter case counts; search_workspace finds other text.{skipped}"
 
 
@@ -84,5 +85,6 @@ def apply_file_patch(ctx: Context, path: str, patch: str, reverse: bool = False)
             plan.remove_file(path)
     if is_new or changes.deletes:
         return f"{'Created' if is_new else 'Deleted'} {path} ({plan.receipt})."
-    summary = f"{'Reverted' if reverse else 'Applied'} {count(len(changes.hunks), 'hunk')} in {path} ({plan.receipt})."
+    verb = "Reverted" if reverse else "Applied"
+    summary = f"{verb} {count(len(changes.hunks), 'hunk')} in {path} ({plan.receipt})."
     return f"{summary}\n{short_diff(document.text, text)}".rstrip("\n")

@@ -13,7 +13,7 @@ class Language:
     grammar: str
     """`module:function`."""
     query: str
-    before: str = r"(?:^|[\w>\]*?)]\s|[{,;(*#\[])\s*"
+    before: str = r"(?:^|[\w>\]*?)!]\s|[{,;(*#\[])\s*"
     """What may stand before a declared name on its line. It only saves parsing, so it errs towards yes."""
 
 

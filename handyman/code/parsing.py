@@ -2,6 +2,7 @@
 
 import importlib
 import re
+import time
 from collections.abc import Iterator, Sequence
 from functools import cache
 
@@ -13,6 +14,8 @@ from handyman.code.languages import KOTLIN, Language, language_of
 from handyman.code.symbols import Symbol, one_line
 from handyman.text.encoding import printable
 
+_PATIENCE_SECONDS = 0.5
+_CHUNK = 4096
 # Where two patterns capture one name, the first of these kinds holds.
 _KINDS = ("class", "function", "block", "property")
 _BODIES = {"class_body", "enum_class_body", "function_body", "block", "statement_block", "object_type"}
@@ -42,8 +45,8 @@ def from_tree(language: Language, text: str) -> list[Symbol] | None:
     """None for Kotlin that the grammar rejects, or takes for something else, as it does with valid code."""
     parser, query = _load(language)
     source = text.encode() + b"\n"
-    root = parser.parse(source).root_node
-    if language is KOTLIN and root.has_error:
+    root = _quickly(parser, source) if language is KOTLIN else parser.parse(source).root_node
+    if root is None or (language is KOTLIN and root.has_error):
         return None
     found: dict[int, tuple[int, Node, Node]] = {}
     for _, captures in tree_sitter.QueryCursor(query).matches(root):
@@ -56,6 +59,15 @@ def from_tree(language: Language, text: str) -> list[Symbol] | None:
             if (known is None or rank < known[0]) and not (_KINDS[rank] == "property" and _is_local(node)):
                 found[name.start_byte] = (rank, node, name)
     return list(_nested(source, [found[start] for start in sorted(found)]))
+
+
+def _quickly(parser: tree_sitter.Parser, source: bytes) -> Node | None:
+    """Gives up when it takes long, which means that the parser is recovering from errors."""
+    deadline = time.process_time() + _PATIENCE_SECONDS
+    root = parser.parse(
+        lambda at, _: source[at : at + _CHUNK] if time.process_time() < deadline else b""
+    ).root_node
+    return root if time.process_time() < deadline else None
 
 
 @cache

@@ -23,16 +23,13 @@ class Symbol:
 
 def outline_rows(symbols: Iterable[Symbol]) -> dict[str, int]:
     """Each with its line's number. What the row before it shows already, as in `class A(val b)`, has none."""
-    rows, last = {}, None
+    rows: dict[str, int] = {}
+    above: Symbol | None = None
     for symbol in symbols:
-        shown = (
-            last
-            and last.line == symbol.line
-            and f"{symbol.signature}," in re.sub(r"\)| =|$", ",", last.signature)
-        )
-        if not (shown and symbol.kind == "property"):
+        listed = re.sub(r"\)| =|$", ",", above.signature) if above and above.line == symbol.line else ""
+        if symbol.kind != "property" or f"{symbol.signature}," not in listed:
             rows[f"{symbol.line}: {'  ' * len(symbol.parents)}{symbol.signature}"] = symbol.line
-            last = symbol
+            above = symbol
     return rows
 
 

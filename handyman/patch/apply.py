@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from handyman.errors import ToolError
 from handyman.patch.parse import Hunk, Line, Patch
 from handyman.patch.place import Placed, place
+from handyman.patch.slips import without_padding
 from handyman.text.lines import to_lf, uses_cr
 from handyman.text.reindent import indent_unit, reindent
 
@@ -33,6 +34,13 @@ def apply(text: str, patch: Patch, *, has_bom: bool = False) -> str:
     endings += endings[-1:] or ["\n"]
 
     placed = place(lines, [_without_bom(hunk) if has_bom else hunk for hunk in patch.hunks])
+    if not patch.generated:
+        placed = [p if p.loose else _without_padding(lines, p) for p in placed]
+    # A real diff would show any CR. A model can copy its headers, but not the CRs of the lines that it quotes.
+    quoted = (
+        rows[index] for p in placed for index in range(p.at, min(len(rows), p.at + len(p.hunk.side("-"))))
+    )
+    usual = "\n" if patch.generated and not any(row.endswith("\r") for row in quoted) else ""
     result: list[tuple[str, str]] = []
     position, previous = 0, None
     for change in sorted((c for p in placed for c in _changes(lines, p)), key=lambda c: (c.start, c.end)):
@@ -43,7 +51,7 @@ def apply(text: str, patch: Patch, *, has_bom: bool = False) -> str:
         result += zip(lines[position : change.start], endings[position : change.start], strict=True)
         for offset, line in enumerate(change.added):
             neighbour = max(0, min(change.start + offset, change.end - 1))
-            result.append((line.text, line.ending or endings[neighbour]))
+            result.append((line.text, line.ending or usual or endings[neighbour]))
         position, previous = change.end, (change.start, change.end)
     result += zip(lines[position:], endings[position : len(lines)], strict=True)
     if result and not _ends_with_break(placed, len(lines), had_one=not unended):
@@ -56,6 +64,10 @@ def _without_bom(hunk: Hunk) -> Hunk:
     firsts = {id(line) for sign in "-+" for line in hunk.side(sign)[:1]}
     lines = (replace(x, text=x.text.removeprefix("\ufeff")) if id(x) in firsts else x for x in hunk.lines)
     return replace(hunk, lines=tuple(lines))
+
+
+def _without_padding(lines: Sequence[str], placed: Placed) -> Placed:
+    return replace(placed, hunk=without_padding(placed.hunk, indent_unit(lines, placed.at)))
 
 
 def _changes(lines: Sequence[str], placed: Placed) -> Iterator[_Change]:

@@ -19,6 +19,7 @@ _NOISE = re.compile(r"diff -|Index: |\*\*\* (?:Begin Patch|End Patch|End of File
 _NOT_TEXT = re.compile(
     r"GIT binary patch|Binary files .* differ|(?:rename|copy) from |\*\*\* (?:Delete File|Move to):"
 )
+_GENERATED = re.compile(r"index [0-9a-f]+\.\.|\+\+\+ .*\t[0-9]{4}-")
 _NOTHING = "/dev/null"
 _FORMAT = "Start each line with a space (unchanged), - (old) or + (new)."
 
@@ -39,15 +40,22 @@ class Hunk:
     """How many lines come before it in the old and the new file, if the header says."""
     counted: bool = False
     """Whether the header's counts are right, as they are when a program wrote it."""
+    growth: int | None = None
+    """By how many lines the header says that the file grows."""
 
     def side(self, sign: str) -> list[Line]:
         """The lines of the old (`-`) or the new (`+`) file."""
         return [line for line in self.lines if line.sign in (sign, " ", "")]
 
+    @property
+    def grows_as_said(self) -> bool:
+        return self.growth in (None, len(self.side("+")) - len(self.side("-")))
+
     def reversed(self) -> "Hunk":
         signs = {"+": "-", "-": "+"}
         lines = tuple(replace(line, sign=signs.get(line.sign, line.sign)) for line in self.lines)
-        return Hunk(lines, self.starts and (self.starts[1], self.starts[0]), self.counted)
+        starts = self.starts and (self.starts[1], self.starts[0])
+        return Hunk(lines, starts, self.counted, self.growth and -self.growth)
 
 
 @dataclass
@@ -55,9 +63,11 @@ class Patch:
     hunks: list[Hunk] = field(default_factory=list)
     creates: bool = False
     deletes: bool = False
+    generated: bool = False
+    """Whether git or diff wrote it, so that all of it is meant as it stands."""
 
     def reversed(self) -> "Patch":
-        return Patch([hunk.reversed() for hunk in self.hunks], self.deletes, self.creates)
+        return Patch([hunk.reversed() for hunk in self.hunks], self.deletes, self.creates, self.generated)
 
 
 def parse(text: str) -> Patch:
@@ -65,6 +75,7 @@ def parse(text: str) -> Patch:
     # In a real diff of a CRLF file, the CRs are content, and a line without one has none.
     spelled = any(row.endswith("\r") for row in rows)
     patch, names, at = Patch(), set(), _first_row(rows)
+    patch.generated = any(map(_GENERATED.match, rows))
     while at < len(rows):
         if header := _file_header(rows, at):
             old, new, length = header
@@ -80,9 +91,8 @@ def parse(text: str) -> Patch:
     if special := next(filter(_NOT_TEXT.match, rows), None):
         raise ToolError(f"A patch can only change a file's text, but this one says: {shorten(special)}")
     if len(names) > 1:
-        raise ToolError(
-            f"The patch changes several files ({shorten(', '.join(sorted(names)), 200)}). Send one patch a file."
-        )
+        several = shorten(", ".join(sorted(names)), 200)
+        raise ToolError(f"The patch changes several files ({several}). Send one patch for each.")
     if not patch.hunks:
         raise ToolError(f"The patch has no changed lines. {_FORMAT}")
     return patch
@@ -155,20 +165,20 @@ def _hunk(rows: list[str], at: int, spelled: bool) -> tuple[Hunk, int]:
     """The hunk that starts at row `at`, with or without a header, and the row after it."""
     header = _NUMBERED.match(rows[at])
     first = at + rows[at].startswith("@@")
-    starts = None
+    starts = growth = None
     if header:
         old, old_count, new, new_count = map(int, header.groups("1"))
-        starts = (old - bool(old_count), new - bool(new_count))
+        starts, growth = (old - bool(old_count), new - bool(new_count)), new_count - old_count
         # Only the counts can tell the changed lines `--- a` and `+++ b` from a file's header.
         if counted := _counted_end(rows, first, old_count, new_count):
             end, following = counted
-            return Hunk(_lines(rows[first:end], spelled), starts, counted=True), following
+            return Hunk(_lines(rows[first:end], spelled), starts, True, growth), following
     end = following = _next_part(rows, max(first, at + 1))
     while end > first and not rows[end - 1]:
         end -= 1
     while first < end and not rows[first] and not starts:
         first += 1
-    return Hunk(_lines(rows[first:end], spelled), starts), following
+    return Hunk(_lines(rows[first:end], spelled), starts, False, growth), following
 
 
 def _next_part(rows: list[str], at: int) -> int:

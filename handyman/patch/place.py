@@ -4,13 +4,13 @@ Context decides. Line numbers only choose among places that fit equally well, an
 with the file for every hunk of the patch.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from handyman.errors import ToolError
-from handyman.patch.parse import Hunk, Line
+from handyman.patch.parse import Hunk
+from handyman.patch.slips import readings
 from handyman.text.clip import fitting
-from handyman.text.pasted import without_number
 from handyman.text.runs import Runs, listed
 from handyman.text.similar import nearest_lines
 from handyman.text.wording import shorten
@@ -59,7 +59,8 @@ def _old(hunk: Hunk) -> list[str]:
 
 def _fits(lines: Sequence[str], hunk: Hunk, at: int) -> bool:
     old = _old(hunk)
-    return 0 <= at <= len(lines) and lines[at : at + len(old)] == old
+    has_bare_blank = any(not line.sign for line in hunk.lines) and not hunk.grows_as_said
+    return not has_bare_blank and 0 <= at <= len(lines) and lines[at : at + len(old)] == old
 
 
 def _in_step(hunks: Sequence[Hunk], lines: Sequence[str]) -> bool:
@@ -77,9 +78,9 @@ def _places(runs: Runs, hunk: Hunk) -> list[Placed]:
     """By the strictest comparison that finds any."""
     if not _old(hunk):
         return [] if runs.lines else [Placed(hunk, 0)]
-    readings = list(dict.fromkeys(_readings(hunk)))
+    possible = sorted(dict.fromkeys(readings(hunk)), key=lambda reading: not reading.grows_as_said)
     for compared in (_AS_IS, str.rstrip, str.strip):
-        for reading in readings:
+        for reading in possible:
             old = reading.side("-")
             if found := runs.find(_old(reading), compared):
                 last = len(runs.lines) - len(old)
@@ -88,39 +89,11 @@ def _places(runs: Runs, hunk: Hunk) -> list[Placed]:
     return []
 
 
-def _readings(hunk: Hunk) -> Iterator[Hunk]:
-    """The hunk as it stands, then as it would be without each common slip."""
-    plain = [replace(line, text=without_number(line.text)) for line in hunk.lines]
-    for lines in (list(hunk.lines), plain):
-        # Context that is copied from the file, with no space before it.
-        unmarked = [replace(x, sign="", text=" " + x.text) if x.sign == " " else x for x in lines]
-        # A space after each + and -.
-        padded = all(x.text[:1] in ("", " ") for x in lines if x.sign in ("+", "-"))
-        unpadded = [replace(x, text=x.text[1:]) if padded and x.sign in ("+", "-") else x for x in lines]
-        # One context line without its space shows that the others lack it too.
-        bare = any(x.text and not x.sign for x in lines)
-        for reading in (unmarked, lines, unpadded) if bare else (lines, unmarked, unpadded):
-            yield replace(hunk, lines=tuple(reading))
-        yield replace(hunk, lines=tuple(_blanks_added(lines)))
-
-
-def _blanks_added(lines: list[Line]) -> Iterator[Line]:
-    """An empty row between two new lines is a new line too."""
-    previous, blanks = "", []
-    for line in lines:
-        if not line.sign and not line.text:
-            blanks.append(line)
-            continue
-        yield from (replace(blank, sign="+") if previous == line.sign == "+" else blank for blank in blanks)
-        yield line
-        previous, blanks = line.sign, []
-    yield from blanks
-
-
 def _misfit(runs: Runs, hunk: Hunk, name: str) -> ToolError:
     if not _old(hunk):
         return ToolError(
-            f"{name} has no unchanged lines to place it by, so nothing was changed. Add a few.\n{_shown(hunk)}"
+            f"{name} has no unchanged lines to place it by, so nothing was changed. "
+            f"Add a few.\n{_shown(hunk)}"
         )
     opposite = hunk.reversed()
     done = any(line.sign == "+" and line.text.strip() for line in hunk.lines) and runs.find(

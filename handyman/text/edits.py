@@ -152,7 +152,9 @@ def _near_span(plain: str, old: str, new: str) -> Span:
         if span is None and old.strip() and old in plain:
             span = _exact_span(plain, _chosen(plain, old, new, every=False)[0], old, new)
     if span is None and (number := first_number(old)):
-        old, new = without_numbers(old, like=old), without_numbers(new, like=old)
+        # Whether a space follows each number shows in which reading the file has.
+        gap = " " * bool(runs.find(without_numbers(old, old, " ").strip("\n").split("\n"), str.rstrip))
+        old, new = without_numbers(old, old, gap), without_numbers(new, old, gap)
         span = _loose_span(runs, old, new, number - 1)
     if span is None:
         nearest = nearest_lines(runs.lines, old.strip("\n").split("\n"))

@@ -15,6 +15,8 @@ from handyman.text.reindent import indent_unit, opens_block, reindent, width
 _LONGEST_MARGIN = 200
 _NEARBY_CHARS = 2000
 _CLOSER = re.compile(r"[)\]}]|</|(?:end|fi|done)\b")
+_DEFINITION = re.compile(r"(?:def|class|async def|if __name__)\b|[@#]|[\w.-]+:$")
+_LAST_STATEMENT = re.compile(r"(?:return|raise|pass)\b")
 _BRANCH = re.compile(r"(?:else|elif|except|finally|case|default)\b")
 
 
@@ -46,7 +48,7 @@ def with_margin(text: str, at: int, old: str, new: str) -> tuple[int, str] | Non
     following = next((line for line in text[end : end + _NEARBY_CHARS].split("\n")[1:] if line.strip()), "")
     if not _lacks_margin(lines, width(actual), width(quoted), following):
         return None
-    unit = indent_unit(text[max(0, at - _NEARBY_CHARS) : at + _NEARBY_CHARS].split("\n")[1:])
+    unit = indent_unit(text[max(0, at - _NEARBY_CHARS) : at + _NEARBY_CHARS].split("\n"))
     return start, "\n".join(reindent([quoted], [actual], lines, unit))
 
 
@@ -62,20 +64,19 @@ def _lacks_margin(lines: Sequence[str], depth: int, quoted_depth: int, following
     if second.lstrip().startswith((".", "?.")) and quoted_depth < width(second) < depth:
         return True
     opened = False
-    for previous, line in pairwise(lines):
+    for index, (previous, line) in enumerate(pairwise(lines), 1):
         opened |= opens_block(previous) or previous.rstrip().endswith(">")
         if line.strip() and width(line) < depth:
-            leaves = _CLOSER.match(line.strip()) or _BRANCH.match(line.strip())
-            if leaves and not opened:
-                return False
-            block_ends = width(following) < depth and not _CLOSER.match(following.strip())
-            # After a blank line at the end of a block, the next definition may well start.
-            if block_ends and not previous.strip() and not _goes_on(line):
-                return False
-            return width(line) == quoted_depth
+            leaves = not opened and (_CLOSER.match(line.strip()) or _BRANCH.match(line.strip()))
+            block_ends = width(following) <= width(line) and not _CLOSER.match(following.strip())
+            return (
+                width(line) == quoted_depth and not leaves and not (block_ends and _starts_anew(lines, index))
+            )
     return False
 
 
-def _goes_on(line: str) -> bool:
-    """Whether it can only be a part of the block before it."""
-    return re.match(r"\s*(?:return|yield|raise|break|continue|self)\b", line) is not None
+def _starts_anew(lines: Sequence[str], index: int) -> bool:
+    """Whether this line, at the end of a block in Python or YAML, reads like the start of the next."""
+    above = next(line for line in reversed(lines[:index]) if line.strip())
+    returned = _LAST_STATEMENT.match(above.strip()) and not any(map(opens_block, lines[:index]))
+    return bool(returned or (not lines[index - 1].strip() and _DEFINITION.match(lines[index].strip())))

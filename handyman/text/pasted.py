@@ -17,24 +17,23 @@ def without_fence(text: str) -> str:
     return "\n".join(lines[1:-1]) if len(lines) > 1 and is_fence(lines[0]) and is_fence(lines[-1]) else text
 
 
-def without_number(line: str) -> str:
+def without_number(line: str, gap: str = "") -> str:
+    """`gap` is what follows the number's mark, as the space does in `12: text`."""
     found = _NUMBER.match(line)
-    return line[found.end() :] if found else line
+    return line[found.end() :].removeprefix(gap) if found else line
 
 
-def without_numbers(text: str, like: str) -> str:
+def without_numbers(text: str, like: str, gap: str = "") -> str:
     """Only numbers in the style of those in `like`: a line `404: "gone"` is not numbered as `12|` is."""
-    style = _NUMBER.search(like)
-    rows = ((line, _NUMBER.match(line)) for line in text.split("\n") if not _FOOTER.fullmatch(line))
-    return "\n".join(
-        line[found.end() :] if found and style and _style(found) == _style(style) else line
-        for line, found in rows
-    )
+    style = _style(like.lstrip("\n"))
+    lines = (line for line in text.split("\n") if not _FOOTER.fullmatch(line))
+    return "\n".join(without_number(line, gap) if _style(line) == style else line for line in lines)
 
 
-def _style(number: re.Match[str]) -> tuple[str, bool]:
+def _style(line: str) -> tuple[str, bool] | None:
+    found = _NUMBER.match(line)
     # An indented number before a colon is more likely a key.
-    return number[2], number[2] == ":" and number[0].startswith(" ")
+    return (found[2], found[2] == ":" and line.startswith(" ")) if found else None
 
 
 def first_number(text: str) -> int | None:

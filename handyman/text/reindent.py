@@ -21,7 +21,7 @@ def reindent(quoted: Sequence[str], actual: Sequence[str], new: Sequence[str], u
 
     if not any(line.strip() for line in quoted):
         return list(new)
-    quoted, new = _with_first_margin(quoted, actual, new)
+    quoted, new = _with_first_margin(quoted, actual, new, unit)
     style = _Style(quoted, actual, new, unit)
     result: list[str] = []
     start = end = 0
@@ -57,16 +57,20 @@ def width(line: str) -> int:
 
 
 def _with_first_margin(
-    quoted: Sequence[str], actual: Sequence[str], new: Sequence[str]
+    quoted: Sequence[str], actual: Sequence[str], new: Sequence[str], unit: str
 ) -> tuple[Sequence[str], Sequence[str]]:
     """Gives back the first line's indentation where only that was lost, as it is by trimming a string."""
-    rest = [(width(q), width(a)) for q, a in zip(quoted[1:], actual[1:], strict=True) if q.strip()]
-    lost = width(actual[0]) and not width(quoted[0]) and rest and all(q == a for q, a in rest)
+    rest = [
+        indentation(q) == indentation(a) for q, a in zip(quoted[1:], actual[1:], strict=True) if q.strip()
+    ]
+    lost = width(actual[0]) and not width(quoted[0]) and rest and all(rest) and new and not width(new[0])
+    # The rest may agree by chance, with the model's wider step making up for a missing margin.
+    known = {"", *(line.rstrip() for line in quoted)}
+    flush_left = any(not width(line) and line.rstrip() not in known for line in new[1:])
     if (
         not lost
-        or not new
-        or width(new[0])
-        or any(not width(x) for x in new[1:] if x.strip() and x not in quoted)
+        or (flush_left and all(map(width, filter(None, actual))))
+        or indent_unit(new[1:]) not in ("", unit)
     ):
         return quoted, new
     margin = indentation(actual[0])
@@ -87,6 +91,8 @@ class _Style:
         widths = sorted({(width(quoted[index]), width(actual[index])) for index in self._anchors})
         # One depth of the model's stands for several of the file's.
         self._flattened = len(widths) > len(self._by_width)
+        # Or its blocks have no depth at all, where the file's have.
+        self._flattened |= bool(unit) and not any(map(width, new)) and any(map(opens_block, new[:-1]))
         (low, our_low), (high, our_high) = widths[0], widths[-1]
         if high > low and our_high > our_low:
             self._scale = (our_high - our_low) / (high - low)

@@ -146,7 +146,6 @@ def _parse(output: str) -> dict[str, Hint]:
     path, *parts = output.removeprefix("./").split("\0")
     for part in parts:
         rows, *following = _NEXT_FILE.split(part, 1)
-        # A note on a binary file has no NUL, and so ends up before the next path.
-        found[path.rpartition("\n./")[2]] = Hint(rows)
+        found[path] = Hint(rows)
         path = "".join(following)
     return found

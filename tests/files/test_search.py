@@ -42,6 +42,20 @@ def test_a_bad_search_names_its_cause(server, arguments, cause):
     assert cause in server.fails("search_files", **arguments)
 
 
+def test_a_wildcard_matches_a_letter_of_a_legacy_encoding(site, server):
+    site.write("a.txt", "un café noir\n".encode("cp1252"))
+    for query in ("caf. noir", r"un \w+ noir", "f[^x] n"):
+        assert server.ok("search_files", query=query, pattern_type="regex") == "a.txt:1:un café noir"
+
+
+def test_odd_names_and_half_binary_files_do_not_hide_other_matches(site, server):
+    names = ["1:a", "b\n\nc", "d\n./e", "f"]
+    for name in names:
+        site.write(name, "word\n")
+    site.write("z", b"word\n" + b"\n" * 200_000 + b"\0word")
+    assert server.ok("search_files", query="word").startswith("".join(f"{name}:1:word\n" for name in names))
+
+
 def test_globs_match_at_any_depth(site, server):
     for path in ("a.kt", "src/b.kt", "src/c.java", "src/d.txt"):
         site.write(path, "word\n")
