@@ -31,10 +31,22 @@ def parse(name: object, text: str) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        problem = error.msg.removesuffix(" at").removesuffix(" starting")
-        raise DamagedError(name, text, error.pos, problem[0].lower() + problem[1:]) from None
+        raise DamagedError(name, text, *_damage(error)) from None
     except (ValueError, RecursionError):
         raise ToolError(f"{name} is nested too deeply, or holds too long a number.") from None
+
+
+def _damage(error: json.JSONDecodeError) -> tuple[int, str]:
+    """Where and what. Python's own words do not name the slips that people make most."""
+    before, after = error.doc[: error.pos].rstrip(_BLANK), error.doc[error.pos : error.pos + 3]
+    if before.endswith(",") and after.startswith(("}", "]")):
+        return len(before), "a trailing comma"
+    if after.startswith(("//", "/*", "#", "```")):
+        return error.pos, "JSON cannot hold a comment or a code fence"
+    if not after:
+        return len(before), "it ends too early" if before else "it is empty"
+    problem = error.msg.removesuffix(" at").removesuffix(" starting")
+    return error.pos, problem[0].lower() + problem[1:]
 
 
 @dataclass(frozen=True)

@@ -39,3 +39,12 @@ def test_an_edit_changes_one_member_and_nothing_else(before, indent, ending, mar
 def test_damage_is_reported_with_its_line(text, ending):
     with pytest.raises(ToolError, match="file is damaged at line 3"):
         JsonObject("file", text.replace("\n", ending))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [('{\n"a": 1,\n}', "trailing comma"), ("{\n// why\n}", "comment"), ('{\n"a": 1\n', "early")],
+)
+def test_a_common_slip_is_named(text, cause):
+    with pytest.raises(ToolError, match=f"line 2: .*{cause}"):
+        JsonObject("file", text)
