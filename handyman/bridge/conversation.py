@@ -92,6 +92,7 @@ class Conversation:
             stuck_on = caller.repeats.stuck_on
             offered = [] if stuck_on else [offer.tool for offer in toolkit.offers.values()]
             speech = Speech(self._observer.text, toolkit.find)
+            self._observer.waiting()
             reply = await self._ask(offered, speech)
             result.rounds += 1
             found = Recovered(reply.text, reply.calls) if reply.calls else recover(reply.text, toolkit.find)

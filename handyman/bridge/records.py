@@ -40,6 +40,9 @@ class BridgeResult:
 class Observer:
     """Watches a run. This one shows nothing and allows everything."""
 
+    def waiting(self) -> None:
+        """The model is about to be asked."""
+
     def text(self, piece: str) -> None:
         """Words for the user, as they arrive."""
 

@@ -17,14 +17,23 @@ from handyman.text.wording import count, shorten
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _LINE_CHARS = 160
+_WAITING = "thinking..."
 
 
 class Terminal(Observer):
     def __init__(self, *, allow_all: bool) -> None:
         self._allow_all = allow_all
         self._in_line = False
+        self._waiting = False
+
+    def waiting(self) -> None:
+        self._end_line()
+        if sys.stderr.isatty():
+            print(_WAITING, end="", file=sys.stderr, flush=True)
+            self._waiting = True
 
     def text(self, piece: str) -> None:
+        self._stop_waiting()
         print(_CONTROL.sub("", piece), end="", flush=True)
         self._in_line = not piece.endswith("\n")
 
@@ -62,7 +71,14 @@ class Terminal(Observer):
             self.note(f"handyman: {error}")
         return 1 if error else 0
 
+    def _stop_waiting(self) -> None:
+        if self._waiting:
+            # Two more, for the ^C that the terminal echoes.
+            print(f"\r{' ' * (len(_WAITING) + 2)}\r", end="", file=sys.stderr, flush=True)
+            self._waiting = False
+
     def _end_line(self) -> None:
+        self._stop_waiting()
         if self._in_line:
             self.text("\n")
 

@@ -81,6 +81,15 @@ def test_words_are_shown_before_the_reply_has_ended(model, site):
     assert process.wait(PATIENCE) == 1
 
 
+def test_a_reader_that_leaves_ends_it_quietly(model, site):
+    model.plays("Nobody reads this.")
+    process, log = site.spawn([*HANDYMAN, "chat", "-"], None, model.variables)
+    process.stdout.close()
+    process.stdin.write(b"Hi")
+    process.stdin.close()
+    assert (process.wait(PATIENCE), log.read_text()) == (1, "")
+
+
 def test_an_error_is_one_line_and_status_1(chat, model):
     model.plays(Raw(404, {"error": "model 'qwen3:30b' not found"}))
     done = chat("Hi")
@@ -132,7 +141,7 @@ def test_the_question_shows_the_whole_call_and_no_control_character(keyboard, mo
     command = "echo " + "a" * 300 + "\x1b[2K\x9b\u202e; rm last"
     model.plays(Say("Look\x1b[8m", [("run_command", {"command": command})]))
     keyboard.after("> ", "Go.\n")
-    keyboard.after("Look")
+    assert "thinking...\r" in keyboard.after("Look")
     shown = keyboard.after("[y/N]")
     assert "rm last" in shown
     assert not set(shown) & set("\x1b\x9b\u202e")
