@@ -2,8 +2,10 @@
 
 import re
 from datetime import UTC, datetime
+from functools import partial
 
 from handyman.errors import ToolError
+from handyman.journal.changes import Subject
 from handyman.journal.journal import Journal
 from handyman.journal.records import Edit
 from handyman.services import Context
@@ -15,7 +17,7 @@ from handyman.workspace.paths import ROOT, Workspace
 
 def list_edits(ctx: Context, path: str = ROOT, limit: int = 20) -> str:
     target = ctx.use(Workspace).resolve(path, follow=False)
-    edits = ctx.use(Journal).records.newest(limit + 1, "" if target == ROOT else target)
+    edits = ctx.use(Journal).records.newest(limit + 1, Files.name, "" if target == ROOT else target)
     rows = [_row(edit) for edit in edits[:limit]] + ["[There are older edits. Raise limit.]"] * (
         len(edits) > limit
     )
@@ -34,9 +36,19 @@ def undo_edit(ctx: Context, edit_id: str = "", force: bool = False) -> str:
     number = re.fullmatch(r"(?:edit)?[ #]*([0-9]{1,15})", edit_id.strip().lower())
     if edit_id and not number:
         raise ToolError(f"'{shorten(edit_id)}' is not an edit's id. list_edits shows the ids.")
-    subjects = {subject.name: subject for subject in [ctx.use(Files)]}
-    undone = ctx.use(Journal).undo(subjects, (int(number[1]) if number else 0) or None, force=force)
+    undone = ctx.use(Journal).undo(
+        partial(_subject, ctx), (int(number[1]) if number else 0) or None, force=force
+    )
     what = f"edit {undone.edit.id} ({undone.edit.tool} {shorten(undone.edit.summary, 200)})"
     if undone.by is None:
         return f"Nothing to restore: all is as it was before {what}."
     return f"Undid {what}. To redo it, undo edit {undone.by}."
+
+
+def _subject(ctx: Context, name: str) -> Subject:
+    if name == Files.name:
+        return ctx.use(Files)
+    # Imported here, so that those who only edit files never load the memory.
+    from handyman.memory.entries import Entries
+
+    return ctx.use(Entries)

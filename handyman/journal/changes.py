@@ -6,7 +6,14 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
+from handyman.errors import ToolError
+
 Content = Callable[[], Iterable[bytes]]
+
+
+class ChangedMeanwhileError(ToolError):
+    def __init__(self, target: str) -> None:
+        super().__init__(f"{target} was changed by something else just now. Read it and try again.")
 
 
 @dataclass(frozen=True)

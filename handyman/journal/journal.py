@@ -5,7 +5,7 @@ of its changes or none; one that a crash cuts short can be undone like any other
 """
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +13,7 @@ from typing import Literal
 
 from handyman import limits
 from handyman.errors import ToolError
-from handyman.journal.changes import Change, State, Subject, current_state
+from handyman.journal.changes import Change, ChangedMeanwhileError, State, Subject, current_state
 from handyman.journal.locks import locked
 from handyman.journal.records import Draft, Edit, Record, Records
 from handyman.services import Services
@@ -65,11 +65,13 @@ class Journal:
             log.warning("Old edits were not pruned. %s", error)
         return draft.id
 
-    def undo(self, subjects: Mapping[str, Subject], edit_id: int | None, *, force: bool = False) -> Undone:
+    def undo(
+        self, subject_named: Callable[[str], Subject], edit_id: int | None, *, force: bool = False
+    ) -> Undone:
         """With no id, the newest edit that still stands and is not an undo itself."""
         with locked(self._lock_file, ["undo"]):
             edit = self._edit_to_undo(edit_id)
-            subject = subjects[edit.subject]
+            subject = subject_named(edit.subject)
             with self.lock(subject, (record.target for record in self.records.changes(edit.id))):
                 changes = list(self._reversal(subject, edit.id, on_conflict="restore" if force else "refuse"))
                 summary = f"edit {edit.id} ({edit.summary})" if edit.undoes is None else f"edit {edit.id}"
@@ -130,7 +132,7 @@ def _save(draft: Draft, position: int, subject: Subject, change: Change) -> Reco
     with subject.read(change.target) as (state, content):
         before = state and state.holding(kept(content))
     if change.based_on is not None and before != change.based_on:
-        raise ToolError(f"{change.target} was changed by something else just now. Read it and try again.")
+        raise ChangedMeanwhileError(change.target)
     return Record(change.target, before, change.after)
 
 

@@ -132,14 +132,15 @@ class Records:
     def latest_to_undo(self) -> Edit | None:
         return next(iter(self._edits("NOT undone AND undoes IS NULL", [], 1)), None)
 
-    def newest(self, limit: int, target: str = "") -> list[Edit]:
-        """With a `target`, only the edits of that or of something below it."""
+    def newest(self, limit: int, subject: str = "", target: str = "") -> list[Edit]:
+        """With a `target` of a `subject`, only the edits of that or of something below it."""
         if not target:
             return self._edits("1", [], limit)
         # "0" is the character after "/".
         within = "target = ? OR (target > ? AND target < ?)"
         names = [os.fsencode(target + end) for end in ("", "/", "0")]
-        return self._edits(f"EXISTS (SELECT 1 FROM changes WHERE edit_id = id AND ({within}))", names, limit)
+        touched = f"EXISTS (SELECT 1 FROM changes WHERE edit_id = id AND ({within}))"
+        return self._edits(f"subject = ? AND {touched}", [subject, *names], limit)
 
     def changes(self, edit_id: int) -> list[Record]:
         with self.database.read() as db:

@@ -4,28 +4,17 @@ import asyncio
 import math
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any
 
-from handyman.protocol import revisions
-from handyman.protocol.jsonrpc import INVALID_PARAMS, Request, RpcError, as_id, notification
+from handyman.protocol import prompts, resources, revisions
+from handyman.protocol.exchange import Exchange as Exchange
+from handyman.protocol.exchange import Result
+from handyman.protocol.jsonrpc import INVALID_PARAMS, RpcError, as_id, notification
 from handyman.protocol.peer import Peer
 from handyman.registry.registry import Registry
-from handyman.services import Services, no_progress
+from handyman.services import no_progress
 from handyman.text.encoding import printable
 
-Result = dict[str, Any]
-
-CAPABILITIES: Result = {"tools": {}}
-
-
-@dataclass(slots=True)
-class Exchange:
-    """One request, with what answering it takes."""
-
-    request: Request
-    revision: str
-    peer: Peer
-    services: Services
+CAPABILITIES: Result = {"tools": {}, "resources": {}, "prompts": {}}
 
 
 @dataclass(frozen=True)
@@ -53,11 +42,9 @@ async def _ping(exchange: Exchange) -> Result:
 
 async def _list_tools(exchange: Exchange) -> Result:
     # Always one page: real clients do not follow a cursor.
-    if exchange.request.params.get("cursor"):
-        raise RpcError(INVALID_PARAMS, "Unknown cursor: the list has only one page.")
-    registry = exchange.services.use(Registry)
-    await registry.ready()
-    return {"tools": registry.view(exchange.peer.tools).listing}
+    exchange.refuse_cursor()
+    await exchange.services.use(Registry).ready()
+    return {"tools": exchange.view.listing}
 
 
 async def _call_tool(exchange: Exchange) -> Result:
@@ -112,4 +99,9 @@ METHODS = {
     "server/discover": Method(_discover, legacy=False, cacheable=True),
     "tools/list": Method(_list_tools, cacheable=True),
     "tools/call": Method(_call_tool),
+    "resources/list": Method(resources.list_resources, cacheable=True),
+    "resources/templates/list": Method(resources.list_templates, cacheable=True),
+    "resources/read": Method(resources.read_resource, cacheable=True),
+    "prompts/list": Method(prompts.list_prompts, cacheable=True),
+    "prompts/get": Method(prompts.get_prompt),
 }

@@ -86,11 +86,15 @@ class Database:
             return None
         return status.st_dev, status.st_ino
 
-    def _open(self) -> sqlite3.Connection:
+    def _prepare(self) -> None:
+        """Runs before each connection is opened."""
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise StoreError(f"Cannot make the folder for {self.path}: {explain(error)}.") from None
+
+    def _open(self) -> sqlite3.Connection:
+        self._prepare()
         connection = sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:
             connection.row_factory = sqlite3.Row
@@ -119,13 +123,11 @@ class Database:
     def _migrate(self, connection: sqlite3.Connection) -> None:
         with _transaction(connection, "BEGIN IMMEDIATE"):
             # Read again under the lock: another process may have just migrated.
-            for migration in self._migrations[self._version(connection) :]:
-                if callable(migration):
-                    migration(connection)
-                else:
-                    for statement in migration:
-                        connection.execute(statement)
+            self._upgrade(connection, self._version(connection))
             connection.execute(f"PRAGMA user_version = {len(self._migrations)}")
+
+    def _upgrade(self, connection: sqlite3.Connection, version: int) -> None:
+        migrate(connection, self._migrations[version:])
 
     def _explained(self, error: sqlite3.DatabaseError) -> StoreError:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
@@ -138,6 +140,15 @@ class Database:
         if code == sqlite3.SQLITE_BUSY:
             return StoreError(f"{self.path} has been locked by another program for {_BUSY_SECONDS} s.")
         return StoreError(f"Cannot use {self.path}: {error}.")
+
+
+def migrate(connection: sqlite3.Connection, migrations: Sequence[Migration]) -> None:
+    for migration in migrations:
+        if callable(migration):
+            migration(connection)
+        else:
+            for statement in migration:
+                connection.execute(statement)
 
 
 _MAYBE_FULL = (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)

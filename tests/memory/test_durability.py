@@ -24,7 +24,8 @@ CREATE TABLE issues (id INTEGER PRIMARY KEY, project_id, key, status, title, des
     created_at, updated_at);
 CREATE TABLE issue_change_links (id INTEGER PRIMARY KEY, issue_id, change_id, linked_at);
 CREATE VIRTUAL TABLE context_fts USING fts5(key, content);
-CREATE TRIGGER indexing AFTER INSERT ON context BEGIN INSERT INTO context_fts VALUES (new.key, new.content); END;
+CREATE TRIGGER indexing AFTER INSERT ON context
+    BEGIN INSERT INTO context_fts VALUES (new.key, new.content); END;
 CREATE VIEW named AS SELECT * FROM context JOIN projects ON projects.id = project_id;
 INSERT INTO projects VALUES (1, 'farm', '2025-01-02 03:04:05'), (2, 'default', NULL);
 INSERT INTO project_aliases VALUES (1, 1, 'ranch', 'farm'), (2, 1, 'birds', 'hens');

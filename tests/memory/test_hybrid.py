@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import looks_failed
+from tests.harness import looks_failed, wait_until
 from tests.memory.support import MODEL, found, hub_environment, store
 
 NOTES = {"a": "The dog needs a walk twice daily", "b": "Invoices are paid monthly", "c": "We use PostgreSQL"}
@@ -15,7 +15,7 @@ def test_a_model_that_cannot_load_falls_back_to_words_and_says_so(site):
     answer = server.call("query_context", keyword="invoice")
     assert answer.text.startswith("Key: b\n")
     assert "Searched by words only: MCP_EMBED_MODEL" in answer.text
-    assert "MCP_EMBED_MODEL" in server.log
+    wait_until(lambda: "MCP_EMBED_MODEL" in server.log)
     assert not looks_failed(answer.result)
 
 
@@ -33,7 +33,7 @@ def test_notes_are_found_by_meaning_as_soon_as_they_are_stored(site, server, mod
     assert found(server, "puppy exercise") == []
     hybrid = site.stdio(MCP_EMBED_MODEL=MODEL, **hub_environment())
     assert found(hybrid, "puppy exercise") == ["a"]
-    assert "Embedding notes: 3 of 3." in hybrid.log
+    wait_until(lambda: "Embedding notes: 3 of 3." in hybrid.log)
     assert found(hybrid, "volcanic eruptions") == []
     store(server, {"d": "Invoices are paid monthly. " * 100 + "\nThe automobile is parked in the garage."})
     assert found(hybrid, "Where is my car?")[0] == "d"
@@ -54,5 +54,5 @@ def test_notes_are_embedded_again_only_for_another_model(site, server, model_fol
     for model, embeds in ((model_folder, True), (model_folder, False), (copy, True)):
         hybrid = site.stdio(MCP_EMBED_MODEL=model)
         assert found(hybrid, "Which database?")[0] == "c"
-        assert ("Embedding notes" in hybrid.log) == embeds
         hybrid.stop()
+        assert ("Embedding notes" in hybrid.log) == embeds

@@ -1,13 +1,14 @@
 import re
 import sys
+from dataclasses import replace
 
 import pytest
 
 from handyman.memory.detect import Detector
 from handyman.services import Services
-from handyman.settings.schema import Settings
+from handyman.settings.load import load_settings
 from handyman.text.clip import compact_json
-from tests.harness import looks_failed, snapshot
+from tests.harness import looks_failed, snapshot, wait_until
 from tests.memory.support import content, found, keys, load, store
 
 
@@ -168,13 +169,14 @@ def test_listing_tools_and_undoing_a_file_edit_do_not_load_the_memory(site):
     server.request("prompts/list")
     server.ok("write_file", path="a", content="b")
     server.ok("undo_edit")
-    assert "handyman.journal" in server.log
+    wait_until(lambda: "handyman.journal" in server.log)
+    server.stop()
     assert "handyman.memory" not in server.log
 
 
 def detected(site, base=None, **settings):
-    folders = {"cache_dir": site.out, "state_root": site.state, "state_dir": site.state, "home": site.home}
-    return Detector(Services(Settings(base_dir=base or site.ws, **folders, **settings))).name
+    loaded = load_settings(environ=site.environment(MCP_BASE_DIR=base or site.ws))
+    return Detector(Services(replace(loaded, **settings))).name
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

@@ -30,6 +30,8 @@ NOTES = {
     "hindi": "हमने किताब खरीदी",
     "security": "Authentication uses passkeys",
     "shopping": "She bought a ladder",
+    "hosting": "GitHub-hosted runners build v3.4-beta",
+    "french": "Il faut de l'eau",
     "arrow": "Lambdas are written with => here 🚀",
 }
 
@@ -74,6 +76,9 @@ def notes(shared):
         ("authent", "security"),
         ("authentica", "security"),
         ("What did she buy?", "shopping"),
+        ("github", "hosting"),
+        ("3.4", "hosting"),
+        ("eau", "french"),
         ("=>", "arrow"),
         ("🚀", "arrow"),
     ],

@@ -1,0 +1,113 @@
+"""Notes, projects, and the brief that starts a new chat."""
+
+from dataclasses import replace
+
+from handyman.memory import brief, wording
+from handyman.memory.model import Note, NotFoundError
+from handyman.memory.notes import Notes
+from handyman.memory.passages import passage
+from handyman.memory.projects import Overview, Projects
+from handyman.memory.recall import Recall
+from handyman.services import Context
+from handyman.text.clip import clip_text
+from handyman.text.wording import count
+
+_PASSAGE_CHARS = 600
+
+
+def store_context(ctx: Context, key: str, content: str, project: str = "") -> str:
+    stored = ctx.use(Notes).store(key, content, project)
+    verb = "Stored" if stored.is_new else "Replaced" if stored.edit_id else "Already stored:"
+    alias = f" (alias '{key}')" * (key != stored.note.key)
+    text = f"{verb} '{stored.note.key}'{alias} in project {stored.note.project}."
+    return wording.answer(ctx, text + wording.undoable(stored.edit_id))
+
+
+def query_context(
+    ctx: Context,
+    keyword: str = "",
+    key: str = "",
+    project: str = "",
+    limit: int = 10,
+    sort_by: str = "",
+    offset: int = 0,
+) -> str:
+    searching = keyword.strip() not in ("", "*")
+    if key.strip():
+        try:
+            return wording.answer(ctx, _whole(ctx, key, project, offset))
+        except NotFoundError:
+            if not searching:
+                raise
+    if searching:
+        missed = f"No note has the key '{wording.one_line(key, 80)}'. By keyword:\n" * bool(key.strip())
+        return wording.answer(ctx, missed + _search(ctx, keyword, project, limit, sort_by, offset))
+    found = ctx.use(Notes).newest(project, limit, offset, by_key=sort_by == "key")
+    return wording.answer(ctx, wording.listing(found, "notes", wording.note_heading, offset, ctx.max_chars))
+
+
+def _whole(ctx: Context, key: str, project: str, offset: int) -> str:
+    notes = ctx.use(Notes).get(key, project)
+    headings = [wording.note_heading(n) + f"\nMatched via: alias '{key}'" * (n.key != key) for n in notes]
+    others = [f"\n\n{heading}\n{note.content}" for heading, note in zip(headings[1:], notes[1:], strict=True)]
+    text = "".join([notes[0].content, *others])
+    return f"{headings[0]}\n{wording.page(text, offset, ctx.max_chars - len(headings[0]) - 1)}"
+
+
+def _search(ctx: Context, query: str, project: str, limit: int, sort_by: str, offset: int) -> str:
+    found = ctx.use(Recall).search(query, project, offset + limit)
+    notes = found.items
+    if sort_by:
+        notes = sorted(notes, key=lambda note: getattr(note, sort_by), reverse=sort_by == "updated_at")
+    room = ctx.max_chars - len(found.notice)
+    size = max(150, min(_PASSAGE_CHARS, (room - wording.FOOTER_CHARS) // max(1, len(notes) - offset) - 130))
+
+    def entry(note: Note) -> str:
+        cut = f" (part of {len(note.content)} characters; key gives all)" * (len(note.content) > size)
+        return f"{wording.note_heading(note)}{cut}\n{passage(note.content, query, size)}\n"
+
+    text = wording.listing(replace(found, items=notes[offset:]), "matching notes", entry, offset, room)
+    return text.removesuffix("\n") + f"\n[{found.notice}]" * bool(found.notice)
+
+
+def clear_context(ctx: Context, key: str | None = None, project: str = "") -> str:
+    cleared = ctx.use(Notes).clear(key, project)
+    first = cleared.notes[0]
+    what = count(len(cleared.notes), "note") if key is None else f"'{first.key}'"
+    return wording.answer(
+        ctx, f"Cleared {what} from project {first.project}.{wording.undoable(cleared.edit_id)}"
+    )
+
+
+def add_project_alias(
+    ctx: Context, alias_name: str, canonical_name: str = "", context_key: str = "", project: str = ""
+) -> str:
+    if context_key:
+        note, earlier = ctx.use(Notes).add_alias(alias_name, context_key, project or canonical_name)
+        meaning = f"the note '{note.key}' in project {note.project}"
+    else:
+        name, earlier = ctx.use(Projects).add_alias(alias_name, canonical_name or project)
+        meaning = f"project {name}"
+    return wording.answer(
+        ctx, f"'{alias_name}' now names {meaning}." + f" It named '{earlier}'." * bool(earlier)
+    )
+
+
+def list_projects(ctx: Context) -> str:
+    projects = ctx.use(Projects)
+    current = projects.current()
+    lines = [_project_line(overview, current) for overview in projects.overviews()]
+    text = "\n".join(lines) or f"No projects yet. What is stored here goes to project {current}."
+    return wording.answer(ctx, clip_text(text, ctx.max_chars, "Older projects are left out."))
+
+
+def _project_line(overview: Overview, current: str) -> str:
+    project = overview.project
+    counts = {"note": overview.notes, "open issue": overview.open_issues, "change": overview.changes}
+    facts = [f"updated {overview.updated_at[:16]}", *(count(n, noun) for noun, n in counts.items() if n)]
+    aliases = f"; aliases: {', '.join(project.aliases)}" * bool(project.aliases)
+    return f"{project.name}{' (current)' * (project.name == current)}: {', '.join(facts)}{aliases}"
+
+
+def get_project_brief(ctx: Context, project: str = "", max_chars: int = brief.DEFAULT_CHARS) -> str:
+    return wording.answer(ctx, brief.brief(ctx.services, project, min(max_chars, ctx.max_chars)))
