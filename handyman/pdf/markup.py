@@ -17,9 +17,14 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
+from handyman.sandbox.output import Output
 from handyman.text.lines import indentation
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(\S.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+# The indentation and the marks that start a line, which only count when a real space follows.
+_MARKERS = re.compile(r"^(?:[ \t\xa0>]|(?:#{1,6}|[-+*]|\d+[.)]|\[[ xX\xa0]\])[ \xa0])++(?=.)", re.MULTILINE)
+# A line of several words with no real space between them.
+_UNBREAKABLE = re.compile(r"^ *+(?:[^ \xa0\n]*+\xa0){4}[^ \n]*+$", re.MULTILINE)
 _TAG = re.compile(r"</?([a-zA-Z][^\s/<>]*)")
 _ELEMENTS = re.compile(
     "a|abbr|address|article|aside|b|big|blockquote|br|caption|center|cite|code|col|colgroup|dd|del|details|div"
@@ -40,7 +45,7 @@ def code_styles() -> str:
 
 
 def to_html(markdown: str, fallback_title: str, stylesheet_url: str | None) -> str:
-    facts, markdown = _front_matter(re.sub(r"\r\n?", "\n", markdown))
+    facts, markdown = _front_matter(_cleaned(markdown))
     parser = MarkdownIt("commonmark", {"highlight": _highlight, "maxNesting": 100})
     parser.use(gfm_plugin).use(deflist_plugin).use(anchors_plugin, max_level=6)
     # "~5 min to ~10 min" is not struck out.
@@ -64,6 +69,14 @@ def to_html(markdown: str, fallback_title: str, stylesheet_url: str | None) -> s
         f'<!doctype html><html lang="{escape(facts.get("lang") or guessed)}"><head>{head}</head>'
         f'<body data-title="{escape(title)}">{_title_block(facts, heading)}{body}</body></html>'
     )
+
+
+def _cleaned(markdown: str) -> str:
+    """Without what pasting brings along: a terminal's colour codes, a web page's no-break spaces."""
+    text = Output(re.sub(r"\r\n?", "\n", markdown).encode()).text()
+    for pattern in (_UNBREAKABLE, _MARKERS):
+        text = pattern.sub(lambda found: found[0].replace("\xa0", " "), text)
+    return text
 
 
 def _front_matter(markdown: str) -> tuple[dict[str, str], str]:

@@ -17,10 +17,16 @@ from handyman.web.markdown import to_markdown
 
 Element = Any
 
-_UNSEEN = (
-    "//script | //style | //template | //svg | //iframe | //select | //datalist | //head | //title"
-    " | //dialog[not(@open)] | //body//*[@hidden and @hidden!='until-found' and not(@role='tabpanel')]"
+_NOT_TEXT = "//script | //style | //template | //svg | //iframe | //select | //datalist | //head | //title"
+_HIDDEN = (
+    "//dialog[not(@open)] | //body//*[@hidden and @hidden!='until-found' and not(@role='tabpanel')]"
     " | //body//*[contains(translate(@style, ' ', ''), 'display:none') and not(.//pre)]"
+)
+# lxml parses these, and then refuses to move text that holds one.
+_CONTROLS = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+    r"|&#0*(?:[1-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d);?|&#x0*(?:[1-8bcef]|1[\da-f]|fff[ef])(?![\da-f]);?",
+    re.IGNORECASE,
 )
 _MAIN = "ancestor-or-self::*[self::main or self::article or @role='main'][1]"
 _WRAPPERS = {"div", "section", "article", "main", "form", "center", "table", "tbody", "tr", "td"}
@@ -40,8 +46,7 @@ def read_html(text: str, url: str) -> tuple[str, str]:
     title = root.xpath("string((//title[not(ancestor::svg)])[1])").strip() or root.xpath("string(//h1)")
     description = root.xpath("string(//meta[@name='description']/@content)")
     base = root.xpath("string(//base/@href)")
-    for element in root.xpath(_UNSEEN):
-        element.drop_tree()
+    _drop_unseen(root)
     weights = _article_weights(root)
     content = _container(root, weights)
     whole = deepcopy(root)
@@ -52,15 +57,26 @@ def read_html(text: str, url: str) -> tuple[str, str]:
 
 
 def _parse(text: str) -> Element:
-    # The parser would end at an early </html>, and an unclosed <head> would hide the body.
-    text = re.sub(r"</(?:html|body)\s*>|\A\s*<\?xml[^>]*>|\x00", "", text, flags=re.IGNORECASE)
+    # The parser would end at an early </html>.
+    text = re.sub(r"</(?:html|body)\s*>|\A\s*<\?xml[^>]*>", "", _CONTROLS.sub("", text), flags=re.IGNORECASE)
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = html.document_fromstring(f"{text}<p></p>".encode(errors="replace"), parser)
+    # After an unclosed <head>, it leaves tags that it does not know, such as <main>, in there.
     body = root.find("body")
     for stray in root.xpath("head/*[not(self::title or self::noscript) and (* or text())]")[::-1]:
         if body is not None:
             body.insert(0, stray)
     return root
+
+
+def _drop_unseen(root: Element) -> None:
+    for element in root.xpath(_NOT_TEXT):
+        element.drop_tree()
+    # Some pages hide all of their content until a script has run.
+    most = max(_ARTICLE_CHARS, _length(root) / 2)
+    for element in root.xpath(_HIDDEN):
+        if _length(element) < most:
+            element.drop_tree()
 
 
 def _squeezed(text: str | None) -> str:
@@ -99,7 +115,8 @@ def _container(root: Element, weights: Counter[Element]) -> Element:
     if marked := found.xpath(_MAIN):
         return marked[0]
     # Nor is one paragraph the content of a page that is mostly a table, a listing or code.
-    while found is not root and _length(found) < 0.5 * (_length(root) - _link_length(root)):
+    half = (_length(root) - _link_length(root)) / 2
+    while found is not root and _length(found) < half:
         found = found.getparent()
     return found
 

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import certifi
 import httpx
+from socksio import SOCKSError
 
 from handyman import __version__
 from handyman.errors import ToolError, explain
@@ -64,6 +65,8 @@ class Downloader:
             raise ToolError(f"{shown(url)} timed out: no whole answer came in {seconds:g} s.") from None
         except httpx.TransportError as error:
             raise ToolError(f"Could not get {shown(url)}: {_cause(error)}.") from None
+        except SOCKSError:
+            raise ToolError("The proxy did not answer as a SOCKS proxy does. Tell the user.") from None
         raise ToolError(f"Stopped after {REDIRECTS} redirects, before {shown(url)}")
 
     async def _hop(self, url: httpx.URL, guard: Guard, cookies: httpx.Cookies) -> Download:

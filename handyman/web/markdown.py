@@ -52,7 +52,11 @@ def to_markdown(element: Any, url: str, base: str) -> str:
         wrap_width=None,
         bs4_options="lxml",
     )
-    return converter.convert(html.tostring(element, encoding="unicode", with_tail=False)).strip()
+    try:
+        return converter.convert(html.tostring(element, encoding="unicode", with_tail=False)).strip()
+    except RecursionError:
+        # Hundreds of tags that were never closed.
+        return "\n".join(filter(None, map(str.strip, element.itertext())))
 
 
 def _absolute(base: str, reference: str) -> str:
@@ -86,7 +90,7 @@ def _tidy_code(element: Any) -> None:
                 line.tail = ("" if last else "\n") + (line.tail or "")
         code = block.text_content()
         block.clear(keep_tail=True)
-        block.text = re.sub(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]", "", code)
+        block.text = code.replace("\xa0", " ")
         block.set("lang", language[1] if language else "")
 
 

@@ -7,21 +7,26 @@ import httpx
 
 from handyman.errors import ToolError
 from handyman.text.wording import shorten
+from handyman.web.guard import is_loopback
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _STUB_BYTES = 4096
+_INACTIVE = re.compile(r"<noscript.*?</noscript>|<!--.*?-->", re.IGNORECASE | re.DOTALL)
 _REFRESH_TAG = re.compile(r"<meta\s[^<>]*?http-equiv=[\"']?refresh[^<>]*>", re.IGNORECASE)
 _REFRESH_TARGET = re.compile(r"content=[\"']?[0-5] ?[;,] ?(?:url ?= ?)?[\"']?([^\"'>\s]+)", re.IGNORECASE)
 
 
 def parse_url(given: str) -> httpx.URL:
-    """Quotes around it are dropped, and a missing scheme is https."""
+    """Quotes around it are dropped, and a missing scheme is https, or http for this machine."""
     text = given.strip()
     if text[:1] + text[-1:] in ("<>", '""', "''", "``"):
         text = text[1:-1]
     if text.startswith((".", "/")) and not text.startswith("//"):
         raise ToolError(f"{shorten(given)} is a path, not a URL. read_file reads files.")
-    return follow(httpx.URL(), text if _SCHEME.match(text) else "https://" + text.removeprefix("//"))
+    if _SCHEME.match(text):
+        return follow(httpx.URL(), text)
+    url = follow(httpx.URL(), "https://" + text.removeprefix("//"))
+    return url.copy_with(scheme="http") if is_loopback(url.host) else url
 
 
 def follow(base: httpx.URL, reference: str) -> httpx.URL:
@@ -47,6 +52,6 @@ def refresh_target(body: bytes) -> str | None:
     """Where a stub page sends browsers on to. Static sites have no other way to redirect."""
     if len(body) > _STUB_BYTES or not body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
         return None
-    tag = _REFRESH_TAG.search(body.decode(errors="replace"))
+    tag = _REFRESH_TAG.search(_INACTIVE.sub("", body.decode(errors="replace")))
     target = tag and _REFRESH_TARGET.search(tag[0])
     return unescape(target[1]) if target else None

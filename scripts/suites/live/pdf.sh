@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+have pdftoppm || install_packages poppler-utils poppler-utils
