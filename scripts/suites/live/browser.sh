@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+have chromium || have chromium-browser || install_packages chromium chromium
