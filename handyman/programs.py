@@ -1,7 +1,8 @@
-"""Finding the programs that run outside the sandbox."""
+"""Keeps what the model can write out of the code that runs outside the sandbox."""
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 from handyman.settings.schema import Settings
@@ -15,8 +16,17 @@ def trusted_program(name: str, settings: Settings) -> str | None:
     for folder in settings.environ.get("PATH", os.defpath).split(os.pathsep):
         found = shutil.which(name, path=folder) if os.path.isabs(folder) else None
         if found and not any(
-            place.is_relative_to(settings.base_dir)
+            place.is_relative_to(settings.outer_dir)
             for place in (Path(folder), Path(folder).resolve(), Path(found).resolve())
         ):
             return found
     return None
+
+
+def forget_workspace_imports(settings: Settings) -> None:
+    """Libraries load on first use, so with `PYTHONPATH=.` the model could supply one of them."""
+    # Without hot reload the server's own code is in the workspace, of which the operator was warned.
+    if settings.hot_reload:
+        sys.path[:] = [
+            entry for entry in sys.path if not Path(entry).resolve().is_relative_to(settings.outer_dir)
+        ]

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import keyword
 import logging
 import sys
@@ -10,6 +11,7 @@ from collections.abc import Sequence
 from handyman import __version__
 from handyman.cli.options import add_shared_options, settings_from
 from handyman.errors import HandymanError
+from handyman.programs import forget_workspace_imports
 from handyman.services import Services
 from handyman.settings.load import Checkout
 from handyman.text.wording import did_you_mean
@@ -21,6 +23,8 @@ _COMMANDS = {
     "call": "call one tool, without a server",
     "chat": "let a local model use the tools",
     "devins": "list the tools as DevIns instructions, or run a .devin file",
+    "doctor": "check the set-up, and say how to mend it",
+    "connect": "print what to paste into a client",
     "export": "write all notes, issues and changes as JSON or Markdown",
     "import": "read notes, issues and changes from an export",
 }
@@ -29,13 +33,18 @@ _COMMANDS = {
 def main(argv: Sequence[str] | None = None, checkout: Checkout | None = None) -> int:
     logging.basicConfig(format="%(levelname)s: %(message)s")
     logging.getLogger("handyman").setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Otherwise a terminal that lacks one character turns a finished edit into a traceback.
+        sys.stdout.reconfigure(errors="replace")
     try:
         name, arguments = _split_command(sys.argv[1:] if argv is None else argv)
         command = importlib.import_module(f"handyman.cli.{name}" + "_" * keyword.iskeyword(name))
         parser = _parser(name)
         command.configure(parser)
         options = parser.parse_intermixed_args(arguments)
-        status: int = command.run(options, Services(settings_from(options, checkout)))
+        settings = settings_from(options, checkout)
+        forget_workspace_imports(settings)
+        status: int = command.run(options, Services(settings))
     except HandymanError as error:
         print(f"handyman: {error}", file=sys.stderr)
         return 2

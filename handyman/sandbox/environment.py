@@ -1,8 +1,10 @@
 """A command's environment: an allow-list, so that none of the server's secrets reaches it."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
+from handyman.sandbox.bwrap import Mount
 from handyman.sandbox.toolchains import search_path, toolchain_variables
 from handyman.settings.schema import Settings
 
@@ -55,6 +57,21 @@ def command_environment(settings: Settings) -> dict[str, str]:
     else:
         environment |= {"HOME": str(settings.home), "PATH": os.pathsep.join(path)}
     return environment | {name: given[name] for name in settings.sandbox_env if name in given}
+
+
+def spare_broken_venv(root: Path, cwd: str, mounts: Sequence[Mount]) -> dict[str, str]:
+    """uv deletes a `.venv` whose Python it cannot find, so it is given another while that is not mounted.
+
+    Mounting what the link names is no answer, since the model can point it anywhere.
+    """
+    for folder in dict.fromkeys([cwd, str(root)]):
+        link = f"{folder}/.venv/bin/python"
+        if os.path.islink(link) and os.path.exists(link):
+            python = Path(os.path.realpath(link))
+            visible = [root, *(Path(mount.target) for mount in mounts if mount.kind == "read")]
+            if not any(python.is_relative_to(place) for place in visible):
+                return {"UV_PROJECT_ENVIRONMENT": f"{HOME}/venv"}
+    return {}
 
 
 def certificate_paths(settings: Settings) -> list[Path]:

@@ -75,7 +75,7 @@ def toolchain_paths(settings: Settings, system: tuple[Path, ...]) -> Iterator[Pa
 
 def is_in_workspace(path: Path, settings: Settings) -> bool:
     """Whether the way to `path` leads through the workspace."""
-    return any(Path(os.path.realpath(p)).is_relative_to(settings.base_dir) for p in (path, *path.parents))
+    return any(Path(os.path.realpath(p)).is_relative_to(settings.outer_dir) for p in (path, *path.parents))
 
 
 def _installation(folder: Path) -> Iterator[Path]:

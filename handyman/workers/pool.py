@@ -12,6 +12,7 @@ import sys
 from asyncio.subprocess import PIPE, Process
 from collections import defaultdict
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from handyman.errors import ToolError, explain
@@ -26,7 +27,13 @@ _BUSY_PER_MODULE = 8
 
 class Workers:
     def __init__(self, services: Services) -> None:
-        self._environ = services.settings.environ
+        settings = services.settings
+        # A worker imports from where the server does, but never from the workspace.
+        extra = (
+            os.path.abspath(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry
+        )
+        trusted = (entry for entry in extra if not Path(entry).resolve().is_relative_to(settings.outer_dir))
+        self._environ = {**settings.environ, "PYTHONPATH": os.pathsep.join(trusted)}
         # By module, since a worker that has imported a heavy library is worth using again.
         self._idle: dict[str, dict[Process, asyncio.TimerHandle]] = {}
         self._turns: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(_BUSY_PER_MODULE))

@@ -32,3 +32,18 @@ def test_start_up_says_where_it_serves_and_a_busy_port_gets_one_line(site, web):
     done = site.cli("--port", port)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert f"Port {port} is in use" in done.stderr
+
+
+def test_a_module_that_the_model_writes_is_never_imported(site):
+    server = site.stdio(cwd=site.ws, PYTHONPATH=site.ws)
+    for name in ("rapidfuzz", "trafilatura", "markdown_it", "handyman/__init__"):
+        server.ok("write_file", path=f"{name}.py", content=f"open('{site.out}/ran', 'w')")
+    server.ok("write_file", path="a.md", content="one")
+    server.ok("replace_in_file", path="a.md", old_text="one", new_text="two")
+    server.ok("md_to_pdf", source_path="a.md")
+    assert not (site.out / "ran").exists()
+
+
+def test_a_terminal_without_a_character_still_gets_the_answer(site):
+    site.write("a", "é")
+    assert site.cli("call", "read_file", '{"path": "a"}', PYTHONIOENCODING="ascii").stdout.startswith("1|?\n")
