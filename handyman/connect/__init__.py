@@ -1,0 +1,1 @@
+"""What to paste into each client, for `handyman connect` and the dashboard."""
