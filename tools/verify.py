@@ -1,7 +1,5 @@
 """pytest, shell checks, and the results that test runs leave."""
 
-from collections.abc import Mapping
-
 from handyman.gradle.devices import adb_program
 from handyman.gradle.project import Project
 from handyman.sandbox.jobs import Jobs, time_limit
@@ -47,16 +45,11 @@ async def parse_test_results(ctx: Context, gradle_output: str) -> object:
 
 async def parse_test_results_xml(ctx: Context, results_dir: str = "", raw_xml: str = "") -> object:
     if raw_xml.strip():
-        return await _junit_summary(ctx, {"raw_xml": raw_xml})
+        return (await reports.parsed(ctx, "junit:read", {"raw_xml": raw_xml})).as_json()
     places = [results_dir] if results_dir else _TEST_RESULTS
     saved = await in_thread(reports.saved, ctx.use(Workspace), places, "Run the tests first.")
-    return await _junit_summary(ctx, dict(sorted(saved.content.items()))) | saved.warning
-
-
-async def _junit_summary(ctx: Context, sources: Mapping[str, bytes | str]) -> dict[str, object]:
-    results = await reports.parsed(ctx, "junit:read", sources)
-    details = {"failure_details": [test.as_json() for test in results.failed]} if results.failed else {}
-    return {"totals": results.counts.as_json("failures"), **details}
+    results = await reports.parsed(ctx, "junit:read", dict(sorted(saved.content.items())))
+    return results.as_json() | saved.warning
 
 
 async def get_coverage_summary(ctx: Context, results_dir: str = "") -> object:

@@ -45,7 +45,7 @@ class Project:
 
     def module(self, given: str) -> Module:
         name = given.strip().removeprefix("./").replace("/", ":").strip(":")
-        only_root = not self.includes and self.build_file(ROOT) and not self.has("app")
+        only_root = not self.includes and self.has("src") and not self.has("app")
         if name in ("", ROOT) or (name == "app" and only_root):
             return Module("", ROOT)
         if len(name) > 200 or not _MODULE.fullmatch(name):

@@ -94,7 +94,7 @@ def _launcher(ctx: Context, project: Project) -> list[str]:
 
 def _options(ctx: Context) -> list[str]:
     # No daemon outlives its sandbox, so none is worth starting.
-    return ["--console=plain", "--no-daemon", *(["--offline"] if _is_offline(ctx) else [])]
+    return ["--console=plain", "--no-daemon", "-Dorg.gradle.welcome=never"] + ["--offline"] * _is_offline(ctx)
 
 
 def _is_offline(ctx: Context) -> bool:

@@ -1,7 +1,6 @@
 """pytest and shell commands, with their verdicts as JSON."""
 
 import os
-import re
 from contextlib import suppress
 
 from handyman.errors import ToolError
@@ -19,7 +18,6 @@ _NO_TESTS = 5
 # The verbosity overrides the project's own, under which the counts may not be printed.
 _PYTEST_OPTIONS = ("--verbosity=-1", "--tb=short", "-rfE", "--color=no")
 _SUMMARY_CHARS = 8000
-_RULE = re.compile(r"([=_!-])\1{19,}+")
 
 
 def shell_work(ctx: Context, command: str, timeout: float) -> Work:
@@ -50,7 +48,7 @@ def pytest_work(ctx: Context, path: str, test_filter: str, timeout: float) -> Wo
 
     async def conclusion(outcome: Outcome) -> object:
         counts = console.pytest_counts(console.lines_of(outcome.stdout.text(_SUMMARY_CHARS)))
-        output = str(counts or "") if outcome.ok else _RULE.sub(r"\1\1", _output(ctx, outcome))
+        output = str(counts or "") if outcome.ok else _output(ctx, outcome)
         if outcome.exit_code == _NO_TESTS:
             output = f"No test was found. Check path and test_filter.\n{output}"
         return Verdict(status_of(outcome), outcome.exit_code, output, counts).as_json()
@@ -59,8 +57,6 @@ def pytest_work(ctx: Context, path: str, test_filter: str, timeout: float) -> Wo
     passed = ctx.settings.environ.get("PYTHONPATH") if "PYTHONPATH" in ctx.settings.sandbox_env else None
     imports = os.pathsep.join(filter(None, [str(ctx.settings.base_dir), passed]))
     environment = {"PYTHONPATH": imports} if program == ["pytest"] else {}
-    # pytest cuts each failure's line to the terminal's width.
-    environment["COLUMNS"] = "160"
     command = Command([*program, *_PYTEST_OPTIONS, *selection], timeout=timeout, environment=environment)
     return Work(" ".join(["pytest", *selection]), command, conclusion, quiet=True)
 

@@ -26,7 +26,7 @@ _NOISE = re.compile(
     r"> Task \S++(?! FAILED)|> Run (?:with|gradle)|> Get more help"
     r"|\* (?:Try:|Where:|What went wrong:|Get more help)|FAILURE: Build|\d++ actionable task|\[Incubating\]"
     r"|To honour the JVM|Daemon will be stopped|Deprecated Gradle features|You can use '--warning-mode"
-    r"|For more on this|Consider enabling configuration cache|w: |\^$|at (?:org\.gradle|java\.base)"
+    r"|(?:> )?For more on |Consider enabling configuration cache|w: |\^$|at (?:org\.gradle|java\.base)"
 )
 
 

@@ -12,6 +12,7 @@ from handyman.verify.counts import Counts
 
 ROOTS = ("testsuite", "testsuites")
 
+_DETAILED = 100
 _FRAME = re.compile(r"\s*+at ([^(]*+)\(([^():]++:\d++)\)")
 _THROWN = re.compile(r"(?:[\w$]++\.)++[A-Z][\w$]*+(?=:|$)")
 
@@ -34,6 +35,16 @@ class FailedTest:
 class Results:
     counts: Counts = field(default_factory=Counts)
     failed: list[FailedTest] = field(default_factory=list)
+    """The first hundred."""
+
+    def as_json(self) -> dict[str, object]:
+        details: list[object] = [test.as_json() for test in self.failed]
+        if details and self.counts.failed > len(details):
+            details.append(f"[... {self.counts.failed - len(details)} more ...]")
+        return {
+            "totals": self.counts.as_json("failures"),
+            **({"failure_details": details} if details else {}),
+        }
 
     def add(self, name: str, suite: Element) -> None:
         inner = [child for child in suite if child.tag in ROOTS]
@@ -45,7 +56,8 @@ class Results:
     def _case(self, case: Element, suite: Element) -> Counts:
         for tag, counts in (("failure", Counts(failures=1)), ("error", Counts(errors=1))):
             if (fault := case.find(tag)) is not None:
-                self.failed.append(_failed_test(case, suite, fault))
+                if len(self.failed) < _DETAILED:
+                    self.failed.append(_failed_test(case, suite, fault))
                 return counts
         skipped = case.find("skipped") is not None or case.get("status") in ("notrun", "skipped", "disabled")
         return Counts(skipped=1) if skipped else Counts(passed=1)

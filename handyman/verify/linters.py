@@ -30,7 +30,8 @@ async def run(
     reading = Reading(linter, linter=True, spoilers=_SPOILERS)
 
     async def conclusion(outcome: Outcome) -> object:
-        return judge(outcome, await examine(ctx, outcome, reading, {}), reading, room(ctx)).as_text()
+        evidence = await examine(ctx, outcome, reading, {})
+        return (await in_thread(judge, outcome, evidence, reading, room(ctx))).as_text()
 
     command = Command(argv, timeout=time_limit(timeout, _SECONDS, background), keep=LOG_BYTES)
     work = Work(" ".join(argv), command, conclusion, quiet=True)

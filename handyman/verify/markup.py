@@ -11,9 +11,12 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from handyman.errors import ToolError
+from handyman.limits import MIB
 from handyman.text.encoding import decode, printable
+from handyman.text.wording import size
 
 _DEPTH = 100
+_TAG_BYTES = 8 * MIB
 # The bulk of a large report, and of no use here.
 _UNREAD = {"system-out", "system-err", "line", "method"}
 _DECLARED = re.compile(rb"""\s*+<\?xml[^>]{0,100}?encoding\s*+=\s*+["']([\w.-]{1,30})["']""")
@@ -38,7 +41,7 @@ def parse(name: str, source: bytes | str) -> Element:
     parser.EndElementHandler = builder.end
     parser.CharacterDataHandler = builder.data
     try:
-        parser.Parse(text.encode(), True)
+        _feed(name, parser, text.encode())
     except expat.ExpatError as error:
         raise ToolError(f"{name} is not valid XML ({error}). It may have been cut short.") from None
     return builder.tree.close()
@@ -50,6 +53,15 @@ def number(name: str, element: Element, attribute: str) -> int:
     if not re.fullmatch("[0-9]{1,15}", value):
         raise ToolError(f'{name} has {attribute}="{value[:20]}" in a <{element.tag}>, which is not a count.')
     return int(value)
+
+
+def _feed(name: str, parser: expat.XMLParserType, data: bytes) -> None:
+    """Before version 2.6, expat reads an unfinished tag again with each piece, in quadratic time."""
+    for at in range(0, len(data), MIB):
+        parser.Parse(data[at : at + MIB], False)
+        if 0 <= parser.CurrentByteIndex < at - _TAG_BYTES:
+            raise ToolError(f"{name} has one tag or comment of over {size(_TAG_BYTES)}, too long to read.")
+    parser.Parse(b"", True)
 
 
 def _decoded(data: bytes) -> str:

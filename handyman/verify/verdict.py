@@ -3,6 +3,7 @@
 Invariant: a pass carries no text from the log, since green logs are full of words such as "error".
 """
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -21,6 +22,7 @@ LOG_BYTES = 1024 * 1024
 """How much of each end of a log is searched."""
 _ANSWER_CHARS = 4000
 _FRAME_CHARS = 400
+_ALARMING = re.compile("fail|error|exception", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,8 @@ def judge(outcome: Outcome, evidence: Evidence, reading: Reading, limit: int) ->
         lines.append(f"Not counted: {count(len(evidence.unreadable), 'report')} that could not be read.")
     lines += [f"Lint lists {count(n, 'issue')} in {path}." for path, n in evidence.lint_issues.items() if n]
     if status == "PASSED":
+        # A module may be named `errors`.
+        lines = [line for line in lines if not _ALARMING.search(line)]
         lines += [] if counts else said(reading.on_pass)
     else:
         lines += remarks(outcome) + said(reading.spoilers) + said(reading.on_failure)
@@ -99,8 +103,8 @@ def judge(outcome: Outcome, evidence: Evidence, reading: Reading, limit: int) ->
 
 
 def _details(evidence: Evidence, reading: Reading, limit: int) -> list[str]:
-    tests = [_test_line(test, reading) for test in evidence.tests.failed[:100]] or evidence.logged_failures
-    total = len(evidence.problems) + (len(evidence.tests.failed) or len(tests))
+    tests = [_test_line(test, reading) for test in evidence.tests.failed] or evidence.logged_failures
+    total = len(evidence.problems) + max(evidence.tests.counts.failed, len(tests))
     lines = fitting(evidence.problems + tests, limit * 3 // 4)
     if len(lines) < total:
         lines.append(f"[... and {total - len(lines)} more. Fix these first.]")

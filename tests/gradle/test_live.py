@@ -31,7 +31,6 @@ def verdict(server, tool, **arguments):
     job = job_id(server.ok(tool, background=True, **arguments))
     while "No verdict yet" in (answer := server.call("get_job", job_id=job, wait_seconds=100)).text:
         pass
-    print(answer.text)
     return answer
 
 

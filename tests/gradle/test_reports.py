@@ -167,3 +167,18 @@ def test_every_case_is_counted_once(suites, nested):
 @given(st.builds(Counts, passed=st.integers(0, 999), failures=st.integers(0, 99), skipped=st.integers(0, 99)))
 def test_the_counts_in_a_verdict_can_be_read_back(counts):
     assert console.stated_counts([str(counts)]) == counts
+
+
+def test_a_flood_of_failures_is_counted_whole_and_shown_in_part(server):
+    xml = "<testsuite>" + "<testcase><failure/></testcase>" * 50_000 + "</testsuite>"
+    results = answer(server, "parse_test_results_xml", raw_xml=xml)
+    assert results["totals"]["failures"] == 50_000
+    assert results["failure_details"][100:] == ["[... 49900 more ...]"]
+
+
+def test_long_output_in_a_report_is_fine_and_an_endless_tag_is_not(site, server):
+    long = "x" * 20_000_000
+    site.write("a.xml", GREEN.replace("</", f"<system-out><![CDATA[{long}]]>{long}</system-out></"))
+    assert answer(server, "parse_test_results_xml", results_dir="a.xml")["totals"]["passed"] == 1
+    site.write("a.xml", f'<testsuite><testcase name="{long}"/></testsuite>')
+    assert "8 MiB" in server.fails("parse_test_results_xml", results_dir="a.xml")

@@ -7,7 +7,7 @@ import pytest
 from tests.gradle.builds import GREEN, RESULTS, SAMPLES, arguments_of, job_id, printing, reporting, stand_in
 from tests.harness import looks_failed, wait_until
 
-OPTIONS = ["--console=plain", "--no-daemon", "--offline"]
+OPTIONS = ["--console=plain", "--no-daemon", "-Dorg.gradle.welcome=never", "--offline"]
 GREEN_LOG = printing("> Task :app:checkKotlinGradlePluginConfigurationErrors\nBUILD SUCCESSFUL in 2s")
 RED = (SAMPLES / "junit.xml").read_text()
 ONE_DEVICE = printing("List of devices attached\nemulator-5554\tdevice")
@@ -36,7 +36,7 @@ def test_each_tool_runs_its_task(site, programs, server):
         ("run_gradle_test_command", {"test_filter": "*B"}, [":app:testDebugUnitTest", "--tests", "*B"]),
         ("run_gradle_build", {}, [":app:assembleDebug"]),
         ("run_gradle_build", {"variant": "freeRelease"}, [":app:assembleFreeRelease"]),
-        ("run_lint", {"module": "ui"}, [":ui:lint"]),
+        ("run_lint", {"module": "errors"}, [":errors:lint"]),
         ("run_screenshot_tests", {}, [":app:verifyRoborazziDebug"]),
         (
             "run_screenshot_tests",
@@ -63,7 +63,7 @@ def test_each_tool_runs_its_task(site, programs, server):
             ":app:test",
             ":app:assemble",
         ),
-        ({"build.gradle": "apply plugin: 'java'"}, ":test", ":assemble"),
+        ({"build.gradle": "apply plugin: 'java'", "src/A.java": ""}, ":test", ":assemble"),
         (
             {"app/build.gradle.kts": "plugins { alias(libs.plugins.android.application) }"},
             ":app:testDebugUnitTest",
