@@ -6,25 +6,33 @@ from benchmarks.measure import Pipe, medians, ratio
 WORDS = ["value", "index", "return", "result", "config", "handler", "buffer", "request", "count", "name"]
 
 
-def make_tree(site, files):
-    """Source-like files of 100 lines, ten of which hold the word `needle`."""
+def make_tree(site, files, first=0):
+    """Source-like files of 100 lines. One in 500 holds the word `needle`."""
     rng = random.Random(1)
     lines = [f"    {' '.join(rng.choices(WORDS, k=6))}({number})\n" for number in range(2000)]
-    for number in range(files):
-        rare = "    needle()\n" if number % (files // 10) == 0 else ""
+    for number in range(first, files):
+        rare = "    needle()\n" if number % 500 == 0 else ""
         site.write(f"src/p{number // 50}/f{number}.py", "".join(rng.choices(lines, k=100)) + rare)
     site.write(".gitignore", "build/\n*.pyc\n")
     site.git("init")
 
 
+def ripgrep(site, *arguments):
+    command = ["rg", "--line-number", *arguments, "."]
+    return subprocess.run(command, cwd=site.ws, capture_output=True, check=True).stdout
+
+
 def run(site, options):
-    make_tree(site, 5000)
     server = Pipe(site)
-    command = ["rg", "--line-number", "--ignore-case", "--fixed-strings", "needle", "."]
 
-    def ripgrep():
-        return subprocess.run(command, cwd=site.ws, capture_output=True, check=True).stdout
+    def ours():
+        return server.call("search_files", query="needle", max_results=100)
 
-    assert len(server.call("search_files", query="needle").splitlines()) == len(ripgrep().splitlines()) == 10
-    ours, theirs = medians(lambda: server.call("search_files", query="needle"), ripgrep, rounds=60)
-    yield ratio("`search_files`, 5,000 files", ours, "rg", theirs, 1.25)
+    def theirs():
+        return ripgrep(site, "--ignore-case", "--fixed-strings", "needle")
+
+    for first, files, rounds in ((0, 5000, 60), (5000, 50_000, 20)):
+        make_tree(site, files, first)
+        assert len(ours().splitlines()) == len(theirs().splitlines()) == files // 500
+        our_time, their_time = medians(ours, theirs, rounds=rounds)
+        yield ratio(f"`search_files`, {files:,} files", our_time, "rg", their_time, 1.1)

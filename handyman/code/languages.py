@@ -1,13 +1,13 @@
 """The languages that have outlines. Adding one takes its grammar's wheel and an entry here.
 
 A query captures each declaration as @class, @function, @property or @block, and its name as @name. Local
-variables are left out. The patterns under ERROR catch a declaration whose body the parser gave up on.
+variables are left out.
 """
 
 from dataclasses import dataclass
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Language:
     name: str
     grammar: str
@@ -47,7 +47,6 @@ _JAVA = """
     [(field_declaration (variable_declarator name: (_) @name))
      (constant_declaration (variable_declarator name: (_) @name)) (enum_constant name: (_) @name)] @property
     (record_declaration (formal_parameters (formal_parameter name: (_) @name) @property))
-    (ERROR ["class" "interface" "enum"] @class . (identifier) @name)
 """
 _PYTHON_VARIABLE = """(expression_statement (assignment left:
     [(identifier) @name (pattern_list (identifier) @name)]) @property)"""
@@ -56,8 +55,6 @@ _PYTHON = f"""
     (type_alias_statement left: (type [(identifier) @name (generic_type (identifier) @name)])) @class
     (function_definition name: (_) @name) @function
     {_PYTHON_VARIABLE}
-    (ERROR "class" @class . (identifier) @name)
-    (ERROR "def" @function . (identifier) @name)
 """
 _CALLABLE = "[(arrow_function) (function_expression) (generator_function)]"
 _SCRIPT = f"""
@@ -70,8 +67,6 @@ _SCRIPT = f"""
     (assignment_expression left: (member_expression property: (_) @name) right: {_CALLABLE}) @function
     [(lexical_declaration (variable_declarator name: (identifier) @name))
      (variable_declaration (variable_declarator name: (identifier) @name))] @property
-    (ERROR "class" @class . (_) @name)
-    (ERROR "function" @function . (identifier) @name)
 """
 _JAVASCRIPT = f"""{_SCRIPT}
     (field_definition property: (_) @name value: {_CALLABLE}) @function
@@ -96,7 +91,6 @@ _GO = """
      (method_elem name: (_) @name)] @function
     [(field_declaration (field_identifier) @name) (const_spec (identifier) @name)
      (var_spec (identifier) @name)] @property
-    (ERROR "func" @function . (identifier) @name)
 """
 _RUST = """
     [(struct_item name: (_) @name) (enum_item name: (_) @name) (union_item name: (_) @name)
@@ -107,8 +101,6 @@ _RUST = """
      (macro_definition name: (_) @name)] @function
     [(const_item name: (_) @name) (static_item name: (_) @name) (field_declaration name: (_) @name)
      (enum_variant name: (_) @name)] @property
-    (ERROR ["struct" "enum" "trait"] @class . (_) @name)
-    (ERROR "fn" @function . (identifier) @name)
 """
 
 _BY_SUFFIXES = {

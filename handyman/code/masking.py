@@ -28,8 +28,7 @@ def mask(text: str) -> tuple[str, str]:
 
 def _end_of(text: str, opener: re.Match[str]) -> int:
     if opener[0] == "//":
-        end = text.find("\n", opener.end())
-        return len(text) if end < 0 else end
+        return _line_end(text, opener.end())
     if opener[0] == "/*":
         depth = 0
         for mark in _IN_COMMENT.finditer(text, opener.start()):
@@ -38,6 +37,11 @@ def _end_of(text: str, opener: re.Match[str]) -> int:
                 return mark.end()
         return len(text)
     return _string_end(text, opener) if opener[0].endswith('"') else opener.end()
+
+
+def _line_end(text: str, at: int) -> int:
+    end = text.find("\n", at)
+    return len(text) if end < 0 else end
 
 
 def _string_end(text: str, opener: re.Match[str]) -> int:
@@ -52,7 +56,10 @@ def _string_end(text: str, opener: re.Match[str]) -> int:
             return at
         # In `$$"..."`, a template takes two dollars.
         if mark[0][0] == "$" and mark[0].count("$") >= opener[0].count("$"):
-            at = _template_end(text, at) or at
+            end = _template_end(text, at)
+            if end is None:
+                return _line_end(text, at)
+            at = end
     return len(text)
 
 

@@ -26,6 +26,10 @@ _FUNCTIONS = {"arrow_function", "function_expression", "generator_function"}
 _LOCAL = _FUNCTIONS | {"function_definition", "function_declaration", "method_definition", "func_literal"}
 _LOCAL |= {"method_declaration", "generator_function_declaration", "for_statement", "class_static_block"}
 _VARIABLES = {"assignment", "lexical_declaration", "variable_declaration", "const_spec", "var_spec"}
+_KEYWORD = re.compile(
+    rb"\b(?P<keyword>(?P<type>class|interface|enum|struct|trait)|def|function|func|fn)"
+    rb" +(?!extends\b)(?P<name>\w+)"
+)
 _WRAPPERS = {"export_statement", "type_declaration", "const_declaration", "var_declaration"}
 
 
@@ -58,6 +62,8 @@ def from_tree(language: Language, text: str) -> list[Symbol] | None:
             known = found.get(name.start_byte)
             if (known is None or rank < known[0]) and not (_KINDS[rank] == "property" and _is_local(node)):
                 found[name.start_byte] = (rank, node, name)
+    if root.has_error:
+        found = dict(_by_keyword(root, source)) | found
     return list(_nested(source, [found[start] for start in sorted(found)]))
 
 
@@ -75,6 +81,18 @@ def _load(language: Language) -> tuple[tree_sitter.Parser, tree_sitter.Query]:
     module, _, function = language.grammar.partition(":")
     grammar = tree_sitter.Language(getattr(importlib.import_module(module), function)())
     return tree_sitter.Parser(grammar), tree_sitter.Query(grammar, language.query)
+
+
+def _by_keyword(root: Node, source: bytes) -> Iterator[tuple[int, tuple[int, Node, Node]]]:
+    """For what the parser gave up on. A word in a comment or a string is no node of its own."""
+    for match in _KEYWORD.finditer(source):
+        keyword, name = (root.descendant_for_byte_range(*match.span(group)) for group in ("keyword", "name"))
+        if (
+            keyword
+            and name
+            and (keyword.byte_range, name.byte_range) == (match.span("keyword"), match.span("name"))
+        ):
+            yield name.start_byte, (_KINDS.index("class" if match["type"] else "function"), keyword, name)
 
 
 def _is_local(node: Node) -> bool:
@@ -105,11 +123,11 @@ def _nested(source: bytes, found: Sequence[tuple[int, Node, Node]]) -> Iterator[
 
 def _signature(source: bytes, node: Node, name: Node) -> str:
     """From its first modifier up to its body or value, without comments and annotations."""
-    if node.end_byte <= name.start_byte:
-        # Only the keyword was recognised.
+    start, end = node.start_byte, _head_end(node, name)
+    if node.end_byte <= name.start_byte or any(c.has_error and c.start_byte < end for c in node.children):
+        # The parser lost track here, so the line has to do.
         rest = re.split(rb"[\n{#]|//|/\*", source[name.end_byte : name.end_byte + 400])[0]
         return one_line((source[node.start_byte : name.end_byte] + rest).decode(errors="ignore"))
-    start, end = node.start_byte, _head_end(node, name)
     wrapper = node.parent
     if wrapper is not None and wrapper.type in _WRAPPERS and wrapper.named_child_count == 1:
         start = wrapper.start_byte if b"\n" not in source[wrapper.start_byte : start] else start

@@ -36,7 +36,7 @@ def apply(text: str, patch: Patch, *, has_bom: bool = False) -> str:
     placed = place(lines, [_without_bom(hunk) if has_bom else hunk for hunk in patch.hunks])
     if not patch.generated:
         placed = [p if p.loose else _without_padding(lines, p) for p in placed]
-    # A real diff would show any CR. A model can copy its headers, but not the CRs of the lines that it quotes.
+    # A real diff shows every CR. A model may copy its headers, but leaves out the CRs of quoted lines.
     quoted = (
         rows[index] for p in placed for index in range(p.at, min(len(rows), p.at + len(p.hunk.side("-"))))
     )

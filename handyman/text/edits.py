@@ -4,9 +4,10 @@ Invariants: nothing outside the edited span changes, and inside it a line that s
 New lines end as their neighbours do. What could mean two places is refused.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import accumulate, islice
 
 from handyman import limits
 from handyman.errors import ToolError
@@ -18,6 +19,9 @@ from handyman.text.reindent import indent_unit, reindent
 from handyman.text.runs import LISTED, Runs, listed, occurrences
 from handyman.text.similar import nearest_lines
 from handyman.text.wording import size
+
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_COMPARED_LINES = 5000
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,8 @@ def splice(text: str, spans: Sequence[Span]) -> str:
     pieces, position, plain_position = [], 0, 0
     plain = to_lf(text)
     ending, line_end = "\n", -1
+    if 0 < text.count("\r\n") < text.count("\n"):
+        spans = [part for span in spans for part in _changed_parts(plain, span)]
     for span in (_trimmed(plain, span) for span in spans):
         start = _advance(text, position, span.start - plain_position)
         if start > line_end:
@@ -90,6 +96,22 @@ def splice(text: str, spans: Sequence[Span]) -> str:
         pieces += [text[position:start], with_ending(span.new, ending)]
         position, plain_position = _advance(text, start, span.end - span.start), span.end
     return "".join([*pieces, text[position:]])
+
+
+def _changed_parts(plain: str, span: Span) -> Iterator[Span]:
+    """Without the lines that stay, whose endings may differ from their neighbours'."""
+    from rapidfuzz.distance import Levenshtein
+
+    old, new = (_LINE.findall(text) for text in (plain[span.start : span.end], span.new))
+    if not 2 < len(old) <= _COMPARED_LINES or len(new) > _COMPARED_LINES:
+        yield span
+        return
+    offsets = list(accumulate(map(len, old), initial=span.start))
+    for step in Levenshtein.opcodes(old, new):
+        if step.tag != "equal":
+            yield Span(
+                offsets[step.src_start], offsets[step.src_end], "".join(new[step.dest_start : step.dest_end])
+            )
 
 
 def _trimmed(plain: str, span: Span) -> Span:

@@ -121,7 +121,9 @@ class Plan:
         if status is None:
             raise self._workspace.not_found(path)
         if stat.S_ISDIR(status.st_mode):
-            raise ToolError(f"{path} is a folder. remove_directory removes folders.")
+            raise ToolError(
+                f"{path} is a folder, not a file. remove_directory or the command rm removes folders."
+            )
         if not stat.S_ISLNK(status.st_mode):
             require_file(path, status)
         if status.st_size > limits.JOURNAL_BYTES:

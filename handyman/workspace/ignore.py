@@ -47,6 +47,7 @@ class IgnoreRules:
         """`start` itself is never ignored: the model asked for it by name."""
         self._workspace = services.use(Workspace)
         self._git = services.use(UserGit)
+        self._prefix = f"{self._workspace.root}/"
         self._skip_build = skip_build
         self._files: dict[str, tuple[_RuleFile, ...]] = {}
         self._folders = {"" if start == ROOT else start: False}
@@ -74,18 +75,20 @@ class IgnoreRules:
         """The files that apply inside `folder`, the nearest first."""
         for ancestor in _missing(folder, self._files):
             strip = len(ancestor) + bool(ancestor)
-            own = (_RuleFile(self._read(join(ancestor, ".gitignore")), strip),)
-            if self._is_repository(ancestor):
+            rules = self._read(join(ancestor, ".gitignore"))
+            own = (_RuleFile(rules, strip),) if rules else ()
+            if self._exists(join(ancestor, ".git")):
                 # A repository within the workspace starts afresh, as it does for git.
                 outer = (self._read(join(ancestor, ".git/info/exclude")), _parse(self._git.global_excludes))
                 files = own + tuple(_RuleFile(groups, strip) for groups in outer)
             else:
-                files = own + (self._files[os.path.dirname(ancestor)] if ancestor else self._outer_files())
+                files = own + (self._files[ancestor.rpartition("/")[0]] if ancestor else self._outer_files())
             self._files[ancestor] = tuple(file for file in files if file.groups)
         return self._files[folder]
 
-    def _is_repository(self, folder: str) -> bool:
-        return os.path.lexists(f"{self._workspace.root}/{join(folder, '.git')}")
+    def _exists(self, path: str) -> bool:
+        # Asked twice for each folder of a result, and far cheaper than a `stat` that raises.
+        return os.access(self._prefix + path, os.F_OK, follow_symlinks=False)
 
     def _outer_files(self) -> tuple[_RuleFile, ...]:
         root, top = self._workspace.root, self._git.enclosing_root
@@ -101,11 +104,11 @@ class IgnoreRules:
         return files
 
     def _read(self, path: str) -> tuple[_Group, ...]:
-        if not os.path.lexists(f"{self._workspace.root}/{path}"):
+        if not self._exists(path):
             return ()
         try:
             with self._workspace.open(path) as file:
-                data = file.read(limits.MIB)
+                data = file.read(min(limits.MIB, os.fstat(file.fileno()).st_size))
         except ToolError:
             return ()
         return _parse(data)
@@ -128,7 +131,7 @@ def _missing(folder: str, known: Container[str]) -> list[str]:
         missing.append(folder)
         if not folder:
             break
-        folder = os.path.dirname(folder)
+        folder = folder.rpartition("/")[0]
     return missing[::-1]
 
 

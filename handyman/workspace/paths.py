@@ -33,6 +33,7 @@ class Workspace:
         inside = (self.relative(str(folder)) for folder in (settings.cache_dir, settings.state_root))
         self.hidden = tuple(dict.fromkeys([CACHE_NAME, *filter(None, inside)]))
         """The server's own folders, where they lie inside the workspace."""
+        self._hidden_starts = tuple(f"/{path.lower()}/" for path in self.hidden)
 
     def resolve(self, given: str, *, writing: bool = False, follow: bool = True) -> str:
         """The canonical path. With `follow` off, a link at the very end stands for itself."""
@@ -64,7 +65,7 @@ class Workspace:
     def is_hidden(self, path: str) -> bool:
         # Without regard to case, as on a drive that is shared with Windows.
         slashed = f"/{path.lower()}/"
-        return f"/{CACHE_NAME}/" in slashed or any(slashed.startswith(f"/{h.lower()}/") for h in self.hidden)
+        return f"/{CACHE_NAME}/" in slashed or slashed.startswith(self._hidden_starts)
 
     @contextmanager
     def folder(self, path: str, *, create: bool = False) -> Iterator[int]:

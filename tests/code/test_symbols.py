@@ -176,7 +176,8 @@ MEMBERS = [
     'var NAME = "fun no() ${f("}")} {"',
     "val NAME by lazy {\nval local = A::class\n}",
     "val List<Int>.NAME: Int\nget() = 1",
-    "suspend fun <T : Comparable<T>> Map<T, Int>.NAME(\na: Int = 1, // class No\nb: (Int) -> Unit,\n): T? {\nval c = '}'\n}",
+    "suspend fun <T : Comparable<T>> Map<T, Int>.NAME(\na: Int = 1, // class No\n"
+    "b: (Int) -> Unit,\n): T? {\nval c = '}'\n}",
     '@Deprecated("(")\nfun NAME() = run {\nfun inside() {}\n}',
     "/* class No /* } */ */\nabstract fun NAME(): Int",
     'val NAME = """\nclass No {\n"""',

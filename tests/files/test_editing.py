@@ -39,6 +39,7 @@ def test_append_creates_a_file_and_follows_its_format(site, server):
 REPLACEMENTS = {
     "mixed endings": (BOM + b"a\r\nb\r\nc\nd", "a\nb", "a\nx\nb", BOM + b"a\r\nx\r\nb\r\nc\nd"),
     "endings inside the span": (b"a\r\nb\nc\r\n", "a\nb\nc", "a\nb\nC", b"a\r\nb\nC\r\n"),
+    "an ending between two changes": (b"a\r\nb\nc\r\n", "a\nb\nc", "A\nb\nC", b"A\r\nb\nC\r\n"),
     "one line into two": (b"a\r\nb\r\n", "a", "a\nx", b"a\r\nx\r\nb\r\n"),
     "CRLF quoted for an LF file": (b"a\nb\n", "a\r\nb", "a\r\nc", b"a\nc\n"),
     "endings changed on purpose": (b"a\r\nb\r\n", "a\r\n", "a\n", b"a\nb\r\n"),
