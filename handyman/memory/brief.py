@@ -44,7 +44,7 @@ def brief(services: Services, project: str = "", max_chars: int = DEFAULT_CHARS)
 
 def _change(change: ProjectChange, home: str) -> str:
     last = "".join(
-        f" Last step, {step.date}: {wording.one_line(step.step, 80)}" for step in change.steps[-1:]
+        f"; last step, {step.date}: {wording.one_line(step.step, 80)}" for step in change.steps[-1:]
     )
     return wording.change_line(change, home) + last
 

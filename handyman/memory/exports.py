@@ -58,7 +58,8 @@ def _with_plain_times(entry: dict[str, Any]) -> dict[str, Any]:
             try:
                 time = datetime.fromisoformat(value)
             except ValueError:
-                time = datetime.fromisoformat(dates.day(name, value))
+                clock = re.search("[0-9]{1,2}:[0-9]{2}.*", value)
+                time = datetime.fromisoformat(f"{dates.day(name, value)} {clock[0] if clock else '00:00'}")
             entry[name] = (time.astimezone(UTC) if time.tzinfo else time).isoformat(" ", "seconds")[:19]
     if isinstance(entry.get("date"), str):
         entry["date"] = dates.tidied(entry["date"])
@@ -111,9 +112,9 @@ def _change(archive: Archive, change: ProjectChange) -> Iterator[str]:
     yield f"Type {change.change_type}, recorded {change.created_at} UTC." + _also("Issues:", linked)
     yield _quoted(change.summary)
     for step in change.steps:
-        yield f"**{_plain(step.date)}** {_plain(step.step)}" + _also(
-            "Files:", [step.files_changed] if step.files_changed else []
-        )
+        yield f"**{_plain(step.date)}** {_plain(step.step)}"
+        if step.files_changed:
+            yield f"Files: {_plain(step.files_changed)}"
         if step.details:
             yield _quoted(step.details)
 

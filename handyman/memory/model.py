@@ -13,7 +13,8 @@ ChangeType = Literal["bugfix", "refactor", "feature", "milestone", "config", "ot
 T = TypeVar("T")
 
 NAME_CHARS = 500
-TEXT_CHARS = 4_000_000
+TEXT_CHARS = 1_000_000
+"""Indexing a text holds up other writes, for about a second at this size."""
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029]")
 

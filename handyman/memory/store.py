@@ -12,6 +12,7 @@ import stat
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from handyman.errors import explain
@@ -32,7 +33,10 @@ _COMPANIONS = (f"{_NAME}-wal", f"{_NAME}-shm", f"{_NAME}-journal")
 class Store(Database):
     def __init__(self, services: Services) -> None:
         super().__init__(services.settings.cache_dir / _NAME, MIGRATIONS)
-        self._workspace = services.use(Workspace)
+        # A saved setting can narrow the workspace, but what is then outside it is no more trusted.
+        self._workspace = Workspace(
+            Services(replace(services.settings, base_dir=services.settings.outer_dir))
+        )
         self.backup = RollingBackup(services.settings, super().read)
         self.notices: list[str] = []
         """What the user should hear once. Whoever tells them takes it out."""

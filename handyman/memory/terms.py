@@ -6,7 +6,6 @@ words of stored text needs a migration that indexes everything again.
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from handyman.memory.english import BASE_FORMS, STOP_WORDS
@@ -67,25 +66,30 @@ def unaccented(text: str) -> str:
 
 def indexed(text: str) -> str:
     """An identifier's parts stay side by side, so that they match as a phrase."""
-    return " ".join([term for word in _words(text) for term in (*word.parts, word.text, *word.inner)])
+    written = _split(text)
+    words = {spelling: _word(spelling) for spelling in set(written)}
+    terms = {spelling: " ".join((*word.parts, word.text, *word.inner)) for spelling, word in words.items()}
+    return " ".join(map(terms.__getitem__, written))
 
 
 def asked(query: str) -> tuple[list[Word], list[Word]]:
     """The words of a query that carry meaning, and its stop words."""
-    words = dict.fromkeys(_words(query[:_QUERY_CHARS]))
+    words = dict.fromkeys(map(_word, _split(query[:_QUERY_CHARS])))
     telling = [word for word in words if word.text not in STOP_WORDS]
     return telling[:_QUERY_WORDS], [word for word in words if word.text in STOP_WORDS][:_QUERY_WORDS]
 
 
-def _words(text: str) -> Iterator[Word]:
+def _split(text: str) -> list[str]:
     text = unaccented(text)
     if not text.isascii():
         text = _RUN.sub(_pairs, text)
-    for written in _WORD.findall(text):
-        if written.isalpha() and written[1:].islower():
-            yield Word(_base(written))
-        else:
-            yield _compound(_CONTRACTION.sub("", written))
+    return _WORD.findall(text)
+
+
+def _word(written: str) -> Word:
+    if written.isalpha() and written[1:].islower():
+        return Word(_base(written))
+    return _compound(_CONTRACTION.sub("", written))
 
 
 def _pairs(run: re.Match[str]) -> str:

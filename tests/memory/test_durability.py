@@ -194,3 +194,15 @@ def test_nothing_is_written_through_a_hard_link(site, server):
     os.link(site.out / "victim", database(site))
     assert "hard link" in server.fails("store_context", key="k", content="v")
     assert (site.out / "victim").read_bytes() == b""
+
+
+def test_a_narrowed_workspace_does_not_make_a_link_trusted(site):
+    site.write("inner/file", "")
+    saved = site.root / "saved.json"
+    saved.write_text('{"workspace_root": "inner"}')
+    database(site).parent.mkdir()
+    database(site).symlink_to(site.out / "victim")
+    server = site.stdio(cwd=site.ws, MCP_BASE_DIR=None, OLLAMADEV_SETTINGS_FILE=saved)
+    assert "inner" not in server.ok("list_files")
+    assert "symbolic link" in server.fails("store_context", key="k", content="v")
+    assert snapshot(site.out) == {}

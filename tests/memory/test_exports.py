@@ -80,3 +80,9 @@ def test_an_export_replaces_a_file_only_when_forced(site):
     assert "--force" in site.cli("export", "all.json").stderr
     assert (site.out / "all.json").read_text() == "mine"
     assert site.cli("export", "all.json", "--force").returncode == 0
+
+
+def test_times_that_were_typed_in_another_form_keep_their_hour(site):
+    times = ["13 May 2026 14:30", "13/05/2026 14:30:00", "2026-05-13T16:30:00+02:00"]
+    load(site, notes=[NOTE | {"key": time, "updated_at": time} for time in times])
+    assert [note["updated_at"] for note in exported(site)["notes"]] == ["2026-05-13 14:30:00"] * 3

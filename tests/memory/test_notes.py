@@ -56,7 +56,7 @@ def test_ten_long_matches_fit_a_small_result(site):
         ({"key": "a\nKey: b"}, "one line"),
         ({"key": "k" * 501}, "500"),
         ({"content": ""}, "'content' is empty"),
-        ({"content": "x" * 4_000_001}, "4,000,000"),
+        ({"content": "x" * 1_000_001}, "1,000,000"),
         ({"project": "*"}, "only for queries"),
     ],
 )
