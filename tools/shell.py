@@ -5,8 +5,6 @@ from handyman.sandbox.runner import Command, shell
 from handyman.services import Context
 from handyman.workspace.paths import Workspace
 
-_FRAME_CHARS = 350
-
 
 async def run_command(
     ctx: Context,
@@ -26,7 +24,7 @@ async def get_job(ctx: Context, job_id: str = "", wait_seconds: float = 0) -> ob
         return "\n".join(f"{job.id}: {job.title} | {job.state}" for job in ctx.use(Jobs).all()) or "No jobs."
     job = ctx.use(Jobs).get(job_id)
     await job.wait(wait_seconds)
-    return await job.news(min(5000, ctx.max_chars - _FRAME_CHARS))
+    return await job.news()
 
 
 async def stop_job(ctx: Context, job_id: str) -> str:

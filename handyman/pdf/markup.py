@@ -17,8 +17,8 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from handyman.sandbox.output import Output
 from handyman.text.lines import indentation
+from handyman.text.terminal import as_displayed
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(\S.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 # The indentation and the marks that start a line, which only count when a real space follows.
@@ -73,7 +73,7 @@ def to_html(markdown: str, fallback_title: str, stylesheet_url: str | None) -> s
 
 def _cleaned(markdown: str) -> str:
     """Without what pasting brings along: a terminal's colour codes, a web page's no-break spaces."""
-    text = Output(re.sub(r"\r\n?", "\n", markdown).encode()).text()
+    text = as_displayed(re.sub(r"\r\n?", "\n", markdown))
     for pattern in (_UNBREAKABLE, _MARKERS):
         text = pattern.sub(lambda found: found[0].replace("\xa0", " "), text)
     return text

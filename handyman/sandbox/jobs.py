@@ -64,7 +64,7 @@ class Job:
         """Cancelling this leaves the job running."""
         await asyncio.wait([self.answer], timeout=seconds)
 
-    async def news(self, limit: int) -> object:
+    async def news(self) -> object:
         """The state, and the output that has come since the last look."""
         outcome = self.outcome
         if outcome and self._work.conclusion and outcome.ending != "stopped":
@@ -73,7 +73,7 @@ class Job:
             return f"Job: {self.id}\n{self.state}\nNo verdict yet. Call again with wait_seconds."
         stdout, stderr = self.run.stdout.since(self._read[0]), self.run.stderr.since(self._read[1])
         self._read = (self._read[0] + len(stdout), self._read[1] + len(stderr))
-        output = report.both_outputs(stdout, stderr, limit) or "No new output."
+        output = report.both_outputs(stdout, stderr, self._work.max_output) or "No new output."
         text = f"Job: {self.id}\n{self.state}\n{output}\n{report.advice(outcome) if outcome else ''}".rstrip()
         return Failure(text) if outcome and not outcome.ok and outcome.ending != "stopped" else text
 

@@ -1,13 +1,10 @@
 """A program's output, in bounded memory."""
 
-import re
 import threading
 from dataclasses import dataclass
 
 from handyman.text.clip import clip_middle
-
-_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)|[()][0-9A-Z])")
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
+from handyman.text.terminal import as_displayed
 
 
 @dataclass(frozen=True)
@@ -58,8 +55,4 @@ class Capture:
 
 
 def _readable(data: bytes) -> str:
-    text = _ESCAPE.sub("", data.decode("utf-8", "replace"))
-    if "\r" in text:
-        # A progress bar redraws its line many times, and only the last drawing says anything.
-        text = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
-    return _CONTROL.sub("\ufffd", text)
+    return as_displayed(data.decode("utf-8", "replace"))

@@ -7,6 +7,10 @@ _GIT_ADVICE = (
     "Note: .git is read-only for commands. Commit with git_commit_checkpoint, "
     "or ask the user to set MCP_SANDBOX_GIT=write."
 )
+_NO_REPOSITORY_ADVICE = (
+    "Note: commands cannot see a git folder outside the workspace, as in a worktree or a subfolder. "
+    "git_status_diff and git_log can."
+)
 
 
 def describe(outcome: Outcome, max_output: int) -> str:
@@ -26,13 +30,10 @@ def verdict(outcome: Outcome) -> str:
 def advice(outcome: Outcome) -> str:
     if outcome.ok:
         return ""
-    lines = (
-        line
-        for output in (outcome.stdout, outcome.stderr)
-        for line in (output.head + output.tail).split(b"\n")
-    )
-    denied = any(b"Read-only file system" in line and _is_about_git(line) for line in lines)
-    return _GIT_ADVICE if denied else ""
+    text = b"\n".join(output.head + output.tail for output in (outcome.stdout, outcome.stderr))
+    if any(b"Read-only file system" in line and _is_about_git(line) for line in text.split(b"\n")):
+        return _GIT_ADVICE
+    return _NO_REPOSITORY_ADVICE if b"ot a git repository" in text else ""
 
 
 def both_outputs(stdout: Output, stderr: Output, limit: int) -> str:

@@ -136,3 +136,13 @@ def test_no_command_outlives_a_stdio_server(server, end):
     assert status == (-9 if end == signal.SIGKILL else 0)
     wait_until(lambda: not processes_with(seconds))
     assert "Traceback" not in server.log
+
+
+def test_a_job_keeps_to_its_own_max_output(server):
+    job = start_job(server, "seq 9000", max_output=100_000)
+    assert server.ok("get_job", job_id=job, wait_seconds=100).split()[6:] == [str(n) for n in range(1, 9001)]
+
+
+def test_git_in_a_subfolder_of_a_repository_points_to_the_git_tools(site):
+    site.git("init", cwd=site.root)
+    assert "git_status_diff" in site.stdio().fails("run_command", command="git diff")
