@@ -93,17 +93,19 @@ class Child:
 
     async def _start_and_list(self) -> str:
         """Gives what went wrong, or nothing."""
+        session = self._session if self._session and not self._session.connection.ending else None
         try:
-            if self._session is None or self._session.connection.ending:
+            if session is None:
                 # The old process may hold a port or a lock that the new one needs.
                 await self._stop()
-                self._session = Session(Connection(self._server, *await launch(self._server, self._settings)))
-                await self._session.open()
-            tools = translate_tools(self.manifest.prefix, await self._session.list_tools())
+                process, lifeline = await launch(self._server, self._settings)
+                session = self._session = Session(Connection(self._server, process, lifeline))
+                await session.open()
+            tools = translate_tools(self.manifest.prefix, await session.list_tools())
         except ToolError as error:
             self._failed_at = time.monotonic()
-            if self._session:
-                self._session.connection.close(str(error))
+            if session:
+                session.connection.close(str(error))
             else:
                 log.warning("Server '%s' %s.", self.name, error)
             return str(error)
@@ -116,4 +118,3 @@ class Child:
             connection = self._session.connection
             connection.close("was stopped", expected=True)
             await asyncio.wait([connection.gone], timeout=10)
-            self._session = None

@@ -1,5 +1,6 @@
 """Reading an `--mcp-config` file, as other clients write it."""
 
+import json
 import logging
 import os
 import re
@@ -42,6 +43,10 @@ def read_servers(path: Path) -> list[Server]:
                 raise ValueError(f"server '{key}': {error}") from None
             if server and servers.setdefault(server.name, server) is not server:
                 raise ValueError(f"two servers would both be called '{server.name}'; rename '{key}'")
+    except json.JSONDecodeError as error:
+        raise ConfigError(
+            f"{path} must be plain JSON, without comments or trailing commas: {error}."
+        ) from None
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{path}: {error}.") from None
     return list(servers.values())

@@ -15,8 +15,8 @@ Schema = dict[str, Any]
 _KINDS = {str: "string", bool: "boolean", int: "integer", float: "number", dict: "object", list: "array"}
 _ANYTHING = ("string", "number", "boolean", "object", "array")
 _DEPTH = 12
-# References can multiply a small schema without bound.
-_REFERENCES = 200
+# References and unions can multiply a small schema without bound.
+_RULES = 800
 _LARGEST_BOUND = 2**31 - 1
 
 
@@ -40,11 +40,12 @@ def portable_schema(schema: object) -> Schema:
 class _Rewriter:
     def __init__(self, root: Schema) -> None:
         self._root = root
-        self._references = _REFERENCES
+        self._rules_left = _RULES
 
     def rule(self, given: object, inside: tuple[str, ...], depth: int) -> Schema:
         """`inside` holds the references being followed, by which a cycle is seen."""
         rule, inside = self._flattened(given, inside, depth)
+        depth = depth if self._rules_left > 0 else _DEPTH
         kinds, options = rule.get("type"), _list(rule.get("anyOf")) or _list(rule.get("oneOf"))
         notes = {key: rule[key] for key in ("description", "default") if _is_note(key, rule.get(key))}
         shared = {key: value for key, value in rule.items() if key not in ("anyOf", "oneOf", *notes)}
@@ -63,12 +64,12 @@ class _Rewriter:
         self, given: object, inside: tuple[str, ...], depth: int
     ) -> tuple[Schema, tuple[str, ...]]:
         """With `$ref` and `allOf` worked in."""
-        rule = dict(given) if isinstance(given, dict) else {}
+        self._rules_left -= 1
+        rule = dict(_dict(given))
         parts = list(_list(rule.pop("allOf", None)))
         if isinstance(reference := rule.pop("$ref", None), str):
             target = self._target(reference)
-            self._references -= 1
-            if reference in inside or self._references < 0:
+            if reference in inside or self._rules_left < 0:
                 target = {"type": target.get("type")}
             parts, inside = [target, *parts], (*inside, reference)
         base: Schema = {}

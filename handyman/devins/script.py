@@ -15,6 +15,8 @@ from handyman.text.wording import shorten
 
 _CALL = re.compile(r"(?:<devin>)?[^\S\n]*/([\w.-]+)(?=\s|\{|`|</devin>|$)", re.ASCII)
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})[^\S\n]*(?:json\w?)?\s*(?=[{\[])", re.IGNORECASE)
+_FENCE_LINE = re.compile(r"(?:`{3,}|~{3,})[^`\n]*$", re.MULTILINE)
+_DATA_FENCE = re.compile(r"(?:`{3,}|~{3,})(?![`~]| *devin)", re.IGNORECASE)
 _BLANK = re.compile(r"\s*")
 _INDENT = re.compile(r"[^\S\n]*")
 _FOREIGN_BLOCK = re.compile(
@@ -38,15 +40,17 @@ class ScriptError(HandymanError):
 def parse_script(text: str) -> list[Call]:
     """`text` has LF line endings."""
     calls = []
-    at, line = 0, 1
+    at, line, fenced = 0, 1, False
     while at < len(text):
         start = _after(_INDENT, text, at)
         end = _after(_REST_OF_LINE, text, start)
         if call := _CALL.match(text, start):
-            arguments, end = _arguments(text, call.end(), call[1], line)
+            arguments, end = _arguments(text, call.end(), call[1], line, fenced=fenced)
             calls.append(Call(line, call[1], arguments))
         elif block := _FOREIGN_BLOCK.match(text, start):
             end = _after(_REST_OF_LINE, text, block.end())
+        elif _FENCE_LINE.match(text, start):
+            fenced = not fenced
         elif text.startswith(("/", "<devin>/"), start) and not text.startswith("//", start):
             shown = shorten(text[start:end].strip())
             raise ScriptError(line, f"'{shown}' is not a call. Write /name, and then one JSON object.")
@@ -57,8 +61,11 @@ def parse_script(text: str) -> list[Call]:
     return calls
 
 
-def _arguments(text: str, at: int, name: str, line: int) -> tuple[dict[str, Any], int]:
-    """The arguments that follow `at`, and where the next line after them starts."""
+def _arguments(text: str, at: int, name: str, line: int, *, fenced: bool) -> tuple[dict[str, Any], int]:
+    """The arguments that follow `at`, and where the next line after them starts.
+
+    `fenced` says that the call itself stands in a fenced block, which a fence after it would close.
+    """
     arguments: Any = {}
     fence = _FENCE.match(text, at)
     start = fence.end() if fence else _after(_BLANK, text, at)
@@ -69,7 +76,7 @@ def _arguments(text: str, at: int, name: str, line: int) -> tuple[dict[str, Any]
             raise ScriptError(error.lineno, f"the arguments of /{name} are not JSON: {error.msg}.") from None
         except (ValueError, RecursionError) as error:
             raise ScriptError(line, f"in the arguments of /{name}, {error}.") from None
-    elif text.startswith(('"', "```json"), start):
+    elif text.startswith('"', start) or (not fenced and _DATA_FENCE.match(text, start)):
         arguments = None
     if fence and text.startswith(fence[1], closing := _after(_BLANK, text, at)):
         at = closing
