@@ -15,7 +15,7 @@ _MODIFIERS = (
     "companion|override|suspend|operator|infix|tailrec|external|const|lateinit|expect|actual|vararg|fun"
 )
 _ANNOTATION = r"@[\w.:]+(?:\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))?"
-_LEADING = re.compile(rf"(?<![\w@])(?:(?:{_MODIFIERS}|{_ANNOTATION})[ \t]+)*\Z")
+_LEADING = re.compile(rf"(?<![\w@])(?:(?:{_MODIFIERS}|{_ANNOTATION})[^\S\n]+)*\Z")
 _ANGLES = r"<(?:->|[^<>]|<(?:->|[^<>]|<(?:->|[^<>]|<[^<>]*>)*+>)*+>)*+>"
 _RECEIVER = rf"(?:(?:\w+(?:{_ANGLES})?|\((?:[^()]|\([^()]*\))*+\))\??\.)*"
 _TYPE_NAME = re.compile(r"\s+(\w+)")

@@ -175,7 +175,12 @@ def _near_span(plain: str, old: str, new: str) -> Span:
             span = _exact_span(plain, _chosen(plain, old, new, every=False)[0], old, new)
     if span is None and (number := first_number(old)):
         # Whether a space follows each number shows in which reading the file has.
-        gap = " " * bool(runs.find(without_numbers(old, old, " ").strip("\n").split("\n"), str.rstrip))
+        fits = (
+            g
+            for g in ("", " ")
+            if runs.find(without_numbers(old, old, g).strip("\n").split("\n"), str.rstrip)
+        )
+        gap = next(fits, "")
         old, new = without_numbers(old, old, gap), without_numbers(new, old, gap)
         span = _loose_span(runs, old, new, number - 1)
     if span is None:

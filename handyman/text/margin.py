@@ -61,7 +61,14 @@ def _lacks_margin(lines: Sequence[str], depth: int, quoted_depth: int, following
     second = next(line for line in lines[1:] if line.strip())
     if opens_block(lines[0]) and not _CLOSER.match(second.strip()) and quoted_depth < width(second) <= depth:
         return True
-    if second.lstrip().startswith((".", "?.")) and quoted_depth < width(second) < depth:
+    if quoted_depth > 1:
+        # A model that gives a margin takes it for the whole one, unless its next line shows otherwise.
+        return not _follows(" " * depth + lines[0].lstrip(), second) or any(
+            width(x) < depth for x in lines[1:] if x.strip()
+        )
+    continues = second.lstrip().startswith((".", "?.")) or _is_unfinished(lines[0])
+    aligned = lines[0][width(second) - 1 : width(second)] in ("(", "[", "{")
+    if continues and (quoted_depth < width(second) < depth or aligned):
         return True
     opened = False
     for index, (previous, line) in enumerate(pairwise(lines), 1):
@@ -73,6 +80,10 @@ def _lacks_margin(lines: Sequence[str], depth: int, quoted_depth: int, following
                 width(line) == quoted_depth and not leaves and not (block_ends and _starts_anew(lines, index))
             )
     return False
+
+
+def _is_unfinished(line: str) -> bool:
+    return line.endswith("\\") or sum(map(line.count, "([{")) > sum(map(line.count, ")]}"))
 
 
 def _starts_anew(lines: Sequence[str], index: int) -> bool:

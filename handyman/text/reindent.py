@@ -1,5 +1,6 @@
 """Moves new text to the indentation of the lines that it replaces."""
 
+import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
@@ -48,7 +49,8 @@ def indent_unit(lines: Sequence[str], near: int = 0) -> str:
 
 
 def opens_block(line: str) -> bool:
-    return line.rstrip().endswith((":", "{", "(", "[", "->", "=>", "=", " do", " then"))
+    code = re.split(r"(?:^|\s)(?:# |//)|^\s*\* ", line[-400:], maxsplit=1)[0]
+    return code.rstrip().endswith((":", "{", "(", "[", "->", "=>", "=", " do", " then"))
 
 
 def width(line: str) -> int:
@@ -96,6 +98,8 @@ class _Style:
         (low, our_low), (high, our_high) = widths[0], widths[-1]
         if high > low and our_high > our_low:
             self._scale = (our_high - our_low) / (high - low)
+        elif ours and all(indentation(quoted[i]) == indentation(actual[i]) for i in self._anchors):
+            self._scale = 1
         elif unit and (theirs := indent_unit(new)):
             self._scale = width(unit) / width(theirs)
         elif self._tabs:

@@ -82,6 +82,19 @@ REPLACEMENTS = {
         "  if x:\n    b()",
         b"if a:\n    if x:\n        b()\n",
     ),
+    "a narrow margin, then a branch": (
+        b"f:\n  if a:\n    b\n",
+        "  b",
+        "  b\nelse:\n  c",
+        b"f:\n  if a:\n    b\n  else:\n    c\n",
+    ),
+    "aligned arguments": (b"f:\n  go(a,\n  z", "go(a,", "go(a,\n   b)", b"f:\n  go(a,\n     b)\n  z"),
+    "numbers, and a deeper new line": (
+        b"def f():\n",
+        "1|def f():",
+        "1|def f():\n2|    a",
+        b"def f():\n    a\n",
+    ),
     "margin in new_text only": (b"if a:\n    b()\n", "b()", "    b()\n    c()", b"if a:\n    b()\n    c()\n"),
     "a removed line takes its margin": (b"{\n  a\n  b\n}", "a\n", "", b"{\n  b\n}"),
     "literal, with further margins": (
