@@ -1,4 +1,4 @@
-"""The command that starts this same Handyman again, from any folder and with any PATH."""
+"""The command that starts this same Handyman again, from any folder and without PATH."""
 
 import os
 import shlex
@@ -10,6 +10,7 @@ from typing import Any
 
 from handyman.settings.load import PACKAGE_DIR
 from handyman.settings.schema import Settings
+from handyman.settings.values import without_password
 
 # These become flags, or are the business of the recipe.
 _NOT_VARIABLES = {"base_dir", "tools", "read_only", "host", "port"}
@@ -47,7 +48,7 @@ def launch(settings: Settings, flags: Sequence[str]) -> Launch:
             continue
         name = setting.metadata["variables"][0]
         value = _text(getattr(settings, setting.name))
-        if not setting.repr or ("://" in value and "@" in value):
+        if not setting.repr or without_password(value) != value:
             withheld.append(name)
         else:
             variables[name] = value

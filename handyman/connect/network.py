@@ -1,4 +1,4 @@
-"""The addresses under which other devices see this machine. They are read from the kernel: nothing is sent."""
+"""The addresses under which other devices see this machine. Finding them sends nothing."""
 
 import fcntl
 import ipaddress
@@ -8,11 +8,20 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+EVERY_ADDRESS = "0.0.0.0"
+
 _GET_FLAGS, _GET_ADDRESS = 0x8913, 0x8915
 _RUNNING = 0x40
 # Bridges to containers and virtual machines, which a phone cannot reach.
 _INTERNAL = ("docker", "br-", "veth", "virbr", "lxc", "lxd", "podman", "cni", "vmnet", "vboxnet")
 _TUNNELS = ("tun", "tap", "wg", "tailscale", "zt", "ppp")
+
+
+def is_this_machine(host: str) -> bool:
+    """Whether a URL with this host leads to whichever device opens it."""
+    with suppress(ValueError):
+        return (address := ipaddress.ip_address(host)).is_loopback or address.is_unspecified
+    return host.lower() == "localhost"
 
 
 def lan_addresses() -> list[str]:

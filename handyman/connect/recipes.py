@@ -2,65 +2,101 @@
 
 import json
 import shlex
-from dataclasses import dataclass
-from urllib.parse import quote, urlsplit
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urlsplit
 
-from handyman.connect.launch import Launch, launch
-from handyman.connect.network import lan_addresses
+from handyman.connect.launch import launch
+from handyman.connect.network import is_this_machine
+from handyman.connect.phone import phone_steps
+from handyman.connect.steps import Recipe, Step, mcp_url
+from handyman.errors import ConfigError
+from handyman.registry.catalogue import Catalogue
+from handyman.registry.registry import builtin_folder
+from handyman.registry.toolbox import Toolbox
 from handyman.settings.schema import Settings
+from handyman.text.clip import compact_json
+
+__all__ = ["Recipe", "Step", "recipes"]
 
 
-@dataclass(frozen=True)
-class Step:
-    text: str
-    paste: str = ""
+def recipes(
+    settings: Settings, base_url: str, token: str | None, certificate: Path | None = None
+) -> list[Recipe]:
+    """`base_url` is where the server answers, such as http://127.0.0.1:8000.
 
-
-@dataclass(frozen=True)
-class Recipe:
-    client: str
-    title: str
-    steps: list[Step]
-
-
-def recipes(settings: Settings, base_url: str, token: str | None) -> list[Recipe]:
-    """`base_url` is where the server answers, such as http://127.0.0.1:8000."""
+    `certificate` is the server's own, which curl is then told to trust.
+    """
     base_url = base_url.rstrip("/")
     return [
         Recipe("llama-cpp", "llama.cpp web UI", _llama_cpp(settings, base_url, token)),
-        Recipe("ollamadev", "OllamaDev (Android)", _ollamadev(settings, base_url, token)),
+        Recipe("ollamadev", "OllamaDev (Android)", phone_steps(settings, base_url, token)),
         Recipe("autodev", "AutoDev (IntelliJ)", _autodev(settings)),
-        Recipe("curl", "curl", _curl(settings, base_url, token)),
+        Recipe("curl", "curl", _curl(settings, base_url, token, certificate)),
     ]
-
-
-def _url(settings: Settings, base_url: str, profile: str) -> str:
-    return f"{base_url}/mcp?tools={quote(','.join(settings.tools) or profile, safe=',')}"
 
 
 def _llama_cpp(settings: Settings, base_url: str, token: str | None) -> list[Step]:
-    return [Step("In the web UI, add an MCP server with this URL:", _url(settings, base_url, "core"))]
-
-
-def _ollamadev(settings: Settings, base_url: str, token: str | None) -> list[Step]:
-    parts = urlsplit(base_url)
-    address = next(iter(lan_addresses()), parts.hostname)
-    url = _url(settings, f"{parts.scheme}://{address}:{parts.port}", "ollamadev")
-    return [Step("In OllamaDev, add an MCP server with this URL:", url)]
+    steps = [
+        Step(
+            "Open llama-server's web UI, usually http://127.0.0.1:8080. Under MCP Servers, choose "
+            "Add New Server, and paste this URL:",
+            mcp_url(settings, base_url, "core"),
+        )
+    ]
+    if token:
+        text = "In the same dialog, add a custom header named Authorization, with this value:"
+        steps.append(Step(text, f"Bearer {token}"))
+    last = (
+        "Save, and ask for something in a new chat. If the web UI's own address is not localhost or "
+        "127.0.0.1, add its origin to MCP_ALLOWED_ORIGINS."
+    )
+    return [*steps, Step(last)]
 
 
 def _autodev(settings: Settings) -> list[Step]:
-    start: Launch = launch(settings, ["--stdio"])
+    start = launch(settings, ["--stdio"])
+    # AutoDev discards the whole file at any other key.
     server = {"command": start.command[0], "args": start.command[1:], "env": start.variables}
-    return [
+    steps = [
         Step(
-            "Paste this into AutoDev's MCP settings:",
+            f"Paste this into AutoDev's MCP server settings. The IDE then starts Handyman itself, on "
+            f"{settings.outer_dir}; for another project, change the folder after --base-dir.",
             json.dumps({"mcpServers": {"handyman": server}}, indent=2),
         )
     ]
+    if start.withheld:
+        place = settings.env_file or "your .env file (see docs/settings.md)"
+        steps.append(
+            Step(
+                f"Left out, since the IDE may keep this text in the project, where the model can read it: "
+                f"{', '.join(start.withheld)}. Set that in {place}."
+            )
+        )
+    return steps
 
 
-def _curl(settings: Settings, base_url: str, token: str | None) -> list[Step]:
-    command = ["curl", "-sS", f"{base_url}/mcp", "-d", '{"jsonrpc":"2.0","id":1,"method":"tools/list"}']
+def _curl(settings: Settings, base_url: str, token: str | None, certificate: Path | None) -> list[Step]:
+    command = ["curl", "-sS", "-w", r"\n", f"{base_url}/mcp"]
+    # curl would hand even a loopback request, and the token, to the user's proxy.
+    command += ["--noproxy", "*"] if is_this_machine(urlsplit(base_url).hostname or "") else []
+    command += ["--cacert", str(certificate)] if certificate else []
     command += ["-H", f"Authorization: Bearer {token}"] if token else []
-    return [Step("List the tools:", shlex.join(command))]
+    command += ["-H", "Content-Type: application/json"]
+
+    def request(**fields: object) -> str:
+        body = compact_json({"jsonrpc": "2.0", "id": 1, **fields})
+        return f"{shlex.join(command)} \\\n  -d {shlex.quote(body)}"
+
+    steps = [Step("List the tools:", request(method="tools/list"))]
+    if _permits(settings, "list_files"):
+        call = request(method="tools/call", params={"name": "list_files", "arguments": {}})
+        steps.append(Step("Call one:", call))
+    return steps
+
+
+def _permits(settings: Settings, tool: str) -> bool:
+    # A choice of tools that names the user's own is more than the built-in toolbox can tell about.
+    with suppress(ConfigError):
+        return tool in Catalogue([Toolbox(builtin_folder(), hot_reload=False)], settings).permitted
+    return False

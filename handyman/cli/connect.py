@@ -1,0 +1,95 @@
+"""`handyman connect CLIENT`. It takes the server's own flags, and describes the server that they start."""
+
+import argparse
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TextIO
+from urllib.parse import urlsplit
+
+from handyman.cli import serve
+from handyman.connect.launch import launch
+from handyman.connect.network import EVERY_ADDRESS, is_this_machine
+from handyman.connect.recipes import Step, recipes
+from handyman.errors import ConfigError
+from handyman.registry.registry import Registry
+from handyman.services import Services
+from handyman.settings import values
+from handyman.settings.schema import Settings
+from handyman.transport.access import access_token
+
+_CLIENTS = ("llama-cpp", "ollamadev", "autodev", "curl")
+_FOR_A_PHONE = {"host": EVERY_ADDRESS, "port": 5000, "tools": ("ollamadev",)}
+_REACHED_AT = {EVERY_ADDRESS: "127.0.0.1", "::": "::1"}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("client", choices=_CLIENTS, type=lambda name: name.lower().replace(".", "-"))
+    parser.add_argument("--url", help="where clients reach the server, if that is a name or a proxy")
+    serve.configure(parser)
+
+
+def run(options: argparse.Namespace, services: Services) -> int:
+    # Steps for a server that would refuse to start are of no use.
+    services.use(Registry)
+    settings, client = services.settings, options.client
+    if client == "autodev":
+        _show(_steps(client, settings, "", None), sys.stderr)
+        return 0
+    if client == "ollamadev":
+        unset: dict[str, object] = {k: v for k, v in _FOR_A_PHONE.items() if k not in settings.sources}
+        settings = replace(settings, **unset)  # type: ignore[arg-type]
+    start = _start(options, settings)
+    token = access_token(settings)
+    certificate = options.ssl_certfile and options.ssl_certfile.absolute()
+    steps = _steps(client, settings, _base_url(options, settings, token), token, certificate)
+    if client == "curl":
+        _show([Step(f"{start.text}\n\n{start.paste}"), *steps], sys.stderr)
+    else:
+        _show([start, *steps], sys.stdout)
+    return 0
+
+
+def _steps(
+    client: str, settings: Settings, base_url: str, token: str | None, certificate: Path | None = None
+) -> list[Step]:
+    return next(r.steps for r in recipes(settings, base_url, token, certificate) if r.client == client)
+
+
+def _start(options: argparse.Namespace, settings: Settings) -> Step:
+    if settings.port == 0:
+        raise ConfigError("MCP_PORT: with port 0 the address is not known beforehand. Give --port.")
+    if options.ssl_keyfile and not options.ssl_certfile:
+        raise ConfigError("--ssl-keyfile needs --ssl-certfile.")
+    flags = ["--host", settings.host, "--port", str(settings.port)]
+    for flag, path in (("--ssl-certfile", options.ssl_certfile), ("--ssl-keyfile", options.ssl_keyfile)):
+        if path and not os.path.isfile(path):
+            raise ConfigError(f"{flag}: {path} is not a file.")
+        flags += [flag, str(path.absolute())] if path else []
+    start = launch(settings, flags)
+    where = f", in a shell that has your {', '.join(start.withheld)}" if start.withheld else ""
+    return Step(f"Unless it is running, start Handyman{where}:", start.shell)
+
+
+def _base_url(options: argparse.Namespace, settings: Settings, token: str | None) -> str:
+    if not options.url:
+        host = _REACHED_AT.get(settings.host, settings.host)
+        host = f"[{host}]" if ":" in host else host
+        return f"{'https' if options.ssl_certfile else 'http'}://{host}:{settings.port}"
+    try:
+        url = values.base_url(options.url).removesuffix("/mcp")
+    except ValueError as error:
+        raise ConfigError(f"--url: {options.url!r} is not valid; expected {error}.") from None
+    if not token and not is_this_machine(urlsplit(url).hostname or ""):
+        raise ConfigError(f"--url: whoever reaches {url} could use the tools. Set MCP_TOKEN.")
+    return url
+
+
+def _show(steps: list[Step], prose: TextIO) -> None:
+    """With the prose on stderr, stdout can go to a file or a shell as it is."""
+    for number, step in enumerate(steps, 1):
+        print(f"{number}. " * (len(steps) > 1) + step.text, end="\n\n", file=prose, flush=True)
+        if step.paste:
+            print(step.paste, flush=True)
+            print(file=prose, flush=True)
