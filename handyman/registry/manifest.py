@@ -104,11 +104,24 @@ def parse_tool(entry: object, default_toolset: str) -> Tool:
     required = schema.get("required", [])
     if not isinstance(required, list) or any(not isinstance(n, str) or n not in properties for n in required):
         raise ValueError(f'tool \'{name}\': "required" must list names from "properties"')
+    for parameter, rule in properties.items():
+        if not _is_usable(rule, entry.get("bounds", {}).get(parameter)):
+            raise ValueError(
+                f"tool '{name}': '{parameter}' needs two numbers for bounds, and a list for enum"
+            )
     annotations = {**_ANNOTATIONS, **entry.get("annotations", {})}
     if annotations["readOnlyHint"]:
         annotations["destructiveHint"] = False
     toolset = entry.get("toolset", default_toolset)
     return Tool(name, entry.get("description") or name, schema, annotations, toolset, entry)
+
+
+def _is_usable(rule: dict[str, Any], bounds: object) -> bool:
+    ends = [rule.get("minimum"), rule.get("maximum")] if bounds is None else bounds
+    numeric = (
+        isinstance(ends, list) and len(ends) == 2 and all(isinstance(e, int | float | None) for e in ends)
+    )
+    return numeric and isinstance(rule.get("enum", []), list)
 
 
 def _profiles(section: Any) -> dict[str, Profile]:

@@ -74,6 +74,10 @@ def test_a_manifest_that_is_saved_broken_leaves_the_last_good_tools(site, box):
         ('{"tools": [{"name": "a", "module": "../x"}]}', '"module"'),
         ('{"tools": [{"name": "a", "module": "x", "inputSchema": {"type": "string"}}]}', "inputSchema"),
         ("[]", '"tools"'),
+        (
+            '{"tools": [{"name": "a", "inputSchema": {"properties": {"n": {}}}, "bounds": {"n": 5}}]}',
+            "bounds",
+        ),
     ],
 )
 def test_a_bad_manifest_stops_start_up_with_one_line(site, box, manifest, cause):
