@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from handyman.activity.log import CallLog
 from handyman.content import Failure
 from handyman.errors import ConfigError, HandymanError
 from handyman.registry.arguments import prepare
@@ -28,6 +29,7 @@ log = logging.getLogger(__name__)
 class Registry:
     def __init__(self, services: Services) -> None:
         self._services = services
+        self._log = services.use(CallLog)
         settings = services.settings
         builtin = Toolbox(builtin_folder(), hot_reload=settings.hot_reload)
         if not settings.hot_reload:
@@ -67,6 +69,18 @@ class Registry:
         self, name: str, arguments: Mapping[str, Any], selection: str = "", progress: Progress = no_progress
     ) -> Result:
         """Raises UnknownNameError for a tool that is not on offer; any other failure is a result."""
+        call = self._log.begin(name, arguments)
+        try:
+            result = await self._call(name, arguments, selection, progress)
+        except BaseException as error:
+            call.end(("failed" if isinstance(error, Exception) else "cancelled", str(error)))
+            raise
+        call.end(result)
+        return result
+
+    async def _call(
+        self, name: str, arguments: Mapping[str, Any], selection: str, progress: Progress
+    ) -> Result:
         if self._children and name not in self.catalogue.tools:
             try:
                 await self._children.ready_for(name, self.catalogue.may_permit)

@@ -1,7 +1,8 @@
 """Who may talk to the server: Origin, Host, CORS and the Bearer token.
 
 Invariants: a web page from elsewhere gets nothing, even through DNS rebinding. A request that arrives
-on an address other than loopback needs the token, however the server was started.
+on an address other than loopback needs the token, however the server was started. The dashboard never
+gets CORS, and checks its own origin and login, which open nothing else.
 """
 
 import hmac
@@ -55,6 +56,10 @@ def access_token(settings: Settings) -> str | None:
     return token
 
 
+def is_dashboard(path: str) -> bool:
+    return path in ("/", "/ui") or path.startswith("/ui/")
+
+
 class AccessGuard:
     """ASGI middleware around every route."""
 
@@ -68,7 +73,9 @@ class AccessGuard:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         headers = headers_of(scope)
-        origin = headers.get("origin")
+        path = route_path(scope)
+        dashboard = is_dashboard(path)
+        origin = None if dashboard else headers.get("origin")
         try:
             if origin is not None:
                 self._check_origin(origin)
@@ -81,7 +88,7 @@ class AccessGuard:
                     return await respond(send, 204, None, fields)
             if self._token is None:
                 self._check_local(scope, headers.get("host"))
-            elif route_path(scope) not in _OPEN_PATHS:
+            elif not dashboard and path not in _OPEN_PATHS:
                 self._check_token(headers, self._token)
         except RpcError as refusal:
             challenge = [(b"www-authenticate", b"Bearer")] if refusal.status == 401 else []

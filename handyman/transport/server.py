@@ -62,8 +62,10 @@ def _listen(host: str, port: int) -> socket.socket:
 def _banner(services: Services, listener: socket.socket, *, secure: bool) -> str:
     settings = services.settings
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
+    origin = f"{'https' if secure else 'http'}://{host}:{listener.getsockname()[1]}"
     rows = {
-        "URL": f"{'https' if secure else 'http'}://{host}:{listener.getsockname()[1]}/mcp",
+        "URL": f"{origin}/mcp",
+        "Dashboard": f"{origin}/ui",
         "Workspace": settings.base_dir,
         "Sandbox": services.use(Sandbox).status(),
         "Tools": f"{len(services.use(Registry).view().listed)} listed" + ", read-only" * settings.read_only,

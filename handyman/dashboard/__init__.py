@@ -1,0 +1,1 @@
+"""The pages at `/ui`, and the JSON behind them. A server loads this on the first visit."""

@@ -1,0 +1,43 @@
+"""What a page asks for, and whether `--tools` lets it know."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from handyman.errors import HandymanError
+from handyman.registry.registry import Registry
+from handyman.services import Services
+
+_PAGE = 50
+_MOST = 2000
+
+
+class NotPermittedError(HandymanError):
+    """No permitted tool could read this."""
+
+
+@dataclass(frozen=True)
+class Query:
+    services: Services
+    values: Mapping[str, str]
+    origin: str
+    """The server's address, as the browser reached it."""
+    token: str | None
+
+    def __getitem__(self, name: str) -> str:
+        return self.values.get(name, "")
+
+    @property
+    def limit(self) -> int:
+        given = self["limit"] or str(_PAGE)
+        if not (given.isdecimal() and len(given) < 10 and int(given)):
+            raise HandymanError("limit must be a whole number above 0.")
+        return min(int(given), _MOST)
+
+    def may(self, tool: str) -> bool:
+        return tool in self.services.use(Registry).catalogue.permitted
+
+    def require(self, *tools: str) -> None:
+        """One of them is enough."""
+        if not any(map(self.may, tools)):
+            catalogue = self.services.use(Registry).catalogue
+            raise NotPermittedError(catalogue.why_not(tools[0], catalogue.view("")))

@@ -1,0 +1,33 @@
+"""A login. It is signed with the token, so the server stores nothing and a new token ends every login.
+
+It has two halves. A browser sends a cookie to every port of a host, so a server that the model started could
+collect that half. The other is in the page's own storage, which no other port can read.
+"""
+
+import hmac
+import secrets
+import time
+
+LIFETIME_SECONDS = 30 * 86400
+
+
+class Sessions:
+    def __init__(self, token: str) -> None:
+        self._token = token
+
+    def open(self, given: str) -> tuple[str, str] | None:
+        """The cookie and the page's proof; None for a wrong token."""
+        if not _same(given.strip(), self._token):
+            return None
+        cookie = f"{int(time.time()) + LIFETIME_SECONDS}.{secrets.token_hex(16)}"
+        return cookie, self._proof(cookie)
+
+    def is_open(self, cookie: str, proof: str) -> bool:
+        return _same(proof, self._proof(cookie)) and int(cookie.partition(".")[0]) > time.time()
+
+    def _proof(self, cookie: str) -> str:
+        return hmac.new(self._token.encode(), f"dashboard {cookie}".encode(), "sha256").hexdigest()
+
+
+def _same(one: str, other: str) -> bool:
+    return hmac.compare_digest(one.encode("utf-8", "replace"), other.encode())

@@ -1,0 +1,71 @@
+// The way to the server. Reads are routes; every change is a tool call.
+
+const PROOF = "handyman-proof";
+
+/** What the server says of itself, once it has been asked. */
+export const server = {};
+export const may = (tool) => server.permitted.includes(tool);
+
+export class Problem extends Error {
+  constructor(message, status = 0) {
+    super(message);
+    this.status = status;
+  }
+}
+
+async function request(route, options) {
+  const headers = { "X-Handyman": localStorage.getItem(PROOF) ?? "none" };
+  let response, answer;
+  try {
+    response = await fetch(new URL(`api/${route}`, import.meta.url), { headers, ...options });
+    answer = await response.json();
+  } catch {
+    throw new Problem("The server does not answer. Is it still running?");
+  }
+  if (response.status === 401 && route !== "login") dispatchEvent(new Event("loggedout"));
+  if (!response.ok) throw new Problem(answer.problem ?? answer.error?.message, response.status);
+  return answer;
+}
+
+export const read = (route, values = {}) => request(`${route}?${new URLSearchParams(values)}`);
+
+export async function logIn(token) {
+  localStorage.setItem(PROOF, (await request("login", { method: "POST", body: token })).proof);
+}
+
+export async function logOut() {
+  await request("logout", { method: "POST" });
+  localStorage.removeItem(PROOF);
+  dispatchEvent(new Event("loggedout"));
+}
+
+/** Gives `{ok, text}`. */
+export async function callTool(name, values) {
+  const message = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: values } };
+  const { result, error } = await request("rpc", { method: "POST", body: JSON.stringify(message) });
+  if (!result) return { ok: false, text: error?.message ?? "The call was cancelled." };
+  return { ok: !result.isError, text: result.content.map((block) => block.text ?? `[${block.type}]`).join("\n") };
+}
+
+/** Wraps a read so that an answer which a later one has overtaken is dropped. */
+export function latestOnly(load, show, fail) {
+  let latest = 0;
+  return async (...given) => {
+    const mine = ++latest;
+    try {
+      const answer = await load(...given);
+      if (mine === latest) show(answer);
+    } catch (problem) {
+      if (!(problem instanceof Problem)) throw problem;
+      if (mine === latest) fail(problem);
+    }
+  };
+}
+
+/** Repeats `work` every second while the tab is in view, until `signal` says that the page was left. */
+export async function poll(work, signal) {
+  while (!signal.aborted) {
+    if (!document.hidden) await work();
+    await new Promise((resolve) => setTimeout(resolve, 1000));
+  }
+}

@@ -1,0 +1,37 @@
+// What to paste into each client.
+
+import { read } from "./api.js";
+import { fill, h, icon } from "./dom.js";
+import { block, choice, heading, remember, toast } from "./parts.js";
+
+export async function connectPage({ values }) {
+  const recipes = await read("connect");
+  const card = h("section.card.recipe");
+  const show = (client) => {
+    const recipe = recipes.find((candidate) => candidate.client === client) ?? recipes[0];
+    fill(card, h("h2", recipe.title), h("ol.steps", recipe.steps.map(step)));
+    return recipe.client;
+  };
+  const changed = (client) => remember("connect", { client: show(client) });
+  return [
+    heading("Connect", "Choose your client, and paste what it needs."),
+    h("div.toolbar", choice("Client", recipes.map(({ client, title }) => [client, title.replace(/ \(.*/, "")]), show(values.client), changed)),
+    card,
+  ];
+}
+
+function step({ text, paste }) {
+  const code = block(paste, "Text to paste");
+  return h("li", h("p", text), paste && h("div.paste", code, h("button", { onclick: () => copy(code) }, icon("copy"), "Copy")));
+}
+
+async function copy(code) {
+  try {
+    await navigator.clipboard.writeText(code.textContent);
+  } catch {
+    // A page from the LAN over plain HTTP has no clipboard API.
+    getSelection().selectAllChildren(code);
+    if (!document.execCommand("copy")) return toast("The text is selected. Copy it from there.", "bad");
+  }
+  toast("Copied.", "good");
+}

@@ -1,0 +1,95 @@
+// The frame around the pages, the login, and the choice of page from the address.
+
+import { activityPage } from "./activity.js";
+import { logIn, logOut, read, server } from "./api.js";
+import { connectPage } from "./connect.js";
+import { fill, h, icon } from "./dom.js";
+import { memoryPage } from "./memory.js";
+import { badge, trouble } from "./parts.js";
+import { toolsPage } from "./tools.js";
+
+const SECTIONS = [
+  { title: "Activity", symbol: "activity", pages: ["activity"], build: activityPage },
+  { title: "Memory", symbol: "memory", pages: ["notes", "issues", "changes"], build: memoryPage },
+  { title: "Tools", symbol: "tools", pages: ["tools"], build: toolsPage },
+  { title: "Connect", symbol: "connect", pages: ["connect"], build: connectPage },
+];
+
+const app = document.getElementById("app");
+const logo = () => h("img", { src: new URL("logo.svg", import.meta.url), alt: "" });
+let leaving = new AbortController();
+
+async function show(event) {
+  leaving.abort();
+  const { signal } = (leaving = new AbortController());
+  const [name, query] = location.hash.slice(1).split("?");
+  const section = SECTIONS.find(({ pages }) => pages.includes(name)) ?? SECTIONS[0];
+  const main = h("main");
+  try {
+    Object.assign(server, await read("server"));
+    fill(main, await section.build({ name, values: Object.fromEntries(new URLSearchParams(query)), signal }));
+  } catch (problem) {
+    fill(main, trouble(problem));
+  }
+  if (signal.aborted) return;
+  document.title = `${section.title} · Handyman`;
+  fill(app, h("div.frame", sidebar(section), main));
+  if (event) {
+    scrollTo(0, 0);
+    main.querySelector("h1")?.focus();
+  }
+}
+
+function sidebar(current) {
+  const entry = (section) =>
+    h("a", { href: `#${section.pages[0]}`, "aria-current": section === current && "page" }, icon(section.symbol), section.title);
+  return h(
+    "aside",
+    h("div.brand", logo(), h("div", h("strong", "Handyman"), h("small", { title: "Workspace" }, server.workspace))),
+    h("nav", { "aria-label": "Sections" }, SECTIONS.map(entry)),
+    h(
+      "footer",
+      server.read_only && badge("Read-only", "warn"),
+      server.login && h("button", { onclick: logOut }, "Log out"),
+      server.version && h("small", `Version ${server.version}`),
+    ),
+  );
+}
+
+function showLogin() {
+  leaving.abort();
+  if (app.querySelector(".login")) return;
+  const token = h("input", { type: "password", autocomplete: "current-password", required: true });
+  const refusal = h("p.refusal", { role: "alert" });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    logIn(token.value).then(show, (problem) => {
+      fill(refusal, problem.message);
+      token.select();
+    });
+  };
+  document.title = "Log in · Handyman";
+  const form = h(
+    "form.card",
+    { onsubmit },
+    logo(),
+    h("h1", "Log in to Handyman"),
+    h("p", "Enter the server's ", h("code", "MCP_TOKEN"), ", or the token that it printed when it started."),
+    h("label.field", h("span", "Token"), token),
+    refusal,
+    h("button.primary", "Log in"),
+  );
+  fill(app, h("main.login", form));
+  token.focus();
+}
+
+addEventListener("hashchange", show);
+addEventListener("loggedout", showLogin);
+addEventListener("keydown", (event) => {
+  const search = document.querySelector("input[type=search]");
+  if (event.key === "/" && search && !event.target.matches("input:not([type=radio]), textarea, select")) {
+    event.preventDefault();
+    search.focus();
+  }
+});
+show();

@@ -1,0 +1,126 @@
+// Pieces that several pages use.
+
+import { callTool, may, server } from "./api.js";
+import { h, icon } from "./dom.js";
+
+export const link = (page, values = {}) => `#${page}?${new URLSearchParams(values)}`.replace(/\?$/, "");
+
+/** Keeps a page's filters in its address, so that a reload or a bookmark comes back to them. */
+export function remember(page, values) {
+  history.replaceState(null, "", link(page, Object.entries(values).filter(([, value]) => value)));
+}
+
+export const heading = (title, lead, ...extras) =>
+  h("header.heading", h("div", h("h1", { tabindex: -1 }, title), h("p", lead)), extras);
+
+export const badge = (text, tone = "") => h("span.badge", { "data-tone": tone }, text);
+
+export const empty = (symbol, title, ...advice) => h("div.empty", icon(symbol), h("h2", title), h("p", advice));
+
+export const trouble = (problem) =>
+  empty(problem.status === 403 ? "lock" : "issue", problem.status === 403 ? "Not available" : "Cannot show this", problem.message);
+
+export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+export function searchBox(label, value, changed) {
+  let timer;
+  const oninput = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => input.isConnected && changed(input.value), 150);
+  };
+  const input = h("input", { type: "search", placeholder: label, "aria-label": label, value, oninput });
+  return h("label.search", icon("search"), input, h("kbd", { "aria-hidden": "true" }, "/"));
+}
+
+/** One of a few `[value, label]` pairs. They are radio buttons, so the arrow keys work. */
+export function choice(name, options, chosen, changed) {
+  const option = ([value, label]) =>
+    h("label", h("input", { type: "radio", name, checked: value === chosen, onchange: () => changed(value) }), h("span", label));
+  return h("div.choice", { role: "radiogroup", "aria-label": name }, options.map(option));
+}
+
+export function select(attributes, options, chosen) {
+  return h("select", attributes, options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
+}
+
+export function toast(text, tone, action) {
+  const element = h("div.toast", { "data-tone": tone }, h("span", text), action);
+  document.getElementById("toasts").replaceChildren(element);
+  const leave = () => (element.matches(":hover, :focus-within") ? setTimeout(leave, 2000) : element.remove());
+  setTimeout(leave, action || tone === "bad" ? 12000 : 4000);
+}
+
+/** Calls a tool and tells how it went. With `undone`, the message offers to take the change back. */
+export async function act(tool, values, undone) {
+  const { ok, text } = await callTool(tool, values).catch((problem) => ({ ok: false, text: problem.message }));
+  const edit = ok && undone && may("undo_edit") && [...text.matchAll(/\bedit (\d+)/g)].at(-1);
+  const undo = async () => (await act("undo_edit", { edit_id: edit[1] })).ok && undone();
+  toast(text, ok ? "good" : "bad", edit && h("button", { onclick: undo }, "Undo"));
+  return { ok, text };
+}
+
+/** The attributes of a control that needs `tool`. */
+export function needs(tool) {
+  const reason = server.read_only ? "The server is read-only." : `--tools leaves out ${tool}.`;
+  return may(tool) ? {} : { disabled: true, title: reason };
+}
+
+/** A click handler that ignores clicks until its work is done. Disabling the button would drop the focus. */
+export function once(work) {
+  return async ({ currentTarget: control }) => {
+    if (control.ariaBusy) return;
+    control.ariaBusy = "true";
+    try {
+      await work();
+    } finally {
+      control.ariaBusy = null;
+    }
+  };
+}
+
+/** Text that scrolls, and so must be within the keyboard's reach. */
+export const block = (text, label) => h("pre", { tabindex: 0, role: "group", "aria-label": label }, text);
+
+export function pretty(text) {
+  if (!/^[[{]/.test(text) || /\d{16}/.test(text)) return text;
+  try {
+    return JSON.stringify(JSON.parse(text), null, 2);
+  } catch {
+    return text;
+  }
+}
+
+export function duration(seconds) {
+  if (seconds < 0.001) return "<1 ms";
+  if (seconds < 0.9995) return `${Math.round(seconds * 1000)} ms`;
+  return seconds < 60 ? `${seconds.toFixed(1)} s` : `${Math.floor(seconds / 60)} min ${Math.floor(seconds % 60)} s`;
+}
+
+/** `moment` is seconds since 1970, or the memory's "2026-05-03 14:30:00" in UTC. */
+export function when(moment) {
+  const date = new Date(typeof moment === "number" ? moment * 1000 : `${moment.replace(" ", "T")}Z`);
+  if (Number.isNaN(date.getTime())) return h("time", moment);
+  const today = date.toDateString() === new Date().toDateString();
+  const text = today ? date.toLocaleTimeString([], { hourCycle: "h23" }) : date.toLocaleDateString([], { dateStyle: "medium" });
+  return h("time", { datetime: date.toISOString(), title: date.toLocaleString() }, text);
+}
+
+/** A list beside its chosen item. A phone shows one of the two at a time. */
+export function split(list, name) {
+  const detail = h("section.card.detail", { tabindex: -1, "aria-label": name });
+  const element = h("div.split", list, detail);
+  const close = () => {
+    element.classList.remove("open");
+    list.querySelector("[aria-current=true]")?.focus();
+  };
+  const open = () => {
+    element.classList.add("open");
+    detail.focus({ preventScroll: true });
+    detail.scrollIntoView({ block: "nearest" });
+  };
+  return { element, detail, open, close, back: () => h("button.back", { onclick: close }, icon("back"), "Back") };
+}
+
+export function markCurrent(list, id) {
+  for (const row of list.querySelectorAll("[data-id]")) row.ariaCurrent = String(row.dataset.id === id);
+}
