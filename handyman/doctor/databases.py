@@ -20,6 +20,17 @@ from handyman.text.wording import shorten, size
 class _Inspected(Database):
     def inspect(self) -> str:
         """Raises StoreError."""
+        for _ in range(2):
+            stamp = self.path.stat().st_mtime_ns
+            try:
+                return self._inspect_once()
+            except StoreError:
+                # A server that began to write meanwhile can make a sound file look damaged.
+                if self.path.stat().st_mtime_ns == stamp:
+                    raise
+        return self._inspect_once()
+
+    def _inspect_once(self) -> str:
         try:
             with closing(self._open_unchanged()) as db:
                 if self._migrations:
