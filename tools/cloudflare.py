@@ -84,7 +84,7 @@ async def cf_exec_workspace(
 
 async def cf_git_workspace(ctx: Context, args: str = "status", cwd: str = "/workspace") -> Answer:
     async def work() -> Fields:
-        words, folder = await in_thread(inputs.git_words, args), inputs.remote_path(cwd)
+        words, folder = inputs.git_words(args), inputs.remote_path(cwd)
         run = _run(ctx, shlex.join(["git", *words]), folder, ctx.settings.cf_computer_timeout)
         return await (
             run if inputs.git_only_reads(words) else _audited(ctx, {"args": args, "cwd": folder}, run)

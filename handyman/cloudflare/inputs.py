@@ -12,6 +12,8 @@ ROOT = "/workspace"
 
 _MAX_CHARS = 1024
 _MAX_SEGMENTS = 64
+# Splitting takes time by the square of a word's length.
+_MAX_GIT_CHARS = 8192
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 _GIT_READS = "status log diff show ls-files ls-tree cat-file rev-parse blame help version"
@@ -67,6 +69,8 @@ def command_line(command: str, argv: Sequence[str]) -> str:
 
 def git_words(args: str) -> list[str]:
     """What follows `git`."""
+    if len(args) > _MAX_GIT_CHARS:
+        raise invalid(f"args can have at most {_MAX_GIT_CHARS} characters.")
     if re.search(r"[;&|<>`$]", args) or _CONTROL.search(args):
         raise invalid("args cannot hold ; & | < > ` $ or a line break. cf_exec_workspace takes those.")
     try:

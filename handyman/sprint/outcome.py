@@ -16,7 +16,7 @@ _STEM = 5
 _REQUIREMENT = regex.compile(r"(?i)(?<![a-z0-9])REQ-0*(\d+)")
 _UNRESOLVED = regex.compile(r"(?i)\[UNRESOLVED")
 _LEGEND = regex.compile(r"(?i)\bpass(?:ed)? ?(?:/|or) ?fail(?:ed)?\b")
-_TABLE_RULE = regex.compile(r"(?=.*\|)(?=.*-)[-|: \t]+")
+_TABLE_RULE = regex.compile(r"(?=.*\|)(?=.*-)[-|: \t]++")
 _COMMON = regex.compile(
     "about|after|also|before|been|being|both|could|does|each|from|goal|have|into|just|make|more|must|need|needs"
     "|only|over|shall|should|some|sprint|such|than|that|their|them|then|there|these|they|this|those|want|were"
@@ -88,7 +88,9 @@ def _statements(text: str) -> Iterator[tuple[int, str]]:
     lines = to_lf(text).split("\n")
     header: list[str] = []
     for number, (line, below) in enumerate(zip(lines, [*lines[1:], ""], strict=True), 1):
-        cells = [cell.strip() for cell in regex.sub(r"(?<=\S)\*|\*(?=\S)|`|\b_+|_+\b", "", line).split("|")]
+        cells = [
+            cell.strip() for cell in regex.sub(r"(?<=\S)\*|\*(?=\S)|`|\b_++|(?<!_)_++\b", "", line).split("|")
+        ]
         if len(cells) == 1:
             header = []
         elif _TABLE_RULE.fullmatch(below):

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 DROP, HANG, ENDLESS, HALF = "drop", "hang", "endless", "half"
@@ -17,11 +17,23 @@ class FaultServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.closing = threading.Event()
+        self.headers = []
         self.will(DROP)
 
     def will(self, *script):
         """Each request takes the next step: a fault, or a status and a body. The last step repeats."""
         self.script, self.requests, self.connections = list(script), [], set()
+
+
+@contextmanager
+def fault_server():
+    with FaultServer() as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.closing.set()
+            server.shutdown()
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -35,6 +47,7 @@ class _Handler(BaseHTTPRequestHandler):
         server = self.server
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         server.requests.append((self.command, self.path, body))
+        server.headers.append(str(self.headers))
         server.connections.add(self.client_address)
         step = server.script.pop(0) if len(server.script) > 1 else server.script[0]
         self.close_connection = isinstance(step, str)

@@ -1,12 +1,11 @@
 import base64
 import json
 import socket
-import threading
 
 import pytest
 
 from handyman.cloudflare.breaker import Breaker
-from tests.cloudflare.faults import DROP, ENDLESS, HALF, HANG, FaultServer, ran
+from tests.cloudflare.faults import DROP, ENDLESS, HALF, HANG, fault_server, ran
 from tests.harness import looks_failed, message, tool_call, wait_until
 
 AUDIT = "store/audit.log"
@@ -16,11 +15,8 @@ MISSING = (404, {"error": "no such file", "code": "ENOENT"})
 
 @pytest.fixture
 def worker():
-    with FaultServer() as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    with fault_server() as server:
         yield server
-        server.closing.set()
-        server.shutdown()
 
 
 @pytest.fixture
@@ -73,7 +69,7 @@ def test_bad_input_is_refused_before_anything_is_sent(site, server, worker):
     ]
     for tool, arguments in [
         *(("read_workspace_file", {"path": path}) for path in paths),
-        *(("git_workspace", {"args": args}) for args in git),
+        *(("git_workspace", {"args": args}) for args in [*git, "add " + "x" * 8192]),
         ("write_workspace_file", {"path": "x"}),
         ("write_workspace_file", {"path": "x", "content": "a", "content_b64": "YQ=="}),
         ("write_workspace_file", {"path": "x", "content_b64": "not base64!"}),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.cloudflare.faults import fault_server
 from tests.harness import looks_failed
 
 # Only saved and shown here: nothing connects to them.
@@ -127,6 +128,19 @@ def test_a_saved_key_never_meets_a_url_from_another_update(start, file, url, key
     update(server, **{url: MINE, key: "mine"})
     assert "removed" not in update(server, **{url: MINE + "/"})
     assert update(server, **{url: ""})["removed"] == [url, key]
+
+
+@pytest.mark.parametrize(("url", "key"), PAIRS)
+def test_a_saved_url_is_asked_at_once_and_gets_only_its_own_key(start, url, key):
+    server = start(**{key.upper(): "operators-key"})
+    question = {"goal": "Plan", "phase": "design", "model": "m", "provider": url.partition("_")[0]}
+    with fault_server() as other:
+        other.will((401, {"error": "no"}))
+        for saved in ({url: other.url}, {url: other.url, key: "its-own-key"}):
+            update(server, **saved)
+            server.call("suggest_next_action", **question)
+    assert "its-own-key" in other.headers[-1]
+    assert "operators-key" not in "".join(other.headers)
 
 
 def test_a_key_whose_url_cannot_be_used_does_not_go_to_the_default(start, file):
