@@ -6,7 +6,7 @@ from functools import partial
 
 from handyman.errors import ToolError
 from handyman.journal.changes import Subject
-from handyman.journal.journal import Journal
+from handyman.journal.journal import NOT_JOURNALLED, Journal
 from handyman.journal.records import Edit
 from handyman.services import Context
 from handyman.text.clip import clip_text
@@ -36,13 +36,19 @@ def undo_edit(ctx: Context, edit_id: str = "", force: bool = False) -> str:
     number = re.fullmatch(r"(?:edit)?[ #]*([0-9]{1,15})", edit_id.strip().lower())
     if edit_id and not number:
         raise ToolError(f"'{shorten(edit_id)}' is not an edit's id. list_edits shows the ids.")
-    undone = ctx.use(Journal).undo(
-        partial(_subject, ctx), (int(number[1]) if number else 0) or None, force=force
-    )
-    what = f"edit {undone.edit.id} ({undone.edit.tool} {shorten(undone.edit.summary, 200)})"
-    if undone.by is None:
-        return f"Nothing to restore: all is as it was before {what}."
-    return f"Undid {what}. To redo it, undo edit {undone.by}."
+    chosen = (int(number[1]) if number else 0) or None
+    undone = ctx.use(Journal).undo(partial(_subject, ctx), chosen, force=force)
+    what = undone.edit.label
+    if undone.by is not None:
+        text = f"Undid {what}. To redo it, undo edit {undone.by}."
+    elif undone.left:
+        text = f"Nothing was changed for {what}."
+    else:
+        text = f"Nothing to restore: all is as it was before {what}."
+    if undone.left:
+        text += f" Left in place, as a folder that is not empty: {shorten(', '.join(undone.left), 200)}."
+    # The caller may have meant something later, which the journal never saw.
+    return text if chosen else f"{text} That was the last edit of a file, note or issue. {NOT_JOURNALLED}"
 
 
 def _subject(ctx: Context, name: str) -> Subject:

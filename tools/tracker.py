@@ -138,10 +138,11 @@ def list_issues(ctx: Context, project: str = "", status: str = "", offset: int =
 
 
 def update_issue_project(ctx: Context, key: str, new_project: str, project: str = "") -> str:
-    before, after = ctx.use(Issues).move(key, new_project, project)
-    if before == after:
-        return wording.answer(ctx, f"Issue '{key}' is already in project {after.project}.")
-    return wording.answer(ctx, f"Moved issue '{key}' from project {before.project} to {after.project}.")
+    moved = ctx.use(Issues).move(key, new_project, project)
+    old, new = moved.before.project, moved.after.project
+    if old == new:
+        return wording.answer(ctx, f"Issue '{key}' is already in project {new}.")
+    return wording.answer(ctx, f"Moved issue '{key}' from project {old} to {new}.")
 
 
 def _linked(kind: str, entries: Sequence[Issue | ProjectChange]) -> str:

@@ -60,7 +60,10 @@ class Subject(Protocol):
         """The target's state, without a digest, and its content."""
 
     def write(self, changes: Sequence[Change]) -> None:
-        """Makes the changes in order, each one atomically. Raises ToolError when it cannot."""
+        """Makes the changes in order, each one atomically. Raises ToolError when it cannot.
+
+        ChangedMeanwhileError means that it made none of them.
+        """
 
 
 def current_state(subject: Subject, target: str) -> State | None:

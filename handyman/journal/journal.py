@@ -23,12 +23,19 @@ from handyman.text.wording import size
 
 log = logging.getLogger(__name__)
 
+NOT_JOURNALLED = "Commands, aliases, imports and the change log are never undone."
+
+_ADDITIONS_PER_PRUNING = 100
+_FOLDER = State("folder").holding(())
+
 
 @dataclass(frozen=True)
 class Undone:
     edit: Edit
     by: int | None
-    """The undo's own id; None when everything was in its earlier state already."""
+    """The undo's own id; None when it changed nothing."""
+    left: list[str]
+    """Targets that the subject would not remove: folders in which something else has been put."""
 
 
 class Journal:
@@ -56,36 +63,63 @@ class Journal:
             raise
         try:
             subject.write(changes)
+        except ChangedMeanwhileError:
+            # Nothing was written. What looks like this edit's work is someone else's, and must stay.
+            with suppress(StoreError):
+                draft.discard()
+            raise
         except ToolError as error:
             self._roll_back(subject, draft, error)
             raise
-        try:
-            self.records.prune()
-        except StoreError as error:
-            log.warning("Old edits were not pruned. %s", error)
+        self._prune()
         return draft.id
+
+    def record_addition(self, subject: Subject, target: str, state: State, tool: str, summary: str) -> None:
+        """For a target that the caller is about to create, and keeps others from creating.
+
+        Nothing is replaced, so nothing is lost with this record, and it does not wait for the disk.
+        """
+        draft = Draft(self.records.database, subject.name, tool, printable(summary), None)
+        draft.finish([Record(target, None, state)], synced=False)
+        if draft.id % _ADDITIONS_PER_PRUNING == 0:
+            self._prune()
 
     def undo(
         self, subject_named: Callable[[str], Subject], edit_id: int | None, *, force: bool = False
     ) -> Undone:
         """With no id, the newest edit that still stands and is not an undo itself."""
         with locked(self._lock_file, ["undo"]):
-            edit = self._edit_to_undo(edit_id)
-            subject = subject_named(edit.subject)
-            with self.lock(subject, (record.target for record in self.records.changes(edit.id))):
-                changes = list(self._reversal(subject, edit.id, on_conflict="restore" if force else "refuse"))
-                summary = f"edit {edit.id} ({edit.summary})" if edit.undoes is None else f"edit {edit.id}"
-                by = self.apply(subject, changes, "undo_edit", summary, edit.id) if changes else None
-                self.records.mark_undone(edit.id)
-            return Undone(edit, by)
+            edit, *earlier = self._edits_to_undo(edit_id)
+            try:
+                return self._undo(subject_named(edit.subject), edit, force=force)
+            except ToolError as error:
+                past = "".join(f" To go past it, give edit_id={other.id}." for other in earlier)
+                raise ToolError(f"Cannot undo {edit.label}: {error}{past}") from None
 
-    def _edit_to_undo(self, edit_id: int | None) -> Edit:
-        edit = self.records.latest_to_undo() if edit_id is None else self.records.get(edit_id)
-        if edit is None and edit_id is None:
-            raise ToolError("There is nothing to undo. What a command did is not journalled.")
-        if edit is None:
-            raise ToolError(f"There is no edit {edit_id}. list_edits shows those that are kept.")
-        return edit
+    def _edits_to_undo(self, edit_id: int | None) -> list[Edit]:
+        """The one that is meant, and with no id also the one before it."""
+        if edit_id is None:
+            if edits := self.records.next_to_undo(2):
+                return edits
+            raise ToolError(f"There is nothing to undo. {NOT_JOURNALLED}")
+        if edit := self.records.get(edit_id):
+            return [edit]
+        raise ToolError(f"There is no edit {edit_id}. list_edits shows those that are kept.")
+
+    def _undo(self, subject: Subject, edit: Edit, *, force: bool) -> Undone:
+        with self.lock(subject, (record.target for record in self.records.changes(edit.id))):
+            changes = list(self._reversal(subject, edit.id, on_conflict="restore" if force else "refuse"))
+            summary = f"edit {edit.id} ({edit.summary})" if edit.undoes is None else f"edit {edit.id}"
+            by = self.apply(subject, changes, "undo_edit", summary, edit.id) if changes else None
+            self.records.mark_undone(edit.id)
+            left = [c.target for c in changes if c.after is None and _is_folder(subject, c)]
+        return Undone(edit, by if len(left) < len(changes) else None, left)
+
+    def _prune(self) -> None:
+        try:
+            self.records.prune()
+        except StoreError as error:
+            log.warning("Old edits were not pruned. %s", error)
 
     def _reversal(
         self, subject: Subject, edit_id: int, *, on_conflict: Literal["refuse", "restore", "skip"]
@@ -97,7 +131,7 @@ class Journal:
                 continue
             if now != record.after and on_conflict == "refuse":
                 raise ToolError(
-                    f"{record.target} has changed since edit {edit_id}, so nothing was undone. "
+                    f"{record.target} has changed since. "
                     "With force=true it is restored anyway, and that can be undone too."
                 )
             content = partial(self._saved_content, edit_id, position, record)
@@ -134,6 +168,11 @@ def _save(draft: Draft, position: int, subject: Subject, change: Change) -> Reco
     if change.based_on is not None and before != change.based_on:
         raise ChangedMeanwhileError(change.target)
     return Record(change.target, before, change.after)
+
+
+def _is_folder(subject: Subject, change: Change) -> bool:
+    """Whether it was one, and still is."""
+    return change.based_on == _FOLDER and current_state(subject, change.target) == _FOLDER
 
 
 def too_large_to_undo() -> ToolError:

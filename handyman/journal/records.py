@@ -1,5 +1,6 @@
 """The journal's database: edits, their changes, and the content that each change replaced."""
 
+import hashlib
 import json
 import os
 import sqlite3
@@ -11,6 +12,7 @@ from pathlib import Path
 from handyman import limits
 from handyman.journal.changes import State
 from handyman.store.database import Database, Migration
+from handyman.text.wording import shorten
 
 MIGRATIONS: list[Migration] = [
     (
@@ -21,7 +23,6 @@ MIGRATIONS: list[Migration] = [
             subject TEXT NOT NULL,
             tool TEXT NOT NULL,
             summary TEXT NOT NULL,
-            size INTEGER NOT NULL DEFAULT 0,
             saved INTEGER NOT NULL DEFAULT 0,
             undoes INTEGER,
             undone INTEGER NOT NULL DEFAULT 0
@@ -36,24 +37,35 @@ MIGRATIONS: list[Migration] = [
             after TEXT,
             PRIMARY KEY (edit_id, position)
         ) WITHOUT ROWID""",
+        # Content is stored once, so that appends to a large file cost little more than one copy of it.
+        """CREATE TABLE pieces (
+            id INTEGER PRIMARY KEY,
+            digest BLOB NOT NULL UNIQUE,
+            size INTEGER NOT NULL,
+            data BLOB NOT NULL
+        )""",
         """CREATE TABLE chunks (
             id INTEGER PRIMARY KEY,
             edit_id INTEGER NOT NULL REFERENCES edits ON DELETE CASCADE,
             position INTEGER NOT NULL,
-            data BLOB NOT NULL
+            piece_id INTEGER NOT NULL REFERENCES pieces
         )""",
         "CREATE INDEX chunks_by_change ON chunks (edit_id, position)",
-        # Adding up every edit's size at each write would slow down as the journal grows.
+        "CREATE INDEX chunks_by_piece ON chunks (piece_id)",
+        """CREATE TRIGGER chunk_goes AFTER DELETE ON chunks
+            WHEN NOT EXISTS (SELECT 1 FROM chunks WHERE piece_id = old.piece_id)
+            BEGIN DELETE FROM pieces WHERE id = old.piece_id; END""",
+        # Adding up every piece's size at each write would slow down as the journal grows.
         "CREATE TABLE total (size INTEGER NOT NULL)",
         "INSERT INTO total VALUES (0)",
-        """CREATE TRIGGER edit_grows AFTER UPDATE OF size ON edits
-            BEGIN UPDATE total SET size = size + new.size - old.size; END""",
-        "CREATE TRIGGER edit_goes AFTER DELETE ON edits BEGIN UPDATE total SET size = size - old.size; END",
+        "CREATE TRIGGER piece_in AFTER INSERT ON pieces BEGIN UPDATE total SET size = size + new.size; END",
+        "CREATE TRIGGER piece_out AFTER DELETE ON pieces BEGIN UPDATE total SET size = size - old.size; END",
     ),
 ]
 
 # A large removal is saved in several transactions, so that other edits get a turn.
 _BATCH_BYTES = 8 * limits.MIB
+_PIECE_BYTES = 64 * 1024
 
 
 @dataclass(frozen=True)
@@ -65,6 +77,10 @@ class Edit:
     summary: str
     undoes: int | None
     undone: bool
+
+    @property
+    def label(self) -> str:
+        return f"edit {self.id} ({self.tool} {shorten(self.summary, 200)})"
 
 
 @dataclass(frozen=True)
@@ -82,28 +98,31 @@ class Draft:
     def __init__(self, database: Database, subject: str, tool: str, summary: str, undoes: int | None) -> None:
         self._database = database
         self._header = (subject, tool, summary, undoes)
-        self._chunks: list[tuple[int, bytes]] = []
+        self._chunks: list[tuple[int, bytes, bytes]] = []
         self._flushed = 0
         self.id = 0
         self.size = 0
 
     def keep(self, position: int, data: bytes) -> None:
-        self._chunks.append((position, data))
+        for start in range(0, len(data), _PIECE_BYTES):
+            piece = data[start : start + _PIECE_BYTES]
+            self._chunks.append((position, hashlib.sha256(piece).digest(), piece))
         self.size += len(data)
         if self.size - self._flushed >= _BATCH_BYTES:
             with self._database.write() as db:
-                edit_id = self._flush(db)
+                edit_id = self._flush(db, saved=False)
             self.id = edit_id
 
-    def finish(self, records: Iterable[Record]) -> None:
-        with self._database.write() as db:
-            edit_id = self._flush(db)
+    def finish(self, records: Iterable[Record], *, synced: bool = True) -> None:
+        with self._database.write(synced=synced) as db:
+            edit_id = self._flush(db, saved=True)
             rows = (
                 (edit_id, position, os.fsencode(record.target), _dump(record.before), _dump(record.after))
                 for position, record in enumerate(records)
             )
             db.executemany("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", rows)
-            db.execute("UPDATE edits SET saved = 1 WHERE id = ?", (edit_id,))
+            if self.id:
+                db.execute("UPDATE edits SET saved = 1 WHERE id = ?", (edit_id,))
         # Not before the commit: after a rollback, the id goes to another edit.
         self.id = edit_id
 
@@ -112,12 +131,14 @@ class Draft:
             with self._database.write() as db:
                 db.execute("DELETE FROM edits WHERE id = ?", (self.id,))
 
-    def _flush(self, db: sqlite3.Connection) -> int:
-        insert = "INSERT INTO edits (time, subject, tool, summary, undoes) VALUES (?, ?, ?, ?, ?)"
-        edit_id = self.id or db.execute(insert, (time.time(), *self._header)).lastrowid or 0
-        rows = ((edit_id, *chunk) for chunk in self._chunks)
-        db.executemany("INSERT INTO chunks (edit_id, position, data) VALUES (?, ?, ?)", rows)
-        db.execute("UPDATE edits SET size = ? WHERE id = ?", (self.size, edit_id))
+    def _flush(self, db: sqlite3.Connection, *, saved: bool) -> int:
+        insert = "INSERT INTO edits (time, saved, subject, tool, summary, undoes) VALUES (?, ?, ?, ?, ?, ?)"
+        edit_id = self.id or db.execute(insert, (time.time(), saved, *self._header)).lastrowid or 0
+        for position, digest, piece in self._chunks:
+            known = db.execute("SELECT id FROM pieces WHERE digest = ?", (digest,)).fetchone()
+            add = "INSERT INTO pieces (digest, size, data) VALUES (?, ?, ?)"
+            piece_id = known[0] if known else db.execute(add, (digest, len(piece), piece)).lastrowid
+            db.execute("INSERT INTO chunks VALUES (NULL, ?, ?, ?)", (edit_id, position, piece_id))
         self._chunks, self._flushed = [], self.size
         return edit_id
 
@@ -129,8 +150,9 @@ class Records:
     def get(self, edit_id: int) -> Edit | None:
         return next(iter(self._edits("id = ?", [edit_id], 1)), None)
 
-    def latest_to_undo(self) -> Edit | None:
-        return next(iter(self._edits("NOT undone AND undoes IS NULL", [], 1)), None)
+    def next_to_undo(self, limit: int) -> list[Edit]:
+        """Newest first, those that still stand and are not undos themselves."""
+        return self._edits("NOT undone AND undoes IS NULL", [], limit)
 
     def newest(self, limit: int, subject: str = "", target: str = "") -> list[Edit]:
         """With a `target` of a `subject`, only the edits of that or of something below it."""
@@ -153,7 +175,8 @@ class Records:
     def content(self, edit_id: int, position: int) -> Iterator[bytes]:
         """What a change replaced."""
         with self.database.read() as db:
-            query = "SELECT data FROM chunks WHERE edit_id = ? AND position = ? ORDER BY id"
+            query = """SELECT data FROM chunks JOIN pieces ON pieces.id = piece_id
+                WHERE edit_id = ? AND position = ? ORDER BY chunks.id"""
             for (data,) in db.execute(query, (edit_id, position)):
                 yield data
 
@@ -177,7 +200,8 @@ class Records:
                 db.execute("DELETE FROM edits WHERE NOT saved AND time < ?", (time.time() - 86400,))
                 oldest = """DELETE FROM edits WHERE (SELECT size FROM total) > ?
                     AND id = (SELECT min(id) FROM edits WHERE saved)
-                    AND id < (SELECT max(id) FROM edits WHERE saved AND size)"""
+                    AND id < (SELECT max(id) FROM edits e
+                        WHERE saved AND EXISTS (SELECT 1 FROM chunks WHERE edit_id = e.id))"""
                 while db.execute(oldest, (limits.JOURNAL_BYTES,)).rowcount:
                     pass
 

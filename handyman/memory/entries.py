@@ -8,7 +8,6 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
 from typing import TypeVar
 from urllib.parse import unquote
 
@@ -42,19 +41,31 @@ class Entries:
 
     def replace(self, pairs: Iterable[tuple[Entry, Entry | None]], tool: str, summary: str) -> int:
         """Turns the first of each pair into the second, as one edit, and gives its id."""
-        changes = []
-        for old, new in pairs:
-            target, before = _target(_describe(old)[0].kind, old.project, old.key), _state(old)
-            changes.append(
-                Change.to(target, *_describe(new), before) if new else Change(target, None, based_on=before)
-            )
+        changes = [
+            Change.to(_place(old), *_describe(new), _state(old)) if new else _removal(old)
+            for old, new in pairs
+        ]
         return self._journal.apply(self, changes, tool, summary)
+
+    def move(self, old: Issue, new: Issue, tool: str, summary: str) -> int:
+        """The issue takes its links along."""
+        with self._store.read() as db:
+            linked = links.held_by(db, _find(db, _place(old))[0])
+        changes = [Change.to(_place(new), *_describe(new, linked)), _removal(old)]
+        return self._journal.apply(self, changes, tool, summary)
+
+    def record_addition(self, entry: Entry, tool: str) -> None:
+        """Call it inside the transaction that adds the entry, so that edits are in the order of writing."""
+        state = _state(entry)
+        summary = f"new {state.kind} '{entry.key}' in {entry.project}"
+        self._journal.record_addition(self, _place(entry), state, tool, summary)
 
     @contextmanager
     def read(self, target: str) -> Iterator[tuple[State | None, Iterable[bytes]]]:
         with self._store.read() as db:
-            _, entry = _find(db, target)
-        state, data = _describe(entry) if entry else (None, b"")
+            number, entry = _find(db, target)
+            linked = links.held_by(db, number) if isinstance(entry, Issue) else []
+        state, data = _describe(entry, linked) if entry else (None, b"")
         yield state, [data]
 
     def write(self, changes: Sequence[Change]) -> None:
@@ -77,8 +88,11 @@ def _put(db: sqlite3.Connection, number: int | None, change: Change) -> None:
         if kind == "note":
             rows.add_note(db, Note(project, key, **fields))
         else:
+            linked = fields.pop("links", ())
             issue = Issue(project, key, **fields)
-            links.link_issue(db, rows.put_issue(db, issue, number), issue)
+            number = rows.put_issue(db, issue, number)
+            links.restore(db, number, linked)
+            links.link_issue(db, number, issue)
 
 
 def _find(db: sqlite3.Connection, target: str) -> tuple[int | None, Entry | None]:
@@ -91,14 +105,25 @@ def _target(*names: str) -> str:
     return "/".join(name.replace("%", "%25").replace("/", "%2F") for name in names)
 
 
-def _describe(entry: Entry) -> tuple[State, bytes]:
-    fields = asdict(entry)
-    times: dict[str, str] = {
-        name: fields.pop(name) for name in ("created_at", "updated_at") if name in fields
-    }
+def _kind(entry: Entry) -> str:
+    return "note" if isinstance(entry, Note) else "issue"
+
+
+def _place(entry: Entry) -> str:
+    return _target(_kind(entry), entry.project, entry.key)
+
+
+def _removal(entry: Entry) -> Change:
+    return Change(_place(entry), None, based_on=_state(entry))
+
+
+def _describe(entry: Entry, linked: Sequence[links.Held] = ()) -> tuple[State, bytes]:
+    fields = dict(vars(entry))
+    details = {name: fields.pop(name) for name in ("created_at", "updated_at") if name in fields}
+    if linked:
+        details["links"] = linked
     del fields["project"], fields["key"]
-    kind = "note" if isinstance(entry, Note) else "issue"
-    return State(kind, details=times), json.dumps(fields, ensure_ascii=False).encode()
+    return State(_kind(entry), details=details), json.dumps(fields, ensure_ascii=False).encode()
 
 
 def _state(entry: Entry) -> State:

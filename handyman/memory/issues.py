@@ -45,6 +45,7 @@ class Issues:
                     issue = Issue(name, key, **given)
                     number = rows.put_issue(db, issue)
                     links.link_issue(db, number, issue)
+                    self._entries.record_addition(issue, "store_issue")
                     return LinkedIssue(issue, links.changes_of(db, number))
         try:
             return self.update(key, project, "store_issue", **given)
@@ -92,18 +93,21 @@ class Issues:
             items = [LinkedIssue(issues[number], links.changes_of(db, number)) for number in page]
         return Found(scope.name, items, len(ids), elsewhere)
 
-    def move(self, key: str, new_project: str, project: str = "") -> tuple[Issue, Issue]:
-        """Gives the issue before and after. It keeps its links, and gains those of its new project."""
+    def move(self, key: str, new_project: str, project: str = "") -> Updated:
+        """The issue keeps its links, and gains those of its new project."""
         check_name("new_project", new_project)
-        with self._store.write() as db:
-            number = projects.locate(db, "issues", self._projects.one(db, project), key)
-            before = rows.issues(db, "e.id = ?", [number])[number]
-            after = replace(before, project=self._projects.one(db, new_project).name, updated_at=now())
-            if after.project == before.project:
-                return before, before
-            if rows.id_of(db, "issues", after.project, key) is not None:
-                raise ToolError(
-                    f"Project {after.project} already has an issue '{key}', so nothing was moved."
-                )
-            links.link_issue(db, rows.put_issue(db, after, number), after)
-        return before, after
+        with self._store.read() as db:
+            old, new = (self._projects.one(db, given).name for given in (project, new_project))
+
+        def attempt() -> Updated:
+            before = self.get(key, old).issue
+            if new == old:
+                return Updated(before, before, None)
+            with self._store.read() as db:
+                if rows.id_of(db, "issues", new, key) is not None:
+                    raise ToolError(f"Project {new} already has an issue '{key}', so nothing was moved.")
+            after = replace(before, project=new, updated_at=now())
+            summary = f"issue '{key}' from {old} to {new}"
+            return Updated(before, after, self._entries.move(before, after, "update_issue_project", summary))
+
+        return self._entries.exclusively("issue", old, attempt)

@@ -2,10 +2,14 @@
 
 import re
 import sqlite3
+from collections.abc import Iterable
 
 from handyman.memory import rows
 from handyman.memory.model import Issue, Link, ProjectChange, now
 from handyman.memory.terms import UNSPACED
+
+Held = tuple[str, str, str]
+"""A link as its issue sees it: the change's project and key, and when they were linked."""
 
 _LETTER = rf"[^\W{UNSPACED}]"
 # `bug-1` is not mentioned by `bug-12`, `bug-1-b` or `bug-1.2`, but it is at the end of a sentence.
@@ -27,6 +31,18 @@ def link_change(db: sqlite3.Connection, number: int, change: ProjectChange) -> N
     for issue_id, key in rows.select(db, "issues", "e.id, key", "p.name = ?", [change.project]).fetchall():
         if _refers(names, text, key):
             add(db, issue_id, number)
+
+
+def held_by(db: sqlite3.Connection, issue_id: int | None) -> list[Held]:
+    query = """SELECT name, key, linked_at FROM links JOIN changes c ON c.id = change_id
+        JOIN projects p ON p.id = project_id WHERE issue_id = ?"""
+    return [tuple(row) for row in db.execute(query, (issue_id,))]
+
+
+def restore(db: sqlite3.Connection, issue_id: int, held: Iterable[Held]) -> None:
+    for project, key, time in held:
+        if change_id := rows.id_of(db, "changes", project, key):
+            add(db, issue_id, change_id, time)
 
 
 def changes_of(db: sqlite3.Connection, issue_id: int) -> list[ProjectChange]:

@@ -40,7 +40,7 @@ class Notes:
         """`tool` is what the journal names as the cause."""
         check_name("key", key)
         check_text("content", content)
-        stored = self._add(key, content, project)
+        stored = self._add(key, content, project, tool)
         if not stored.is_new and stored.note.content != content:
             name = stored.note.project
             stored = self._entries.exclusively("note", name, lambda: self._replace(key, content, name, tool))
@@ -85,18 +85,19 @@ class Notes:
             db.execute("INSERT OR REPLACE INTO note_aliases VALUES (?, ?, ?)", (scope.id, alias, note.key))
         return note, earlier[0].key if earlier and earlier[0] != note else None
 
-    def _add(self, key: str, content: str, project: str) -> Stored:
-        """A new note destroys nothing, so it needs no journal. If the key is taken, gives what has it."""
+    def _add(self, key: str, content: str, project: str, tool: str) -> Stored:
+        """If the key is taken, gives what has it."""
         with self._store.write() as db:
             scope = self._projects.one(db, project)
             if existing := _named(db, scope, key):
                 return Stored(existing[0], is_new=False)
             note = Note(scope.name, key, content)
             rows.add_note(db, note)
+            self._entries.record_addition(note, tool)
         return Stored(note, is_new=True)
 
     def _replace(self, key: str, content: str, project: str, tool: str) -> Stored:
-        found = self._add(key, content, project)
+        found = self._add(key, content, project, tool)
         if found.note.content == content:
             return found
         new = Note(project, found.note.key, content)

@@ -45,8 +45,8 @@ class Store(Database):
         return super().read() if os.path.lexists(self.path) or self.backup.newest() else _empty()
 
     @contextmanager
-    def write(self) -> Iterator[sqlite3.Connection]:
-        with super().write() as db:
+    def write(self, *, synced: bool = True) -> Iterator[sqlite3.Connection]:
+        with super().write(synced=synced) as db:
             yield db
         self.backup.schedule()
 

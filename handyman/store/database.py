@@ -1,7 +1,7 @@
 """A SQLite database that several threads and processes share.
 
-Invariants: a write that has returned is on disk. Migrations are append-only, and those that are due
-run in one transaction with the version number, so a crash leaves the old version whole. A damaged
+Invariants: a synced write that has returned is on disk. Migrations are append-only, and those that are
+due run in one transaction with the version number, so a crash leaves the old version whole. A damaged
 database, or one from a newer release, is reported and never replaced.
 """
 
@@ -43,10 +43,15 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[sqlite3.Connection]:
-        """One transaction: committed when the block ends, and rolled back if it raises."""
-        with self._writer, self._connection() as connection, _transaction(connection, "BEGIN IMMEDIATE"):
-            yield connection
+    def write(self, *, synced: bool = True) -> Iterator[sqlite3.Connection]:
+        """One transaction: committed when the block ends, and rolled back if it raises.
+
+        One that is not `synced` survives a kill, but a power cut may take it, whole.
+        """
+        with self._writer, self._connection() as connection:
+            connection.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
+            with _transaction(connection, "BEGIN IMMEDIATE"):
+                yield connection
 
     def close(self) -> None:
         while self._idle:

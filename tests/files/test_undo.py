@@ -1,4 +1,5 @@
 import os
+import random
 import signal
 import sqlite3
 from contextlib import closing
@@ -42,7 +43,7 @@ def test_repeated_undo_walks_back_through_every_tool_after_a_restart(site, serve
 def test_an_undo_can_be_undone_by_its_id(site, server):
     server.ok("write_file", path="f", content="1")
     server.ok("write_file", path="f", content="2")
-    assert server.ok("undo_edit") == "Undid edit 2 (write_file f). To redo it, undo edit 3."
+    assert server.ok("undo_edit", edit_id="2") == "Undid edit 2 (write_file f). To redo it, undo edit 3."
     server.ok("undo_edit", edit_id=3.0)
     assert site.read("f") == b"2"
     assert server.ok("undo_edit").startswith("Undid edit 2 ")
@@ -64,8 +65,30 @@ def test_a_later_change_is_not_overwritten_unless_forced_and_even_then_is_kept(s
 def test_undoing_a_creation_spares_what_was_put_beside_it(site, server):
     server.ok("write_file", path="d/f", content="x")
     site.write("d/mine", "user")
-    server.ok("undo_edit")
+    assert "Left in place, as a folder that is not empty: d." in server.ok("undo_edit")
     assert os.listdir(site.ws / "d") == ["mine"]
+
+
+def test_a_forced_undo_that_finds_a_full_folder_says_that_it_changed_nothing(site, server):
+    server.ok("write_file", path="f", content="x")
+    (site.ws / "f").unlink()
+    site.write("f/mine", "user")
+    answer = server.ok("undo_edit", force=True)
+    assert answer.startswith("Nothing was changed") and "not empty: f." in answer
+    assert site.read("f/mine") == b"user"
+
+
+def test_an_edit_that_cannot_be_undone_is_named_with_the_way_past_it(site, server):
+    server.ok("write_file", path="earlier", content="x")
+    site.write("d/f", "x")
+    server.ok("delete_file", path="d/f")
+    (site.ws / "d").rmdir()
+    site.write("d", "a file now")
+    answer = server.fails("undo_edit")
+    assert "edit 2 (delete_file d/f)" in answer and "edit_id=1" in answer
+    server.ok("undo_edit", edit_id="1")
+    assert "edit_id" not in server.fails("undo_edit")
+    assert os.listdir(site.ws) == ["d"]
 
 
 def test_undo_does_not_follow_a_link_that_took_a_folders_place(site, server):
@@ -108,9 +131,43 @@ def test_the_oldest_edits_go_when_the_journal_is_full_or_they_are_30_days_old(si
     with journal(site) as db:
         db.execute("UPDATE edits SET time = time - 30 * 86400 - 60 WHERE id = 1")
         db.execute("UPDATE edits SET time = time - 29 * 86400 WHERE id = 3")
-        db.execute("UPDATE edits SET size = ? WHERE id IN (2, 3)", (256 * MIB,))
+        # Each of the edits from the second on holds one byte, and there is room for three.
+        db.execute("UPDATE total SET size = size + ?", (512 * MIB - 3,))
     server.ok("write_file", path="f", content="last")
     assert [row.split(":")[0] for row in server.ok("list_edits").split("\n")] == ["5", "4", "3"]
+
+
+def test_appends_to_a_large_file_share_its_content_and_push_nothing_out(site, server):
+    log = random.Random(1).randbytes(MIB).hex().encode()
+    site.write("log", log)
+    site.write("precious", "mine")
+    server.ok("delete_file", path="precious")
+    with journal(site) as db:
+        db.execute("UPDATE total SET size = size + ?", (509 * MIB,))
+    for _ in range(11):
+        server.ok("append_to_file", path="log", content="line\n")
+    assert next(site.state.glob("*/journal.db")).stat().st_size < 3 * MIB
+    server.ok("undo_edit", edit_id="1")
+    assert site.read("precious") == b"mine"
+    server.ok("undo_edit", edit_id="2", force=True)
+    assert site.read("log") == log
+
+
+def test_shared_content_stays_until_the_last_edit_that_needs_it_goes(site, server):
+    for name in "ab":
+        site.write(name, "same")
+        server.ok("delete_file", path=name)
+
+    def expire(last):
+        with journal(site) as db:
+            db.execute("UPDATE edits SET time = 0 WHERE id <= ?", (last,))
+            server.ok("write_file", path=f"new{last}", content="x")
+            return db.execute("SELECT (SELECT size FROM total), count(*) FROM pieces").fetchone()
+
+    assert expire(1) == (4, 1)
+    server.ok("undo_edit", edit_id="2")
+    assert site.read("b") == b"same"
+    assert expire(2) == (0, 0)
 
 
 def test_a_removal_that_is_killed_halfway_can_be_undone(site, server):

@@ -1,3 +1,4 @@
+import asyncio
 import itertools
 import os
 import shutil
@@ -8,6 +9,11 @@ from contextlib import closing, suppress
 
 import pytest
 
+from handyman.memory.entries import Entries
+from handyman.memory.issues import Issues
+from handyman.memory.model import NotFoundError
+from handyman.services import Services
+from handyman.settings.load import load_settings
 from tests.harness import snapshot, wait_until
 from tests.memory.support import content, database, exported, found, sql, store
 
@@ -74,9 +80,8 @@ def test_workspaces_that_share_a_memory_lose_no_version_of_a_note(site):
             server.ok("store_context", key="k", content=f"v{number}-{turn}", project="p")
 
     together(servers, overwrite)
-    replaced = [
-        data for path in site.state.glob("*/journal.db") for (data,) in sql(path, "SELECT data FROM chunks")
-    ]
+    saved = "SELECT data FROM chunks JOIN pieces ON pieces.id = piece_id"
+    replaced = [data for path in site.state.glob("*/journal.db") for (data,) in sql(path, saved)]
     assert len(set(replaced)) == len(replaced) == 39
 
 
@@ -206,3 +211,22 @@ def test_a_narrowed_workspace_does_not_make_a_link_trusted(site):
     assert "inner" not in server.ok("list_files")
     assert "symbolic link" in server.fails("store_context", key="k", content="v")
     assert snapshot(site.out) == {}
+
+
+def test_a_move_that_another_workspace_beats_does_not_bring_the_issue_back(site, monkeypatch):
+    cache = site.root / "cache"
+    other = site.stdio(MCP_BASE_DIR=site.out, MCP_CACHE_DIR=cache)
+    other.ok("store_issue", key="i", title="t", project="a")
+    services = Services(load_settings(environ=site.environment(MCP_BASE_DIR=site.ws, MCP_CACHE_DIR=cache)))
+    entries = services.use(Entries)
+
+    def beaten(changes):
+        monkeypatch.undo()
+        other.ok("update_issue_project", key="i", project="a", new_project="b")
+        entries.write(changes)
+
+    monkeypatch.setattr(entries, "write", beaten)
+    with pytest.raises(NotFoundError):
+        services.use(Issues).move("i", "c", "a")
+    assert other.ok("list_issues", project="*") == "i (project b) [open] t"
+    asyncio.run(services.aclose())

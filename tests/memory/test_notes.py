@@ -82,6 +82,22 @@ def test_overwrites_and_clears_are_undone_after_a_restart(site, server):
     assert (found(server, "walrus"), found(server, "penguin")) == (["a/b"], [])
 
 
+def test_an_undo_after_a_new_note_takes_back_that_note_and_no_older_edit(site, server):
+    server.ok("write_file", path="f", content="x")
+    store(server, {"k": "walrus"})
+    assert "new note 'k' in ws" in server.ok("undo_edit")
+    assert (found(server, "walrus"), site.read("f")) == ([], b"x")
+    server.ok("undo_edit", edit_id="3")
+    assert content(server, "k") == "walrus"
+
+
+def test_an_undo_without_an_id_says_what_it_passes_over(site, server):
+    store(server, {"k": "walrus"})
+    server.ok("add_project_change", key="c", change_type="other", summary="s")
+    answer = server.ok("undo_edit")
+    assert "note 'k'" in answer and "change log" in answer
+
+
 def test_a_cleared_project_comes_back_in_its_order(project):
     store(project, {"b": "1", "c": "2", "a": "3"})
     before = project.ok("query_context")

@@ -78,6 +78,25 @@ def test_a_moved_issue_keeps_its_links_and_takes_no_key_in_use(project):
     assert "Second" in project.ok("list_issues")
 
 
+def test_undo_takes_back_a_move_with_its_links_and_then_the_new_issue(project):
+    there = f"{project.name}-new"
+    project.ok("add_project_change", key="i", change_type="other", summary="There", project=there)
+    change(project, "i")
+    project.ok("store_issue", key="i", title="Wombat")
+    before = project.ok("get_issue_details", key="i")
+    project.ok("update_issue_project", key="i", new_project=there)
+    moved = project.ok("get_issue_details", key="i", project=there)
+    assert "There" in moved and "Some work" in moved
+    redo = project.server.ok("undo_edit").split("undo edit ")[1].split(".")[0]
+    assert project.ok("get_issue_details", key="i") == before
+    assert project.ok("list_issues", project=there).startswith("No issues")
+    project.server.ok("undo_edit", edit_id=redo)
+    assert project.ok("get_issue_details", key="i", project=there) == moved
+    project.server.ok("undo_edit")
+    assert "new issue 'i'" in project.server.ok("undo_edit")
+    assert "No issue 'i'" in project.fails("get_issue_details", key="i")
+
+
 def test_a_change_has_one_key_and_its_steps_are_in_date_order(project):
     change(project)
     assert "already has" in project.fails("add_project_change", key="work", change_type="other", summary="s")
