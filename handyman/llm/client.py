@@ -10,7 +10,6 @@ import httpx
 from handyman import limits
 from handyman.llm import ollama, openai
 from handyman.llm.messages import Api, Draft, ModelError, Reply, Request
-from handyman.llm.refusals import WRONG_SERVER, refusal
 from handyman.llm.thinking import ThinkingFilter
 from handyman.settings.schema import Settings
 from handyman.text.clip import compact_json
@@ -89,7 +88,8 @@ class ModelClient:
     ) -> Reply:
         if response.status_code != 200:
             body = b"\n".join([line async for line in self._lines(response)])
-            raise refusal(response.status_code, body.decode("utf-8", "replace"), model, self._server)
+            said = body.decode("utf-8", "replace")
+            raise self._endpoint.api.refusal(response.status_code, said, model, self._server)
         draft, text = Draft(), ThinkingFilter()
         async for event in self._events(response):
             shown = text.add(printable(self._take(event, draft, model)))
@@ -101,17 +101,17 @@ class ModelClient:
         return Reply(text.answer(), tuple(draft.calls.values()), draft.cut_off)
 
     def _take(self, raw: bytes, draft: Draft, model: str) -> str:
-        written = raw.decode("utf-8", "replace")
+        api, written = self._endpoint.api, raw.decode("utf-8", "replace")
         try:
             event = json.loads(written)
             if event.get("error"):
-                raise refusal(200, written, model, self._server)
-            piece = self._endpoint.api.read(event, draft)
+                raise api.refusal(200, written, model, self._server)
+            piece = api.read(event, draft)
             if isinstance(piece, str):
                 return piece
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             pass
-        raise ModelError(f"{self._server} sent no chat reply, but {shorten(written)!r}. {WRONG_SERVER}")
+        raise ModelError(f"{self._server} sent no chat reply, but {shorten(written)!r}. {api.WRONG_SERVER}")
 
     async def _events(self, response: httpx.Response) -> AsyncIterator[bytes]:
         """Each JSON text of an answer: a whole one, lines of JSON, or server-sent events."""

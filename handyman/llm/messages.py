@@ -49,6 +49,8 @@ class Request:
     context_tokens: int | None = None
     """For a server that sizes the context for each request."""
     temperature: float | None = None
+    max_tokens: int | None = None
+    """The longest reply, with its thinking."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,8 @@ class Api(Protocol):
 
     START_ADVICE: str
     """How to bring its server up."""
+    WRONG_SERVER: str
+    """What to check when something else answers."""
 
     def address(self, base_url: str) -> str: ...
 
@@ -83,3 +87,5 @@ class Api(Protocol):
 
     def read(self, event: dict[str, Any], draft: Draft) -> str:
         """Takes one streamed event, or a whole answer, into `draft`, and gives the text in it."""
+
+    def refusal(self, status: int, body: str, model: str, server: str) -> ModelError: ...

@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from handyman.llm import openai
+from handyman.llm import openai, refusals
 from handyman.llm.messages import Draft, Message, Request, ToolCall
 
 START_ADVICE = "Start it with `ollama serve`, or set OLLAMA_URL to where it runs."
+WRONG_SERVER = refusals.WRONG_SERVER
 
 headers = openai.headers
+refusal = refusals.refusal
 
 
 def address(base_url: str) -> str:
@@ -15,7 +17,11 @@ def address(base_url: str) -> str:
 
 
 def body(request: Request) -> dict[str, Any]:
-    options = {"num_ctx": request.context_tokens, "temperature": request.temperature}
+    options = {
+        "num_ctx": request.context_tokens,
+        "temperature": request.temperature,
+        "num_predict": request.max_tokens,
+    }
     sent: dict[str, Any] = {
         "model": request.model,
         "messages": [_message(message) for message in request.messages],

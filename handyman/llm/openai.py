@@ -2,10 +2,14 @@
 
 from typing import Any
 
+from handyman.llm import refusals
 from handyman.llm.messages import Draft, Message, Request, ToolCall, ToolSpec
 from handyman.text.clip import compact_json
 
 START_ADVICE = "Start it, as in `llama-server -m MODEL.gguf --jinja`, and set OLLAMA_URL to its address."
+WRONG_SERVER = refusals.WRONG_SERVER
+
+refusal = refusals.refusal
 
 
 def address(base_url: str) -> str:
@@ -29,6 +33,8 @@ def body(request: Request) -> dict[str, Any]:
         sent["response_format"] = {"type": "json_schema", "json_schema": schema}
     if request.temperature is not None:
         sent["temperature"] = request.temperature
+    if request.max_tokens is not None:
+        sent["max_tokens"] = request.max_tokens
     return sent
 
 

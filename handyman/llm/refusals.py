@@ -13,7 +13,7 @@ _OVERFLOW = re.compile(r"exceeds? .{0,30}context|maximum context|prompt (is )?to
 
 def refusal(status: int, body: str, model: str, server: str) -> ModelError:
     """`status` is 200 for a complaint in the middle of a stream."""
-    said = shorten(printable(" ".join(_complaint(body).split())), 300).rstrip(".")
+    said = complaint(body)
     if _OVERFLOW.search(said):
         return ContextOverflowError(
             f"The request does not fit the context of {model} ({said}). Shorten it, or raise "
@@ -31,10 +31,16 @@ def refusal(status: int, body: str, model: str, server: str) -> ModelError:
             f"{server} has no model {model}. Get it with `ollama pull {model}`, or set OLLAMA_MODEL "
             "to one that it has."
         )
-    return ModelError(
-        f"{server} answered {'with an error' if status == 200 else status}: {said or 'no reason given'}. "
-        + _advice(status)
-    )
+    return plain_refusal(status, said, server, _advice(status))
+
+
+def plain_refusal(status: int, said: str, server: str, advice: str) -> ModelError:
+    how = "with an error" if status == 200 else status
+    return ModelError(f"{server} answered {how}: {said or 'no reason given'}. {advice}")
+
+
+def complaint(body: str) -> str:
+    return shorten(printable(" ".join(_complaint(body).split())), 300).rstrip(".")
 
 
 def _advice(status: int) -> str:
