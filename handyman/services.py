@@ -61,6 +61,8 @@ class Context:
     max_chars: int
     """The result cap. A tool that pages sizes its pages by it."""
     progress: Progress = no_progress
+    selection: str = ""
+    """The client's choice of tools, as in `?tools=`."""
 
     @property
     def settings(self) -> Settings:

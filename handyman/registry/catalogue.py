@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -17,6 +17,9 @@ log = logging.getLogger(__name__)
 
 DEFAULT_PROFILE = "standard"
 DEFAULT_RESULT_CHARS = 24_000
+LEAN = "lean"
+USE_TOOL = "use_tool"
+"""It reaches every permitted tool, so a client has it only by asking for `lean`."""
 
 
 class UnknownNameError(HandymanError):
@@ -66,7 +69,7 @@ class Catalogue:
             if self.source_of[name] is not sources[0] or "requires" in tool.entry
         }
         try:
-            chosen = self._chosen = self._expand(settings.tools or ["all"])
+            chosen = self._chosen = self._expand(_permitting(settings.tools))
         except UnknownNameError as error:
             raise ConfigError(f"MCP_TOOLS: {error}") from None
         self.permitted = {n: t for n, t in self.tools.items() if n in chosen and not self._withheld(t)}
@@ -82,6 +85,10 @@ class Catalogue:
             return f"Tool '{shorten(name)}' is not available: MCP_TOOLS (--tools) leaves it out."
         if name not in self.tools:
             return f"Unknown tool '{shorten(name)}'.{did_you_mean(name, view.callable, 0)}"
+        if name == USE_TOOL:
+            return f"Tool '{name}' exists only under the {LEAN} profile."
+        if name in self.permitted and USE_TOOL in view.callable:
+            return f"Call '{name}' through {USE_TOOL}."
         limit = "?tools= in the URL" if name in self.permitted else "MCP_TOOLS (--tools)"
         reason = self._withheld(self.tools[name]) or f"{limit} leaves it out"
         return f"Tool '{name}' is not available: {reason}."
@@ -94,7 +101,8 @@ class Catalogue:
             if tool.name in self.tools:
                 first = self.source_of[tool.name].name
                 raise ConfigError(f"Duplicate tool '{tool.name}': {source.name} repeats a name from {first}.")
-            self.tools[tool.name] = tool
+            harmless = tool.name == USE_TOOL and self._settings.read_only
+            self.tools[tool.name] = _as_read_only(tool) if harmless else tool
             self.source_of[tool.name] = source
         for name, profile in source.manifest.profiles.items():
             if name in self.profiles:
@@ -117,21 +125,24 @@ class Catalogue:
         listed = tuple(tool for name, tool in self.permitted.items() if name in chosen)
         caps = [self.profiles[name].max_result_chars for name in names if name in self.profiles]
         cap = self._settings.max_result_chars or min(filter(None, caps), default=DEFAULT_RESULT_CHARS)
-        return View(listed, {tool.name: tool for tool in listed} if picked else self.permitted, cap)
+        callable_ = {n: t for n, t in self.permitted.items() if n in chosen or not (picked or n == USE_TOOL)}
+        return View(listed, callable_, cap)
 
     def _expand(self, names: Iterable[str], inside: tuple[str, ...] = ()) -> set[str]:
         chosen: set[str] = set()
         for name in names:
             in_toolset = {tool.name for tool in self.tools.values() if tool.toolset == name}
             if name == "all":
-                chosen |= {*self.tools, *self._servers.values()}
+                chosen |= {*self.tools, *self._servers.values()} - {USE_TOOL}
+            elif name == USE_TOOL and LEAN not in inside:
+                raise UnknownNameError(f"'{name}' exists only under the {LEAN} profile. Name that instead.")
             elif name in self.profiles and name not in inside:
                 chosen |= self._expand(self.profiles[name].members, (*inside, name))
                 chosen |= self._added if name == DEFAULT_PROFILE else set()
             elif name == CHILDREN:
                 chosen |= {*in_toolset, *self._servers.values()}
             elif in_toolset or name in self.tools:
-                chosen |= in_toolset or {name}
+                chosen |= in_toolset - {USE_TOOL} if in_toolset else {name}
             elif of_a_child := self._of_a_child(name):
                 chosen |= of_a_child
             else:
@@ -152,6 +163,15 @@ class Catalogue:
             if name.startswith(prefix):
                 return {name}
         return set()
+
+
+def _permitting(names: Sequence[str]) -> Sequence[str]:
+    """`lean` alone sets no limit, and where there is no limit a client may ask for `lean`."""
+    return (*names, "all", LEAN) if set(names) <= {LEAN} or "all" in names else names
+
+
+def _as_read_only(tool: Tool) -> Tool:
+    return replace(tool, annotations={**tool.annotations, "readOnlyHint": True, "destructiveHint": False})
 
 
 def _without_background(tool: Tool) -> dict[str, Any]:

@@ -16,6 +16,7 @@ _ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ed|es|(?<!s)s|e|y)$")
 _FILLER = re.compile(
     r"an?|about|all|and|are|as|at|be|by|can|do|does|for|from|give|gives|how|i|if|in|into|is|its?|me|my|need"
     r"|of|on|one|or|our|please|s|so|that|the|then|there|this|to|use|want|we|what|which|with|you|your"
+    r"|any|could|d|did|had|has|have|just|ll|m|now|re|some|t|them|these|they|those|us|ve|was|were|will|would"
 )
 # People's words for what the tools call by the first word of the line.
 _ALIKE = """
@@ -33,6 +34,10 @@ web internet online news
 fetch download
 move rename
 add sum plus
+remote cloud cloudflare
+settings configuration config
+dependency library
+document doc artifact
 """
 _REQUEST_CHARS = 4000
 

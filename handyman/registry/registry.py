@@ -91,7 +91,7 @@ class Registry:
         tool = view.callable.get(name)
         if tool is None:
             raise UnknownNameError(catalogue.why_not(name, view) + self._reload_problem)
-        context = Context(self._services, name, view.max_chars, progress)
+        context = Context(self._services, name, view.max_chars, progress, selection)
         try:
             return await _run(tool, catalogue.source_of[name], arguments, context)
         except HandymanError as error:

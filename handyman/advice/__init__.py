@@ -1,0 +1,1 @@
+"""Helps a model to choose a tool: a catalogue, a search, and another model's suggestion."""

@@ -1,0 +1,27 @@
+"""What the tools are, and which to call next."""
+
+from handyman.advice.catalogue import catalogue
+from handyman.advice.reach import reach
+from handyman.content import Failure
+from handyman.errors import HandymanError
+from handyman.services import Context
+from handyman.sprint.files import page
+
+
+async def describe_tools(ctx: Context, category: str = "all", start: int = 0) -> str:
+    return page(catalogue(await reach(ctx), category), start, ctx.max_chars)
+
+
+async def suggest_next_action(
+    ctx: Context, goal: str, phase: str, context: str = "", model: str = "", provider: str = "auto"
+) -> object:
+    # Here, so that the catalogue does not load an HTTP client.
+    from handyman.advice.question import Situation
+    from handyman.advice.suggestion import Adviser, suggest
+
+    tools = [tool for tool in (await reach(ctx)).tools if tool.name != ctx.tool]
+    try:
+        adviser = Adviser.of(ctx.settings, provider, model.strip())
+        return await suggest(adviser, tools, Situation(goal, phase, context))
+    except HandymanError as error:
+        return Failure({"tool_name": None, "arguments": {}, "reasoning": str(error), "confidence": 0})
