@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from handyman.bridge import budget
 from handyman.bridge.calls import Caller
-from handyman.bridge.history import Turn, fit
+from handyman.bridge.history import Turn, fit, without_calls
 from handyman.bridge.records import BridgeResult, Observer
 from handyman.bridge.recovery import Recovered, recover
 from handyman.bridge.speech import Speech
@@ -88,12 +88,13 @@ class Conversation:
         caller = Caller(toolkit, self._observer)
         reminded = False
         while result.rounds < self._options.max_rounds:
-            # A model that is stuck often has what it needs, and answers once it sees no tool to call.
+            # A model that is stuck often has what it needs, and answers once it sees no call to copy.
             stuck_on = caller.repeats.stuck_on
             offered = [] if stuck_on else [offer.tool for offer in toolkit.offers.values()]
+            turns = without_calls(self._turns, caller.repeats.distinct) if stuck_on else self._turns
             speech = Speech(self._observer.text, toolkit.find)
             self._observer.waiting()
-            reply = await self._ask(offered, speech)
+            reply = await self._ask(turns, offered, speech)
             result.rounds += 1
             found = Recovered(reply.text, reply.calls) if reply.calls else recover(reply.text, toolkit.find)
             speech.finish(found.text)
@@ -133,12 +134,12 @@ class Conversation:
             if made_calls := tuple(answer.answers for answer in answers if answer.answers):
                 self._turns[-1].steps.append([Message("assistant", found.text, made_calls), *answers])
 
-    async def _ask(self, offered: Sequence[Tool], speech: Speech) -> Reply:
+    async def _ask(self, turns: Sequence[Turn], offered: Sequence[Tool], speech: Speech) -> Reply:
         """Our count of tokens is an estimate, so a request that the server finds too long is made shorter."""
         client = self._services.use(Model).client
         room, tries = self._room, 1
         while True:
-            request = self._request(offered, room)
+            request = self._request(turns, offered, room)
             try:
                 reply = await client.chat(request, speech.add)
             except ContextOverflowError:
@@ -150,12 +151,12 @@ class Conversation:
                 self._room = room
                 return reply
 
-    def _request(self, offered: Sequence[Tool], room: int) -> Request:
-        prompt = self._turns[-1].prompt
+    def _request(self, turns: Sequence[Turn], offered: Sequence[Tool], room: int) -> Request:
+        prompt = turns[-1].prompt
         system = [Message("system", self._options.system)] if self._options.system else []
         room -= budget.TEMPLATE_TOKENS + budget.message_tokens(system)
         needed = budget.message_tokens([Message("user", prompt)])
-        steps = (step for turn in self._turns[-2:-1] for step in turn.steps)
+        steps = (step for turn in turns[-2:-1] for step in turn.steps)
         used = {call.name for step in steps for call in step[0].calls}
         tools = budget.pick_tools(offered, prompt, used, room - needed)
         if needed > room or (offered and not tools):
@@ -164,7 +165,7 @@ class Conversation:
                 "a tool and a reply. Shorten it, or raise OLLAMA_NUM_CTX "
                 f"(now {self._settings.ollama_num_ctx}; for llama-server, its -c too)."
             )
-        messages = [*system, *fit(self._turns, room - budget.tool_tokens(tools))]
+        messages = [*system, *fit(turns, room - budget.tool_tokens(tools))]
         return Request(
             self._settings.ollama_model, messages, tools, context_tokens=self._settings.ollama_num_ctx
         )

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from handyman.bridge.budget import message_tokens
+from handyman.bridge.records import CallRecord
 from handyman.llm.messages import Message
 from handyman.text.clip import clip_middle
 
@@ -22,6 +23,15 @@ _STUB_CHARS = 200
 class Turn:
     prompt: str
     steps: list[Step] = field(default_factory=list)
+
+
+def without_calls(turns: Sequence[Turn], made: Sequence[CallRecord]) -> list[Turn]:
+    """The conversation with the latest prompt's results in plain words, and no call left to copy."""
+    results = "\n\n".join(f"{record.name} gave:\n{record.result}" for record in made)
+    question = f"{results}\n\nNow answer my request in plain words, or say what is missing."
+    report = [Message("assistant", "I have used the tools."), Message("user", question)]
+    earlier = [Turn(turn.prompt, [step for step in turn.steps if len(step) == 1]) for turn in turns[:-1]]
+    return [*earlier, Turn(turns[-1].prompt, [report])]
 
 
 def fit(turns: Sequence[Turn], room: int) -> list[Message]:

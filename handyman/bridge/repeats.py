@@ -22,6 +22,8 @@ class Repeats:
 
     def __init__(self) -> None:
         self._seen: dict[str, _Seen] = {}
+        self.distinct: list[CallRecord] = []
+        """Every call of the prompt that was no repeat."""
         self.stuck_on: str | None = None
         """The tool that was repeated even after a warning."""
 
@@ -37,6 +39,7 @@ class Repeats:
             if changes:
                 self._seen.clear()
             self._seen[key] = _Seen(record)
+            self.distinct.append(record)
             return False
         # Within one reply, the model cannot have seen the warning yet.
         if seen.warned_in is not None and seen.warned_in < round_number:

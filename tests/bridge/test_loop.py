@@ -188,13 +188,16 @@ def test_a_model_that_repeats_a_call_is_warned_and_then_stopped(model, run):
     result = run(extra_tools=[DOUBLE])
     assert (result.rounds, len(result.tool_calls_made)) == (4, 3)
     assert "kept repeating the same call to double" in result.error
-    assert "You already made this call" in model.said("tool")[1]
+    assert "You already made this call" in model.said("tool", 2)[1]
 
 
 def test_a_model_that_is_stuck_is_asked_once_more_without_tools(model, run):
     model.plays(*[lambda request: call("double", number=1) if "tools" in request else "It is 2."] * 9)
     result = run(extra_tools=[DOUBLE])
     assert (result.content, result.rounds, result.error) == ("It is 2.", 4, None)
+    assert not any("tool_calls" in message for message in model.requests[-1]["messages"])
+    assert model.said("user")[0] == "Do it."
+    assert model.said("user")[1].count('{"twice":2}') == 1
 
 
 def test_a_repeated_write_is_made_once_even_within_one_reply(model, run, site):
