@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from handyman.memory import brief, wording
+from handyman.memory import brief, terms, wording
 from handyman.memory.model import Note, NotFoundError
 from handyman.memory.notes import Notes
 from handyman.memory.passages import passage
 from handyman.memory.projects import Overview, Projects
 from handyman.memory.recall import Recall
 from handyman.services import Context
-from handyman.text.clip import clip_text
+from handyman.text.clip import clip_text, fitting
 from handyman.text.wording import count
 
 _PASSAGE_CHARS = 600
@@ -32,7 +32,7 @@ def query_context(
     sort_by: str = "",
     offset: int = 0,
 ) -> str:
-    searching = keyword.strip() not in ("", "*")
+    searching = terms.is_search(keyword)
     if key.strip():
         try:
             return wording.answer(ctx, _whole(ctx, key, project, offset))
@@ -56,17 +56,19 @@ def _whole(ctx: Context, key: str, project: str, offset: int) -> str:
 
 def _search(ctx: Context, query: str, project: str, limit: int, sort_by: str, offset: int) -> str:
     found = ctx.use(Recall).search(query, project, offset + limit)
-    notes = found.items
-    if sort_by:
-        notes = sorted(notes, key=lambda note: getattr(note, sort_by), reverse=sort_by == "updated_at")
+    notes = found.items[offset:]
     room = ctx.max_chars - len(found.notice)
-    size = max(150, min(_PASSAGE_CHARS, (room - wording.FOOTER_CHARS) // max(1, len(notes) - offset) - 130))
+    size = max(150, min(_PASSAGE_CHARS, (room - wording.FOOTER_CHARS) // max(1, len(notes)) - 130))
 
     def entry(note: Note) -> str:
         cut = f" (part of {len(note.content)} characters; key gives all)" * (len(note.content) > size)
         return f"{wording.note_heading(note)}{cut}\n{passage(note.content, query, size)}\n"
 
-    text = wording.listing(replace(found, items=notes[offset:]), "matching notes", entry, offset, room)
+    if sort_by:
+        # Only what this page shows is sorted, since `offset` counts by rank.
+        shown = notes[: len(fitting(list(map(entry, notes)), room - wording.FOOTER_CHARS)) or 1]
+        notes = sorted(shown, key=lambda note: getattr(note, sort_by), reverse=sort_by == "updated_at")
+    text = wording.listing(replace(found, items=notes), "matching notes", entry, offset, room)
     return text.removesuffix("\n") + f"\n[{found.notice}]" * bool(found.notice)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from handyman.errors import ToolError
-from handyman.memory import index, rows
+from handyman.memory import index, rows, terms
 from handyman.memory.archive import RESERVED
 from handyman.memory.detect import Detector
 from handyman.memory.index import Table
@@ -151,7 +151,7 @@ def matching(
     """
     passing = rows.select(db, table, "e.id", f"{scope.condition} AND {condition} {rows.NEWEST}", values)
     ids = [row[0] for row in passing]
-    if not query.strip():
+    if not terms.is_search(query):
         return ids, () if ids else holders(db, table, condition, values)
     scores = index.rank(db, table, scope.id, query, 10_000)
     ids = index.best({number: scores[number] for number in ids if number in scores}, len(ids))

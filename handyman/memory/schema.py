@@ -5,11 +5,13 @@ from handyman.store.database import Migration
 _PROJECT = "project_id INTEGER NOT NULL REFERENCES projects"
 
 
-def _index(table: str) -> tuple[str, str]:
+def _index(table: str) -> tuple[str, ...]:
     """index.py fills it, with the words that terms.py makes."""
     return (
         f"""CREATE VIRTUAL TABLE {table}_index
             USING fts5(key, body, tokenize = "porter ascii tokenchars '.+#'")""",
+        # Each write adds a segment, and a search looks into all of them. These keep them under ten or so.
+        f"INSERT INTO {table}_index ({table}_index, rank) VALUES ('automerge', 2), ('crisismerge', 4)",
         f"""CREATE TRIGGER {table}_unindex AFTER DELETE ON {table}
             BEGIN DELETE FROM {table}_index WHERE rowid = (old.project_id << 40) + old.id; END""",
     )

@@ -57,6 +57,11 @@ class Word(NamedTuple):
     """Words that lie between the parts and the whole: `sqlite` in `SQLite-backed`, `1.2` in `v1.2-beta`."""
 
 
+def is_search(query: str) -> bool:
+    """Otherwise it asks for everything."""
+    return query.strip() not in ("", "*")
+
+
 def unaccented(text: str) -> str:
     if text.isascii():
         return text
@@ -67,8 +72,7 @@ def unaccented(text: str) -> str:
 def indexed(text: str) -> str:
     """An identifier's parts stay side by side, so that they match as a phrase."""
     written = _split(text)
-    words = {spelling: _word(spelling) for spelling in set(written)}
-    terms = {spelling: " ".join((*word.parts, word.text, *word.inner)) for spelling, word in words.items()}
+    terms = {spelling: _terms(spelling) for spelling in set(written)}
     return " ".join(map(terms.__getitem__, written))
 
 
@@ -86,10 +90,19 @@ def _split(text: str) -> list[str]:
     return _WORD.findall(text)
 
 
+def _terms(written: str) -> str:
+    if _is_plain(written):
+        return _base(written)
+    word = _word(written)
+    return " ".join((*word.parts, word.text, *word.inner))
+
+
 def _word(written: str) -> Word:
-    if written.isalpha() and written[1:].islower():
-        return Word(_base(written))
-    return _compound(_CONTRACTION.sub("", written))
+    return Word(_base(written)) if _is_plain(written) else _compound(_CONTRACTION.sub("", written))
+
+
+def _is_plain(written: str) -> bool:
+    return written.isalpha() and written[1:].islower()
 
 
 def _pairs(run: re.Match[str]) -> str:

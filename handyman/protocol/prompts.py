@@ -1,6 +1,7 @@
 """The prompt `resume_project`, for a client that may call the tool whose answer it carries."""
 
 from handyman import content
+from handyman.errors import ToolError
 from handyman.protocol.exchange import Exchange, Result
 from handyman.protocol.jsonrpc import INTERNAL_ERROR, INVALID_PARAMS, RpcError
 from handyman.registry.registry import Registry
@@ -28,8 +29,19 @@ async def get_prompt(exchange: Exchange) -> Result:
     if not isinstance(arguments, dict) or not isinstance(arguments.get("project") or "", str):
         raise RpcError(INVALID_PARAMS, '"arguments" must be an object, and its "project" a string.')
     given = {"project": arguments.get("project")}
+    _check_project((given["project"] or "").strip())
     result = await exchange.services.use(Registry).call(_TOOL, given, exchange.peer.tools)
     if result.get("isError"):
         raise RpcError(INTERNAL_ERROR, result_text(result))
     message = {"role": "user", "content": content.text(_OPENING + result_text(result))}
     return {"description": _RESUME["description"], "messages": [message]}
+
+
+def _check_project(name: str) -> None:
+    """A bad name is the caller's slip, and no fault of the server."""
+    from handyman.memory.model import check_name
+
+    try:
+        check_name("project", name or "default")
+    except ToolError as error:
+        raise RpcError(INVALID_PARAMS, str(error)) from None

@@ -162,3 +162,9 @@ def test_a_match_gains_from_a_good_match_written_in_the_same_sitting(site, serve
         site, notes=[{"project": "ws", "key": k, "content": texts[k], "updated_at": times[k]} for k in texts]
     )
     assert found(server, "kiln glaze")[:2] == ["best", second]
+
+
+def test_the_pages_of_a_sorted_search_hold_each_match_once(project):
+    store(project, dict.fromkeys("abcd", "walrus"))
+    pages = [found(project, "walrus", sort_by="key", limit=2, offset=offset) for offset in (0, 2)]
+    assert pages == [["c", "d"], ["a", "b"]]

@@ -43,6 +43,7 @@ def test_a_missing_resource_has_the_code_of_its_era(shared, uri):
         ("resources/list", {"cursor": "x"}),
         ("prompts/get", {"name": "other"}),
         ("prompts/get", {"name": "resume_project", "arguments": {"project": 3}}),
+        ("prompts/get", {"name": "resume_project", "arguments": {"project": "two\nlines"}}),
     ],
 )
 def test_bad_parameters_are_named_so(shared, method, params):

@@ -210,3 +210,10 @@ def test_a_date_is_never_misread(day, form):
             dates.day("date", day.strftime(form))
     else:
         assert dates.day("date", day.strftime(form)) == str(day)
+
+
+def test_a_star_finds_every_issue_and_change_as_it_does_notes(project):
+    project.ok("store_issue", key="i", title="Wombat")
+    change(project)
+    assert "Wombat" in project.ok("query_issues", query="*")
+    assert "Some work" in project.ok("search_project_changes", query="*")
