@@ -22,6 +22,7 @@ Entry = Note | Issue
 T = TypeVar("T")
 
 _ATTEMPTS = 20
+_TIMES = ("created_at", "updated_at")
 
 
 class Entries:
@@ -119,7 +120,7 @@ def _removal(entry: Entry) -> Change:
 
 def _describe(entry: Entry, linked: Sequence[links.Held] = ()) -> tuple[State, bytes]:
     fields = dict(vars(entry))
-    details = {name: fields.pop(name) for name in ("created_at", "updated_at") if name in fields}
+    details: dict[str, object] = {name: fields.pop(name) for name in _TIMES if name in fields}
     if linked:
         details["links"] = linked
     del fields["project"], fields["key"]

@@ -187,6 +187,10 @@ def test_without_a_usable_journal_nothing_is_changed_or_replaced(site, server):
     with journal(site) as db:
         db.execute("PRAGMA user_version = 99")
     assert "newer release" in site.stdio().fails("write_file", path="f", content="2")
+    server = site.stdio()
+    assert "newer release" in server.fails("store_context", key="k", content="v")
+    assert "No note 'k'" in server.fails("query_context", key="k")
+    server.stop()
     path = next(site.state.glob("*/journal.db"))
     path.write_bytes(b"not a database" * 100)
     assert "damaged" in site.stdio().fails("delete_file", path="f")
