@@ -12,7 +12,6 @@ from handyman.dashboard.query import Query
 from handyman.errors import HandymanError
 from handyman.journal.journal import Journal
 from handyman.journal.records import Edit
-from handyman.registry.registry import Registry
 from handyman.sandbox.jobs import Jobs
 from handyman.store.database import StoreError
 from handyman.text.clip import compact_json
@@ -50,7 +49,7 @@ def call(query: Query) -> object:
     return asdict(logged) | {"edits": edits}
 
 
-async def jobs(query: Query) -> object:
+def jobs(query: Query) -> object:
     query.require("get_job")
     masker = Masker(secrets_of(query.services.settings))
     return [
@@ -73,7 +72,7 @@ async def jobs(query: Query) -> object:
 
 def _visible(query: Query) -> Collection[str] | None:
     """Another process may have tools that this one withholds. What those read must not come out here."""
-    return query.services.use(Registry).catalogue.permitted if query.services.settings.tools else None
+    return query.catalogue.permitted if query.services.settings.tools else None
 
 
 def _heading(logged: Logged) -> dict[str, object]:

@@ -104,7 +104,8 @@ class Dashboard:
             raise RpcError(REFUSED, "There is no such route.", 404)
         read = _READS[name]
         origin = f"{request.url.scheme}://{request.url.netloc}{request.scope.get('root_path', '')}"
-        query = Query(self._services, request.query_params, origin, self._token)
+        catalogue = self._services.use(Registry).catalogue
+        query = Query(self._services, catalogue, request.query_params, origin, self._token)
         return _json(await (read(query) if inspect.iscoroutinefunction(read) else in_thread(read, query)))
 
     def _log_in(self, request: Request, token: str) -> Response:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from handyman.errors import HandymanError
-from handyman.registry.registry import Registry
+from handyman.registry.catalogue import Catalogue
 from handyman.services import Services
 
 _PAGE = 50
@@ -18,6 +18,7 @@ class NotPermittedError(HandymanError):
 @dataclass(frozen=True)
 class Query:
     services: Services
+    catalogue: Catalogue
     values: Mapping[str, str]
     origin: str
     """The server's address, as the browser reached it."""
@@ -34,10 +35,9 @@ class Query:
         return min(int(given), _MOST)
 
     def may(self, tool: str) -> bool:
-        return tool in self.services.use(Registry).catalogue.permitted
+        return tool in self.catalogue.permitted
 
     def require(self, *tools: str) -> None:
         """One of them is enough."""
         if not any(map(self.may, tools)):
-            catalogue = self.services.use(Registry).catalogue
-            raise NotPermittedError(catalogue.why_not(tools[0], catalogue.view("")))
+            raise NotPermittedError(self.catalogue.why_not(tools[0], self.catalogue.view("")))

@@ -112,6 +112,7 @@ function editView(edit, reload) {
       const { ok, text } = await act("undo_edit", { edit_id: String(edit.id), force });
       if (ok) await reload();
       else if (text.includes("force=true")) {
+        fill(document.getElementById("toasts"));
         const warning = "This has changed since. Undoing drops the later changes too; you can undo that in turn.";
         fill(conflict, h("span", warning), h("button.danger", { onclick: undo(true) }, "Undo anyway"));
       }

@@ -36,6 +36,7 @@ async function show(event) {
   fill(app, h("div.frame", sidebar(section), main));
   if (event) {
     scrollTo(0, 0);
+    fill(document.getElementById("toasts"));
     main.querySelector("h1")?.focus();
   }
 }

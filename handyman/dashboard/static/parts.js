@@ -43,19 +43,21 @@ export function select(attributes, options, chosen) {
   return h("select", attributes, options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
 }
 
+/** One that offers an action, or tells of trouble, stays until it is dismissed or replaced. */
 export function toast(text, tone, action) {
-  const element = h("div.toast", { "data-tone": tone }, h("span", text), action);
+  const stays = action || tone === "bad";
+  const dismiss = h("button.dismiss", { "aria-label": "Dismiss", onclick: () => element.remove() }, icon("close"));
+  const element = h("div.toast", { "data-tone": tone }, h("span", text), action, stays && dismiss);
   document.getElementById("toasts").replaceChildren(element);
-  const leave = () => (element.matches(":hover, :focus-within") ? setTimeout(leave, 2000) : element.remove());
-  setTimeout(leave, action || tone === "bad" ? 12000 : 4000);
+  if (!stays) setTimeout(() => element.remove(), 6000);
 }
 
 /** Calls a tool and tells how it went. With `undone`, the message offers to take the change back. */
 export async function act(tool, values, undone) {
   const { ok, text } = await callTool(tool, values).catch((problem) => ({ ok: false, text: problem.message }));
-  const edit = ok && undone && may("undo_edit") && [...text.matchAll(/\bedit (\d+)/g)].at(-1);
+  const edit = ok && undone && may("undo_edit") && text.match(/ undo_edit (\d+) takes it back\.$/m);
   const undo = async () => (await act("undo_edit", { edit_id: edit[1] })).ok && undone();
-  toast(text, ok ? "good" : "bad", edit && h("button", { onclick: undo }, "Undo"));
+  toast(edit ? text.replace(edit[0], "") : text, ok ? "good" : "bad", edit && h("button", { onclick: undo }, "Undo"));
   return { ok, text };
 }
 
