@@ -14,21 +14,31 @@ import trafilatura
 from lxml import html  # type: ignore[import-untyped]
 
 from handyman.web.markdown import to_markdown
+from handyman.web.symbols import spell_out
 
 Element = Any
 
-_NOT_TEXT = "//script | //style | //template | //svg | //iframe | //select | //datalist | //head | //title"
+_NOT_TEXT = (
+    "//script | //style | //template[not(@shadowrootmode)] | //svg | //iframe | //select | //datalist"
+    " | //head | //title"
+)
 _HIDDEN = (
-    "//dialog[not(@open)] | //body//*[@hidden and @hidden!='until-found' and not(@role='tabpanel')]"
+    "//dialog[not(@open)] | //body//*[@hidden and @hidden!='until-found']"
     " | //body//*[contains(translate(@style, ' ', ''), 'display:none') and not(.//pre)]"
 )
+# What a click on a tab or on a folded heading shows.
+_FOLDED = "@role='tabpanel' or preceding-sibling::*[1]/descendant-or-self::*[@aria-expanded]"
 # lxml parses these, and then refuses to move text that holds one.
 _CONTROLS = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
     r"|&#0*(?:[1-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d);?|&#x0*(?:[1-8bcef]|1[\da-f]|fff[ef])(?![\da-f]);?",
     re.IGNORECASE,
 )
-_MAIN = "ancestor-or-self::*[self::main or self::article or @role='main'][1]"
+_MAIN = "ancestor-or-self::*[self::main or @role='main'][1]"
+_ARTICLE = "ancestor-or-self::article[1][not(preceding-sibling::article or following-sibling::article)]"
+_HEADING = "h1 | h2 | h3 | h4"
+_IN_SENTENCE = "parent::p or parent::li[text()[normalize-space()]] or parent::td"
+_LABELS = "@aria-expanded or @role='tab' or parent::h2 or parent::h3 or parent::h4"
 _WRAPPERS = {"div", "section", "article", "main", "form", "center", "table", "tbody", "tr", "td"}
 _FURNITURE_TAGS = {"nav", "footer", "button", "noscript"}
 _FURNITURE_ROLES = {"navigation", "banner", "contentinfo", "search", "dialog"}
@@ -46,6 +56,7 @@ def read_html(text: str, url: str) -> tuple[str, str]:
     title = root.xpath("string((//title[not(ancestor::svg)])[1])").strip() or root.xpath("string(//h1)")
     description = root.xpath("string(//meta[@name='description']/@content)")
     base = root.xpath("string(//base/@href)")
+    spell_out(root)
     _drop_unseen(root)
     weights = _article_weights(root)
     content = _container(root, weights)
@@ -75,7 +86,7 @@ def _drop_unseen(root: Element) -> None:
     # Some pages hide all of their content until a script has run.
     most = max(_ARTICLE_CHARS, _length(root) / 2)
     for element in root.xpath(_HIDDEN):
-        if _length(element) < most:
+        if _length(element) < most and not (element.xpath(_FOLDED) and not _is_links(element)):
             element.drop_tree()
 
 
@@ -112,11 +123,17 @@ def _container(root: Element, weights: Counter[Element]) -> Element:
             break
         found = child
     # What the author marked as the content is all wanted, though only a part of it reads like prose.
-    if marked := found.xpath(_MAIN):
+    if marked := found.xpath(_MAIN) or found.xpath(_ARTICLE):
         return marked[0]
     # Nor is one paragraph the content of a page that is mostly a table, a listing or code.
     half = (_length(root) - _link_length(root)) / 2
-    while found is not root and _length(found) < half:
+    # The heading, code and further articles are wanted too, however short.
+    wanted = "descendant::pre | descendant::article"
+    while found is not root and (
+        _length(found) < half
+        or len(found.xpath(wanted)) < len(root.xpath(wanted))
+        or found.xpath("not(.//h1) and preceding-sibling::*[1]/descendant-or-self::h1[not(.//a)]")
+    ):
         found = found.getparent()
     return found
 
@@ -127,6 +144,10 @@ def _length(element: Element) -> int:
 
 def _link_length(element: Element) -> int:
     return sum(map(_length, element.iter("a")))
+
+
+def _is_links(element: Element) -> bool:
+    return 2 * _link_length(element) > _length(element)
 
 
 def _furniture(content: Element, weights: Counter[Element]) -> list[Element]:
@@ -143,12 +164,29 @@ def _furniture(content: Element, weights: Counter[Element]) -> list[Element]:
 
 
 def _is_furniture(element: Element, weight: int, half: float) -> bool:
-    if element.tag in _FURNITURE_TAGS or element.get("role") in _FURNITURE_ROLES:
-        return weight < _ARTICLE_CHARS and not element.xpath("ancestor::blockquote | parent::h2 | parent::h3")
-    names = f"{element.get('class', '')} {element.get('id', '')}".lower().replace("_", " ")
-    if weight or element.tag not in ("div", "aside", "header", "ul", "span", "form"):
+    if element.tag in ("button", "span") and element.xpath(_IN_SENTENCE):
         return False
-    suspect = _FURNITURE_NAMES.search(names) or (
-        element.tag == "aside" and 2 * _link_length(element) > _length(element)
+    if element.tag == "button":
+        return not element.xpath(_LABELS)
+    if element.tag == "footer" and element.xpath("ancestor::blockquote | ancestor::article"):
+        return _is_links(element)
+    if element.tag in _FURNITURE_TAGS or element.get("role") in _FURNITURE_ROLES:
+        return weight < _ARTICLE_CHARS or _is_contents(element)
+    if element.tag == "ul" and element.xpath("ancestor::header[not(ancestor::article)]"):
+        return _is_links(element)
+    if element.tag not in ("div", "aside", "header", "ul", "span", "form"):
+        return False
+    # A section's id is made from its heading, which may well be "Cookies".
+    names = element.get("class", "") + ("" if element.xpath(_HEADING) else f" {element.get('id', '')}")
+    suspect = _FURNITURE_NAMES.search(names.lower().replace("_", " ")) or (
+        element.tag == "aside" and _is_links(element)
     )
-    return bool(suspect) and _length(element) < half and not element.xpath(".//pre | .//h1")
+    if not suspect or (weight and not _is_contents(element)):
+        return False
+    return _length(element) < half and not element.xpath(".//pre | .//h1")
+
+
+def _is_contents(element: Element) -> bool:
+    """A list of the page's own headings, which can fill a whole answer."""
+    inward = sum(map(_length, element.xpath(".//a[starts-with(@href, '#')]")))
+    return inward > 0.8 * _length(element)

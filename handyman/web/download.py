@@ -5,20 +5,18 @@ import ssl
 from base64 import b64encode
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
-from functools import cached_property
 
-import certifi
 import httpx
 from socksio import SOCKSError
 
 from handyman import __version__
-from handyman.errors import ToolError, explain
+from handyman.errors import ToolError
 from handyman.services import Services
 from handyman.text.wording import shorten
 from handyman.threads import in_thread
 from handyman.web import compression
 from handyman.web.guard import Guard
-from handyman.web.proxies import proxy_for
+from handyman.web.transports import Transports, endpoint
 from handyman.web.urls import follow, refresh_target, shown
 
 SECONDS = 30
@@ -47,7 +45,7 @@ class Download:
 
 class Downloader:
     def __init__(self, services: Services) -> None:
-        self._environ = services.settings.environ
+        self._transports = Transports(services)
 
     async def get(self, url: httpx.URL, guard: Guard, seconds: float = SECONDS) -> Download:
         """The response, whatever its status."""
@@ -70,41 +68,25 @@ class Downloader:
         raise ToolError(f"Stopped after {REDIRECTS} redirects, before {shown(url)}")
 
     async def _hop(self, url: httpx.URL, guard: Guard, cookies: httpx.Cookies) -> Download:
-        host, port = url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80)
-        request = httpx.Request("GET", url, headers=_HEADERS | _credentials(url), cookies=cookies)
-        proxy = proxy_for(url.scheme, host, port, self._environ)
+        host, port = endpoint(url)
+        request = httpx.Request("GET", url, headers=_HEADERS | _credentials(url))
+        # With this, a cookie goes back as the bytes that came, whatever they spell.
+        request.headers.encoding = "latin-1"
+        cookies.set_cookie_header(request)
+        proxy = self._transports.proxy(url)
         if proxy:
             await in_thread(guard.check_for_proxy, host, port)
         hosts = [host] if proxy else await in_thread(guard.addresses, host, port)
         # A transport of its own: a pool would share one name's verified connection with another name.
         async with (
-            await in_thread(self._transport, proxy) as transport,
+            await in_thread(self._transports.open, url) as transport,
             aclosing(await _send(transport, request, hosts)) as response,
         ):
-            response.request = request
-            cookies.extract_cookies(response)
+            received = httpx.Response(response.status_code, headers=response.headers.raw, request=request)
+            received.headers.encoding = "latin-1"
+            cookies.extract_cookies(received)
             body = b"" if response.has_redirect_location else await _read(response)
         return Download(url, response.status_code, response.headers, body)
-
-    def _transport(self, proxy: str | None) -> httpx.AsyncHTTPTransport:
-        try:
-            return httpx.AsyncHTTPTransport(verify=self._tls, proxy=proxy)
-        except (ValueError, httpx.InvalidURL):
-            # The value may hold a password, so it is not repeated.
-            raise ToolError(
-                "The proxy variable is not an http, https or socks5 URL. Tell the user."
-            ) from None
-
-    @cached_property
-    def _tls(self) -> ssl.SSLContext:
-        file, folder = self._environ.get("SSL_CERT_FILE"), self._environ.get("SSL_CERT_DIR")
-        try:
-            context = ssl.create_default_context(cafile=file or None, capath=folder or None)
-        except OSError as error:
-            raise ToolError(f"SSL_CERT_FILE cannot be used: {explain(error)}. Tell the user.") from None
-        if not (file or folder):
-            context.load_verify_locations(certifi.where())
-        return context
 
 
 async def _send(
@@ -146,8 +128,10 @@ def _next_url(download: Download) -> httpx.URL | None:
     if download.status in (301, 302, 303, 307, 308) and "location" in download.headers:
         return follow(download.url, download.headers["location"])
     if download.status == 200 and (reference := refresh_target(download.body)):
-        target = follow(download.url, reference)
-        return None if target == download.url else target
+        # A page that tries to open an app is itself the answer.
+        with suppress(ToolError):
+            target = follow(download.url, reference)
+            return None if target == download.url else target
     return None
 
 

@@ -17,6 +17,7 @@ _HTML_START = re.compile(
 _TAG = re.compile(
     r"<(?:!doctype|html|body|title|div|p|h[1-6]|a|br|pre|ul|table|span|script|b)[\s/>]|</\w+>", re.I
 )
+_FEED_START = re.compile(r"\s*(?:<\?[^>]*>\s*)*<(?:rss|feed|urlset|sitemapindex)\b")
 _JSON_START = re.compile(r'\s*(?:\[\s*)*(?:\{\s*"|")')
 # A string, or the blanks between tokens. Parsing would round numbers and drop repeated keys.
 _JSON_PART = re.compile(r'("(?:[^"\\]++|\\.)*+")|\s+')
@@ -49,7 +50,8 @@ def _read_text(body: bytes, content_type: str, kind: str, url: str) -> tuple[str
         )
     if ("json" in kind or _JSON_START.match(sample)) and (compact := _compact_json(text)):
         return "", compact
-    if _HTML_START.match(sample) or (("html" in kind or not kind) and _TAG.search(sample)):
+    labelled = ("html" in kind or not kind) and not _FEED_START.match(sample)
+    if _HTML_START.match(sample) or (labelled and _TAG.search(sample)):
         from handyman.web.article import read_html
 
         return read_html(text, url)

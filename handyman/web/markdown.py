@@ -9,8 +9,18 @@ from lxml import html  # type: ignore[import-untyped]
 from markdownify import MarkdownConverter
 
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight-source|highlight)-(?!default|none|text)([\w+#]+)")
-_GUTTERS = ".//*[contains(@class, 'lineno') or contains(@class, 'gutter')][ancestor::pre or self::td[.//pre]]"
-_LAYOUT_TABLES = "descendant-or-self::table[@role='presentation' or .//table or .//pre or .//h1 or .//h2]"
+_GUTTERS = (
+    ".//*[contains(@class, 'lineno') or contains(@class, 'gutter')][ancestor::pre or self::td[.//pre]]"
+    "[not(normalize-space(translate(., '0123456789.:|\xa0', '')))]"
+)
+_LAYOUT_TABLES = (
+    "descendant-or-self::table[@role='presentation' or .//table or .//h1 or .//h2 or (.//pre and not(.//th))]"
+)
+# markdownify takes these for inline tags, and would run their words together.
+_BLOCKS = (
+    *("address", "aside", "center", "details", "fieldset", "figure", "footer", "form", "header", "legend"),
+    *("main", "nav", "summary", "template"),
+)
 _TABLE_PARTS = (
     ". | tbody | thead | tfoot | td | th | tr | tr/* | tbody/tr | tbody/tr/* | thead/tr | thead/tr/*"
 )
@@ -20,6 +30,9 @@ _PERMALINKS = {"¶", "#", "§", "🔗", "\u200b", "\uf0c1"}
 class _Converter(MarkdownConverter):
     def convert_pre(self, el: Any, text: str, parent_tags: set[str]) -> str:
         code = text.strip("\n").rstrip()
+        if "_inline" in parent_tags:
+            # A table's cell has only one line.
+            return "<br>".join(f"`{line}`" for line in code.split("\n") if line)
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", code))])
         return f"\n\n{fence}{el.get('lang', '')}\n{code}\n{fence}\n\n" if code else ""
 
@@ -34,12 +47,20 @@ class _Converter(MarkdownConverter):
 
     def convert_sup(self, el: Any, text: str, parent_tags: set[str]) -> str:
         # Else 10<sup>6</sup> would read as 106.
-        return f"^{text}" if text[:1].isalnum() or text[:1] in ("-", "−") else text
+        if not (text[:1].isalnum() or text[:1] in ("-", "−")):
+            return text
+        return f"^({text})" if re.search(r"\w ?[-+−/]", text) else f"^{text}"
+
+    def convert_button(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        # Tabs stand side by side, with no space between them.
+        return f"{text} " if el.get("role") == "tab" else text
 
 
 def to_markdown(element: Any, url: str, base: str) -> str:
     """Changes `element`. Links are made absolute from the page's `url` and its `<base>`."""
     _tidy_links(element, _absolute(url, base) or url)
+    for block in element.iter(*_BLOCKS):
+        block.tag = "div"
     _tidy_code(element)
     _tidy_tables(element)
     converter = _Converter(
@@ -80,7 +101,7 @@ def _tidy_links(element: Any, base: str) -> None:
 def _tidy_code(element: Any) -> None:
     for extra in element.xpath(_GUTTERS + " | .//pre//button"):
         extra.drop_tree()
-    for block in list(element.iter("pre")):
+    for block in list(element.iter("pre", "textarea")):
         classes = block.xpath("@class | code/@class | ../@class | ../../@class")
         language = _LANGUAGE.search(" ".join(classes[::-1]))
         # Highlighters end a line with <br>, or put each in a <div> or a <code>.
@@ -90,7 +111,7 @@ def _tidy_code(element: Any) -> None:
                 line.tail = ("" if last else "\n") + (line.tail or "")
         code = block.text_content()
         block.clear(keep_tail=True)
-        block.text = code.replace("\xa0", " ")
+        block.tag, block.text = "pre", code.replace("\xa0", " ")
         block.set("lang", language[1] if language else "")
 
 

@@ -1,6 +1,8 @@
 """Fetched pages, kept for a few minutes so that paging sees one version and costs no request."""
 
 import asyncio
+import pickle
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -9,6 +11,7 @@ import httpx
 from handyman.errors import ToolError
 from handyman.services import Services
 from handyman.text.wording import shorten
+from handyman.threads import in_thread
 from handyman.web.download import Download, Downloader
 from handyman.web.extraction import Page
 from handyman.web.guard import Guard
@@ -16,7 +19,7 @@ from handyman.web.urls import shown
 from handyman.workers.pool import Workers
 
 _KEEP_SECONDS = 600
-_KEEP_CHARS = 16_000_000
+_KEEP_BYTES = 4 * 1024 * 1024
 _KEEP_PAGES = 32
 _WORK_SECONDS = 60
 _ADVICE = {
@@ -38,17 +41,18 @@ class Pages:
         self._guard = Guard(services.settings.fetch_allow)
         self._downloader = services.use(Downloader)
         self._workers = services.use(Workers)
-        self._kept: dict[httpx.URL, tuple[Fetched, asyncio.TimerHandle]] = {}
+        self._kept: dict[httpx.URL, tuple[bytes, asyncio.TimerHandle]] = {}
 
     async def get(self, url: httpx.URL, *, fresh: bool) -> Fetched:
         if not fresh and url in self._kept:
-            return self._kept[url][0]
+            return await in_thread(_unpack, self._kept[url][0])
         download = await self._downloader.get(url, self._guard)
         if download.status >= 300:
             raise await self._refusal(download)
         fetched = Fetched(download.url, await self._extract(download))
+        packed = await in_thread(_pack, fetched)
         for known_as in (url, fetched.url):
-            self._keep(known_as, fetched)
+            self._keep(known_as, packed)
         return fetched
 
     async def passages(self, page: Page, query: str, start: int, room: int) -> list[str]:
@@ -77,16 +81,26 @@ class Pages:
                 message = f"{message.rstrip()}\nIt said: {shorten(said, 300)}"
         return ToolError(message.rstrip())
 
-    def _keep(self, url: httpx.URL, fetched: Fetched) -> None:
+    def _keep(self, url: httpx.URL, packed: bytes) -> None:
         self._forget(url)
         timer = asyncio.get_running_loop().call_later(_KEEP_SECONDS, self._forget, url)
-        self._kept[url] = fetched, timer
-        while len(self._kept) > _KEEP_PAGES or (len(self._kept) > 2 and self._chars() > _KEEP_CHARS):
+        self._kept[url] = packed, timer
+        while len(self._kept) > _KEEP_PAGES or (len(self._kept) > 2 and self._bytes() > _KEEP_BYTES):
             self._forget(next(iter(self._kept)))
 
-    def _chars(self) -> int:
-        return sum(len(fetched.page.text) for fetched, _ in self._kept.values())
+    def _bytes(self) -> int:
+        return sum(len(packed) for packed, _ in self._kept.values())
 
     def _forget(self, url: httpx.URL) -> None:
         if url in self._kept:
             self._kept.pop(url)[1].cancel()
+
+
+def _pack(fetched: Fetched) -> bytes:
+    """As a string, a page with one emoji takes four bytes a character."""
+    return zlib.compress(pickle.dumps(fetched), 1)
+
+
+def _unpack(packed: bytes) -> Fetched:
+    fetched: Fetched = pickle.loads(zlib.decompress(packed))
+    return fetched

@@ -10,6 +10,7 @@ from handyman.text.wording import shorten
 from handyman.web.guard import is_loopback
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
+_MARKDOWN_LINK = re.compile(r"\[[^\]]*\]\((\S+)\)")
 _STUB_BYTES = 4096
 _INACTIVE = re.compile(r"<noscript.*?</noscript>|<!--.*?-->", re.IGNORECASE | re.DOTALL)
 _REFRESH_TAG = re.compile(r"<meta\s[^<>]*?http-equiv=[\"']?refresh[^<>]*>", re.IGNORECASE)
@@ -17,8 +18,10 @@ _REFRESH_TARGET = re.compile(r"content=[\"']?[0-5] ?[;,] ?(?:url ?= ?)?[\"']?([^
 
 
 def parse_url(given: str) -> httpx.URL:
-    """Quotes around it are dropped, and a missing scheme is https, or http for this machine."""
+    """Quotes or a link around it are dropped. A missing scheme is https, or http for this machine."""
     text = given.strip()
+    if link := _MARKDOWN_LINK.fullmatch(text):
+        text = link[1]
     if text[:1] + text[-1:] in ("<>", '""', "''", "``"):
         text = text[1:-1]
     if text.startswith((".", "/")) and not text.startswith("//"):

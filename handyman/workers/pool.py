@@ -76,8 +76,10 @@ class Workers:
         while self._idle.get(module):
             process, timer = self._idle[module].popitem()
             timer.cancel()
-            if process.returncode is None:
+            # The end of its output is seen sooner than its exit status.
+            if process.returncode is None and process.stdout and not process.stdout.at_eof():
                 return process
+            self._end(process)
         return None
 
     def _keep(self, module: str, process: Process) -> None:

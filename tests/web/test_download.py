@@ -74,6 +74,16 @@ def test_a_cookie_lasts_through_the_redirects_of_one_call_only(reader, allowed):
     assert reader.ok("fetch_content", url=echo) == "none"
 
 
+@pytest.mark.parametrize("cookie", ["a=\xe9", "a=\xc3\xa9"])
+def test_a_cookie_that_is_not_ascii_goes_back_as_it_came(reader, allowed, cookie):
+    reader.ok("fetch_content", url=allowed.redirect(allowed.serve("in"), Set_Cookie=cookie))
+    assert allowed.requests[-1].headers["Cookie"] == cookie
+
+
+def test_a_page_that_tries_to_open_an_app_is_read(read):
+    assert read("<meta http-equiv=refresh content='0;url=app://open'><p>Room 12") == "Room 12"
+
+
 def test_a_password_in_a_url_goes_to_that_server_alone(origin, allowed):
     url = origin.redirect(allowed.serve("hi")).replace("//", "//me:pw@")
     download(url, Guard([origin.address, allowed.address]))

@@ -101,6 +101,7 @@ def test_a_name_that_does_not_resolve_is_refused_behind_a_proxy_too():
     [
         ("docs.test/a b#c", "https://docs.test/a%20b"),
         (" <http://docs.test> ", "http://docs.test"),
+        ("[The docs](http://docs.test/a_(b))", "http://docs.test/a_(b)"),
         ("localhost:81", "http://localhost:81"),
         ("docs.test:81/a", "https://docs.test:81/a"),
         ("https://bücher.test/é?a=%2F", "https://xn--bcher-kva.test/%C3%A9?a=%2F"),

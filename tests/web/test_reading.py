@@ -86,6 +86,59 @@ def test_a_page_with_no_article_gives_its_visible_text(read, page, expected):
 
 
 @pytest.mark.parametrize(
+    ("page", "expected"),
+    [
+        ("<main><article>{long}</article><article><p>Use -x.</article></main>", "Use -x."),
+        ("<article>{long}</article><article><p>Use -x.</article>", "Use -x."),
+        ("<div><h1>Harbour</h1></div><div>{long}</div>", "# Harbour"),
+        ("<div>{long}</div><div><pre>make install</pre></div>", "```\nmake install\n```"),
+        ("<main>{long}<div id=cookies><h2>Cookies</h2><p>Pass a jar.</div>", "Pass a jar."),
+        ("<main>{long}<p>Pick <span class=menu>Save</span>, <button>OK</button>.", "Pick Save, OK."),
+        ("<main>{long}<button aria-expanded=false>Refunds?</button><p hidden>Yes.", "Refunds?\n\nYes."),
+        ("<main>{long}<div><button role=tab>Linux</button><button role=tab>Mac</button>", "Linux Mac"),
+        ("<article>{long}<footer>Measured in 1999.</footer></article>", "Measured in 1999."),
+    ],
+)
+def test_a_short_part_beside_a_long_article_is_kept(read, page, expected):
+    assert expected in read(page.format(long="".join(map(PROSE.format, range(50)))))
+
+
+def test_a_long_table_of_contents_does_not_crowd_out_the_article(read):
+    links = "".join(f"<li><a href=#{n}>{PROSE.format(n)[3:40]}</a>" for n in range(20))
+    story = "".join(map(PROSE.format, range(30)))
+    for menu in (
+        f"<div class=toc><ul>{links}</ul></div>",
+        f"<div role=navigation><ul>{links}</ul></div>",
+        f"<header><ul>{links.replace('#', 'page')}</ul></header>",
+    ):
+        assert "# Harbour\n\nPart 0" in read(f"<main><h1>Harbour</h1>{menu}{story}")
+
+
+@pytest.mark.parametrize(
+    ("page", "expected"),
+    [
+        ("<p><math><mfrac><mn>1</mn><mrow><mi>n</mi><mo>+</mo><mn>2</mn></mrow></mfrac></math>", "$1/(n+2)$"),
+        (
+            "<p><span class=katex><math><mn>2</mn><annotation encoding=application/x-tex>x^2</annotation>"
+            "</math><span>x2</span></span>",
+            "$x^2$",
+        ),
+        ("<p>2<sup>n+1</sup>", "2^(n+1)"),
+        ("<ul><li><input type=checkbox checked> a<li><input type=checkbox>b</ul>", "- [x] a\n- [ ] b"),
+        ("<table><tr><th>SSO<tr><td><svg aria-label=No></svg></table>", "| SSO |\n| --- |\n| No |"),
+        ("<table><tr><th>Use<tr><td><pre>a\nb</pre></table>", "| Use |\n| --- |\n| `a`<br>`b` |"),
+        ("<details><summary>Cost</summary>5</details><address>7 Quay</address>", "Cost\n\n5\n\n7 Quay"),
+        ("<pre><code class=with-linenos>x = 1</code></pre>", "```\nx = 1\n```"),
+        ("<textarea>if a:\n  b</textarea>", "```\nif a:\n  b\n```"),
+        ("<html><frameset><frame src=http://a.test/b></frameset>", "Frame: <http://a.test/b>"),
+        ("<rss><item><title>News</title></item></rss>", "<rss><item><title>News</title></item></rss>"),
+    ],
+)
+def test_markup_that_carries_meaning_is_not_flattened(read, page, expected):
+    assert read(page) == expected
+
+
+@pytest.mark.parametrize(
     ("words", "codec", "in_header", "in_page"),
     [
         (RUSSIAN, "cp1251", "windows-1251", None),

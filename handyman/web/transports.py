@@ -1,0 +1,46 @@
+"""Connections that follow the operator's proxy and certificate variables, those in `.env` included."""
+
+import ssl
+from functools import cached_property
+
+import certifi
+import httpx
+
+from handyman.errors import ToolError, explain
+from handyman.services import Services
+from handyman.web.proxies import proxy_for
+
+
+def endpoint(url: httpx.URL) -> tuple[str, int]:
+    return url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80)
+
+
+class Transports:
+    def __init__(self, services: Services) -> None:
+        self._environ = services.settings.environ
+
+    def proxy(self, url: httpx.URL) -> str | None:
+        return proxy_for(url.scheme, *endpoint(url), self._environ)
+
+    def open(self, url: httpx.URL) -> httpx.AsyncHTTPTransport:
+        """For requests to this URL's server alone. It blocks."""
+        # Certificates take time and memory to load. A context without any trusts nobody.
+        tls = self._tls if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        try:
+            return httpx.AsyncHTTPTransport(verify=tls, proxy=self.proxy(url))
+        except (ValueError, httpx.InvalidURL):
+            # The value may hold a password, so it is not repeated.
+            raise ToolError(
+                "The proxy variable is not an http, https or socks5 URL. Tell the user."
+            ) from None
+
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        file, folder = self._environ.get("SSL_CERT_FILE"), self._environ.get("SSL_CERT_DIR")
+        try:
+            context = ssl.create_default_context(cafile=file or None, capath=folder or None)
+        except OSError as error:
+            raise ToolError(f"SSL_CERT_FILE cannot be used: {explain(error)}. Tell the user.") from None
+        if not (file or folder):
+            context.load_verify_locations(certifi.where())
+        return context
