@@ -10,6 +10,8 @@ _WORD_IN_CELL = 24
 # As print.css has them: the width of the text and a table's size in points, and the rest in ems.
 _WIDTH, _TABLE_SIZE, _SMALLEST = 476, 9.2, 6.0
 _LETTER, _PADDING = 0.58, 1.4
+# Characters, were every cell as full as the fullest.
+_TALL_ROW = 2000
 _UNSPACED = "\u0e00-\u0eff\u2e80-\u9fff\uff00-\uffef"
 _VERBATIM = ("pre", "head", "style", "{http://www.w3.org/2000/svg}svg")
 
@@ -17,6 +19,10 @@ _VERBATIM = ("pre", "head", "style", "{http://www.w3.org/2000/svg}svg")
 def fit_to_page(root: Element) -> None:
     for table in root.iter("table"):
         _shrink(table)
+    for row in root.iter("tr"):
+        # Kept in one piece, a tall row would leave the page before it empty.
+        if any(len("".join(cell.itertext())) * len(row) > _TALL_ROW for cell in row):
+            row.set("style", f"break-inside: auto; {row.get('style', '')}")
     _break_long_words(root, _WORD_IN_TEXT)
 
 

@@ -33,7 +33,10 @@ _ELEMENTS = re.compile(
     "|tr|tt|u|ul|var|wbr|svg|g|defs|use|image|path|rect|circle|ellipse|line|polyline|polygon|text|tspan"
     "|A|B|I|P|BR|HR|IMG|DIV|SPAN|CENTER|TABLE|T[RDH]|SU[BP]|H[1-6]"
 )
+_BARE_OPENING = re.compile(r"<(?!(?:br|BR|hr|HR|wbr|p|li|d[dt]|t[rdh])>)(\w+)>")
 _DIRECTED = {"paragraph", "heading", "bullet_list", "ordered_list", "blockquote", "table"}
+# These may open in a paragraph and close after it.
+_SPANNING = {"details", "div", "center"}
 # The same Han character is drawn differently in each of these.
 _LANGUAGES = {"ja": "[\u3040-\u30ff]", "ko": "[\uac00-\ud7af]", "zh": "[\u4e00-\u9fff]"}
 
@@ -124,7 +127,10 @@ def _code_line(markup: str) -> str:
 
 
 def _prepare(tokens: Sequence[Token]) -> None:
+    blocks = "".join(token.content for token in tokens if token.type == "html_block")
+    closed_in_blocks = _closed_tags(blocks)
     for index, token in enumerate(tokens):
+        _show_unclosed(token.children or (), closed_in_blocks)
         if token.type.removesuffix("_open") in _DIRECTED:
             first = next((tokens[i] for i in range(index, len(tokens)) if tokens[i].type == "inline"), None)
             if first and _is_right_to_left(_plain(first)):
@@ -132,6 +138,20 @@ def _prepare(tokens: Sequence[Token]) -> None:
         for part in (token, *(token.children or ())):
             if part.type in ("html_block", "html_inline"):
                 part.content = _known_html(part.content, is_block=part is token)
+
+
+def _closed_tags(markup: str) -> set[str]:
+    return set(re.findall(r"</(\w+)", markup))
+
+
+def _show_unclosed(parts: Sequence[Token], closed_elsewhere: set[str]) -> None:
+    """`Box<I>` and "use a <table>" are text too. As tags they would restyle the rest of the document."""
+    tags = [part for part in parts if part.type == "html_inline"]
+    closed = _closed_tags("".join(tag.content for tag in tags))
+    for tag in tags:
+        opening = _BARE_OPENING.fullmatch(tag.content)
+        if opening and opening[1] not in closed and opening[1] not in _SPANNING & closed_elsewhere:
+            tag.type = "text"
 
 
 def _known_html(markup: str, *, is_block: bool) -> str:

@@ -124,6 +124,8 @@ def test_a_file_reads_the_same_however_it_was_saved(convert, codec, ending):
             "Put it in <title> or <script> or <style>, <your name>.",
             "<title> or <script> or <style>, <your name>.",
         ),
+        ("Box<I> and List<A> go in a <table> or <pre>.", "Box<I> and List<A> go in a <table> or <pre>."),
+        ("A <b>bold</b><br>word and <i>no end", "A bold word and <i>no end"),
         ("<textarea>\n\nAfter", "After"),
         ("---\ntitle: '</title><b>\"A\" & B'\n---\nx", '</title><b>"A" & B'),
         ("```nonsense\n<b>&amp;\n```", "<b>&amp;"),
@@ -145,6 +147,12 @@ def test_an_image_is_found_from_the_source_or_the_root(convert, site, target):
     answer, pdf = convert(f"![a]({target})", "docs/a #1.md")
     assert "Skipped" not in answer
     assert pdf.pages[0].images[0].image.size == (30, 20)
+
+
+def test_a_table_row_taller_than_a_page_leaves_no_page_empty(convert):
+    _, pdf = convert(f"# Notes\n\n|a|b|\n|-|-|\n|long|{'word ' * 1200}|")
+    assert "word" in pdf.pages[0].extract_text()
+    assert text_of(pdf).count("word") == 1200
 
 
 def test_the_users_css_wins_and_may_import_and_bring_a_font(convert, site):
