@@ -7,16 +7,17 @@ and the token goes only to `GITEA_URL`.
 import asyncio
 import re
 from collections.abc import AsyncGenerator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlsplit
+
+import httpx
+from socksio import SOCKSError
 
 from handyman.errors import ToolError
 from handyman.services import Services
 from handyman.text.wording import shorten
 from handyman.threads import in_thread
-
-if TYPE_CHECKING:
-    import httpx
+from handyman.web.transports import Transports
 
 Record = dict[str, Any]
 
@@ -39,7 +40,7 @@ class Gitea:
         # A password in the URL would replace the token, and show in messages.
         parts = urlsplit(settings.gitea_url.removesuffix("/api/v1"))
         self._url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
-        self._is_local = parts.hostname in ("localhost", "127.0.0.1", "::1")
+        self._transports = services.use(Transports)
         self._token = settings.gitea_token
         self._client: httpx.AsyncClient | None = None
         self._opening = asyncio.Lock()
@@ -99,17 +100,15 @@ class Gitea:
             raise self._not_gitea(response)
         return issues, int(total)
 
-    async def _request(self, method: str, path: str, **options: Any) -> "httpx.Response":
+    async def _request(self, method: str, path: str, **options: Any) -> httpx.Response:
         async with self._opening:
             client = self._client = self._client or await in_thread(self._open)
-        import httpx
-
         unsure = _UNSURE if method == "POST" else ""
         url = f"{self._url}/api/v1/repos/{self.repository}/issues{path}"
         try:
             async with asyncio.timeout(_SECONDS):
                 response = await client.request(method, url, **options)
-        except (httpx.ConnectError, httpx.InvalidURL) as error:
+        except (httpx.ConnectError, httpx.ProxyError, httpx.InvalidURL, SOCKSError) as error:
             raise ToolError(
                 f"Cannot reach Gitea at {self._url} ({error}). Start it, or correct GITEA_URL."
             ) from None
@@ -122,15 +121,15 @@ class Gitea:
             raise self._refusal(response, unsure)
         return response
 
-    def _open(self) -> "httpx.AsyncClient":
-        import httpx
-
+    def _open(self) -> httpx.AsyncClient:
         headers = {"Authorization": f"token {self._token}", "Accept": "application/json"}
-        # A proxy cannot reach this machine's loopback, and must not see the token on the way.
-        transport = httpx.AsyncHTTPTransport() if self._is_local else None
+        try:
+            transport = self._transports.open(httpx.URL(self._url))
+        except httpx.InvalidURL as error:
+            raise ToolError(f"GITEA_URL is not valid ({error}). The user must correct it.") from None
         return httpx.AsyncClient(headers=headers, timeout=None, transport=transport)
 
-    def _refusal(self, response: "httpx.Response", unsure: str) -> ToolError:
+    def _refusal(self, response: httpx.Response, unsure: str) -> ToolError:
         status, body = response.status_code, _json(response)
         message = str(body.get("message") or "") if isinstance(body, dict) else ""
         # Some versions quote a token that they do not know.
@@ -159,19 +158,19 @@ class Gitea:
             )
         return ToolError(f"Gitea refused the request ({said}).{unsure if status >= 500 else ''}")
 
-    def _issue(self, response: "httpx.Response") -> Record:
+    def _issue(self, response: httpx.Response) -> Record:
         issue: Record = _json(response)
         if not _is_issue(issue):
             raise self._not_gitea(response)
         return issue
 
-    def _records(self, response: "httpx.Response") -> list[Record]:
+    def _records(self, response: httpx.Response) -> list[Record]:
         records = _json(response)
         if not isinstance(records, list):
             raise self._not_gitea(response)
         return records
 
-    def _not_gitea(self, response: "httpx.Response") -> ToolError:
+    def _not_gitea(self, response: httpx.Response) -> ToolError:
         unsure = _UNSURE if response.request.method == "POST" else ""
         return ToolError(f"{self._url} did not answer as Gitea does. Check GITEA_URL.{unsure}")
 
@@ -184,7 +183,7 @@ def _is_issue(value: object) -> bool:
     return isinstance(value, dict) and "number" in value and isinstance(value.get("title"), str)
 
 
-def _json(response: "httpx.Response") -> Any:
+def _json(response: httpx.Response) -> Any:
     try:
         return response.json()
     except ValueError:

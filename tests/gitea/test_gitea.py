@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from tests.harness import free_port
+from tests.web.origin import Origin
 
 TOOLS = {"gitea_list_issues", "gitea_read_issue", "gitea_create_issue"}
 
@@ -76,3 +77,19 @@ def test_a_gitea_on_loopback_is_not_reached_through_a_proxy(site, faulty):
     server = connect(site, f"http://127.0.0.1:{free_port()}", HTTP_PROXY=faulty.url)
     assert "Cannot reach Gitea" in server.fails("gitea_list_issues")
     assert not faulty.requests
+
+
+def test_a_proxy_that_the_env_file_names_is_used(site):
+    with Origin() as proxy:
+        proxy.serve("[]", path="/api/v1/repos/a/b/issues", X_Total_Count=0)
+        (site.out / "env").write_text(f"HTTP_PROXY={proxy.url}\n")
+        # Were the proxy passed over, this address would be the test's own server too, without a look-up.
+        url = proxy.url.replace("127.0.0.1", "0.0.0.0")
+        server = connect(site, url, "--env-file", site.out / "env")
+        assert server.ok("gitea_list_issues") == "0 open issues in a/b."
+        assert proxy.requests[0].path.startswith(url)
+
+
+def test_a_missing_certificate_file_is_named(site, faulty):
+    server = connect(site, faulty.url.replace("http", "https"), SSL_CERT_FILE=site.out / "gone.pem")
+    assert "SSL_CERT_FILE cannot be used" in server.fails("gitea_list_issues")
