@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 _HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
 _NAME_CHARS = 120
 _DESCRIPTION_CHARS = 4000
+_LEAST_CHARS = 200
 # The fields of each kind of block, the required and then the optional. All are strings.
 _FIELDS = {
     "text": (("text",), ()),
@@ -56,13 +57,20 @@ def translate_tools(prefix: str, entries: Iterable[Any]) -> tuple[Tool, ...]:
 def translate_result(result: Mapping[str, Any], max_chars: int) -> object:
     """What a handler of ours would return."""
     given = result.get("content") or []
-    blocks = [_block(item, max_chars) for item in (given if isinstance(given, list) else [given])]
+    items = given if isinstance(given, list) else [given]
+    # The registry caps text blocks. Embedded files share one cap here.
+    files = sum(isinstance(item, dict) and item.get("type") == "resource" for item in items)
+    blocks = [_block(item, max(_LEAST_CHARS, max_chars // max(1, files))) for item in items]
     # Clients drop structuredContent, so it must not be the only place of the answer.
-    if result.get("structuredContent") is not None and all(block["type"] != "text" for block in blocks):
+    if result.get("structuredContent") is not None and not any(map(_has_text, blocks)):
         blocks.append(content.text(clip_json(result["structuredContent"], max_chars)))
     if result.get("isError"):
         return Failure(blocks or "The tool failed, and its server gave no reason.")
     return blocks or None
+
+
+def _has_text(block: Block) -> bool:
+    return block["type"] == "text" and bool(block["text"].strip())
 
 
 def _block(item: Any, max_chars: int) -> Block:

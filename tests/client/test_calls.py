@@ -172,3 +172,13 @@ def test_without_a_configuration_the_client_is_not_imported(site):
     command = [HANDYMAN[0], "-X", "importtime", *HANDYMAN[1:]]
     assert "handyman.client" not in site.cli("tools", command=command).stderr
     assert "handyman.client" in site.cli("tools", *configured(site), command=command).stderr
+
+
+def test_embedded_files_share_one_cap_and_blank_text_does_not_hide_the_answer(site):
+    server = site.stdio(*configured(site, kid=scripted()), MCP_MAX_RESULT_CHARS=5000)
+    file = {"type": "resource", "resource": {"uri": "file:///a", "text": "line\n" * 900}}
+    blocks = server.call("kid__reply", result=json.dumps({"content": [file] * 10})).result["content"]
+    assert len(blocks) == 10
+    assert sum(len(block["resource"]["text"]) for block in blocks) <= 5000
+    blank = {"content": [{"type": "text", "text": ""}], "structuredContent": {"a": 1}}
+    assert '{"a":1}' in str(server.call("kid__reply", result=json.dumps(blank)).result)
