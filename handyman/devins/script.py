@@ -17,6 +17,8 @@ _CALL = re.compile(r"(?:<devin>)?[^\S\n]*/([\w.-]+)(?=\s|\{|`|</devin>|$)", re.A
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})[^\S\n]*(?:json\w?)?\s*(?=[{\[])", re.IGNORECASE)
 _FENCE_LINE = re.compile(r"(?:`{3,}|~{3,})[^`\n]*$", re.MULTILINE)
 _DATA_FENCE = re.compile(r"(?:`{3,}|~{3,})(?![`~]| *devin)", re.IGNORECASE)
+# Such as `path: src`, or `Arguments: {"path": "src"}`.
+_STRAY_ARGUMENTS = re.compile(r'"|[a-z_]+ *(?:=|: )|(?![/<])[^\n{]*\{\s*"')
 _BLANK = re.compile(r"\s*")
 _INDENT = re.compile(r"[^\S\n]*")
 _FOREIGN_BLOCK = re.compile(
@@ -76,7 +78,7 @@ def _arguments(text: str, at: int, name: str, line: int, *, fenced: bool) -> tup
             raise ScriptError(error.lineno, f"the arguments of /{name} are not JSON: {error.msg}.") from None
         except (ValueError, RecursionError) as error:
             raise ScriptError(line, f"in the arguments of /{name}, {error}.") from None
-    elif text.startswith('"', start) or (not fenced and _DATA_FENCE.match(text, start)):
+    elif _STRAY_ARGUMENTS.match(text, start) or (not fenced and _DATA_FENCE.match(text, start)):
         arguments = None
     if fence and text.startswith(fence[1], closing := _after(_BLANK, text, at)):
         at = closing

@@ -153,3 +153,12 @@ def test_any_text_is_parsed_or_refused_with_its_line(pieces):
         assert 1 <= int(re.match(r"line (\d+)", str(error))[1]) <= text.count("\n") + 1
     else:
         assert all("/a" in text.split("\n")[line - 1] for line in lines)
+
+
+@pytest.mark.parametrize("arguments", ["edit_id: 1", "edit_id=1", 'With these: {"edit_id": 1}'])
+def test_a_call_does_not_run_without_arguments_that_are_written_another_way(site, arguments):
+    script = site.out / "a.devin"
+    script.write_text(f'/write_file\n{{"path": "a", "content": "x"}}\n/undo_edit\n{arguments}\n')
+    done = site.cli("devins", "run", script)
+    assert done.returncode == 2
+    assert "line 3: the arguments of /undo_edit must be one JSON object" in done.stderr
