@@ -18,6 +18,7 @@ def pytest_configure(config):
 
 
 def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="run tests/faults at full size")
     for marker in _OPT_IN:
         parser.addoption(f"--{marker}", action="store_true", help=f"also run the tests marked {marker}")
 

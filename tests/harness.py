@@ -14,6 +14,7 @@ import time
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import httpx
 
@@ -87,6 +88,16 @@ def message(method, params=None, request_id=1):
 
 def tool_call(name, arguments=None, request_id=1, **params):
     return message("tools/call", {"name": name, "arguments": arguments or {}, **params}, request_id)
+
+
+def open_request(web, body, headers):
+    """A socket on which a request was sent, for a test that hangs up."""
+    connection = socket.create_connection(("127.0.0.1", urlsplit(web.url).port))
+    content = json.dumps(body).encode()
+    fields = {"Host": "localhost", "Content-Length": len(content), **headers}
+    head = "POST /mcp HTTP/1.1\r\n" + "".join(f"{name}: {value}\r\n" for name, value in fields.items())
+    connection.sendall(head.encode() + b"\r\n" + content)
+    return connection
 
 
 @dataclass

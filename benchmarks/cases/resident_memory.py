@@ -1,8 +1,48 @@
-from benchmarks.measure import Row
+from benchmarks.measure import Row, Wire
+from tests.harness import tool_call
+
+# Each with its share of 100 calls. The same files and notes are used throughout, so no growth is the data's.
+MIX = [
+    (40, "add", {"a": 1, "b": 2}),
+    (30, "read_file", {"path": "a.py"}),
+    (8, "list_files", {"recursive": True}),
+    (8, "query_context", {"keyword": "Which cache did we pick?"}),
+    (4, "read_file", {"path": "missing.py"}),
+    (2, "store_context", {"key": "cache", "content": "We picked SQLite for the cache."}),
+    (2, "store_context", {"key": "cache", "content": "We picked files for the cache."}),
+    (2, "search_files", {"query": "value"}),
+    (1, "replace_in_file", {"path": "a.py", "old_text": "first", "new_text": "second"}),
+    (1, "replace_in_file", {"path": "a.py", "old_text": "second", "new_text": "first"}),
+    (2, "run_command", {"command": "echo hi"}),
+]
 
 
 def run(site, options):
+    site.write("a.py", "first = 0\n" + "value = 1\n" * 200)
     server = site.http()
     assert server.tools()
-    megabytes = server.memory() * 1.048576
-    yield Row("Resident memory, idle HTTP server", f"{megabytes:.0f} MB", "", megabytes, " MB", at_most=70)
+
+    def row(when, at_most):
+        megabytes = server.memory() * 1.048576
+        return Row(f"Resident memory, {when}", f"{megabytes:.1f} MB", "", megabytes, " MB", at_most)
+
+    def work(calls):
+        for _ in range(calls // 100):
+            for share, wire in wires:
+                for _ in range(share):
+                    assert b'"result"' in wire()
+
+    yield row("idle HTTP server", 60)
+    wires = [(share, Wire(server.url, tool_call(tool, arguments))) for share, tool, arguments in MIX]
+    work(20_000)
+    warm = row("", None)
+    work(80_000)
+    end = row("after 100,000 mixed calls", 60)
+    yield end
+    yield Row(
+        "The same, against its warm-up",
+        end.ours,
+        f"after 20,000: {warm.ours}",
+        end.result / warm.result,
+        at_most=1.01,
+    )

@@ -123,8 +123,8 @@ def _value(tool: Tool, name: str, given: Any, required: bool) -> Any:
     rule = tool.properties.get(name, {})
     exact = name in tool.entry.get("exact", ())
     if given is None:
-        # Where leaving it out means "everything", a null must not pass for that.
-        return "" if exact and not required and rule.get("type") == "string" else None
+        # For a destructive tool, leaving it out may mean "everything", and a null must not pass for that.
+        return "" if exact and tool.destructive and not required and rule.get("type") == "string" else None
     optional = not required and not exact
     if optional and given in ("", []):
         return None

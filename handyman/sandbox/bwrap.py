@@ -24,15 +24,22 @@ class Mount:
     """A path, or an open descriptor; the target's own path by default."""
 
 
-def bwrap_argv(
-    program: str, mounts: Sequence[Mount], *, network: bool, cwd: str, argv: Sequence[str]
-) -> list[str]:
+@dataclass(frozen=True)
+class Bubblewrap:
+    program: str
+    network: bool
+    nesting: bool
+    """Whether a command may make user namespaces. In one, it can drop a read-only mount and rename `.git`."""
+
+
+def bwrap_argv(bwrap: Bubblewrap, mounts: Sequence[Mount], cwd: str, argv: Sequence[str]) -> list[str]:
     """A later mount lies over an earlier one.
 
     There is no `--new-session`: the runner starts bwrap in a session without a terminal, and in the one
     process group a single signal reaches the sandbox's init, however early it comes.
     """
-    words = [program, *_ISOLATION, *([] if network else ["--unshare-net"])]
+    words = [bwrap.program, *_ISOLATION]
+    words += ["--unshare-net"] * (not bwrap.network) + ["--disable-userns"] * (not bwrap.nesting)
     for mount in mounts:
         words += _words(mount)
     return [*words, "--remount-ro", "/", "--chdir", cwd, "--", *argv]

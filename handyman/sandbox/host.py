@@ -11,6 +11,7 @@ from handyman.sandbox.bwrap import Mount
 from handyman.sandbox.environment import HOME, SETTINGS, certificate_paths
 from handyman.sandbox.toolchains import is_in_workspace, toolchain_paths
 from handyman.services import Services
+from handyman.settings.saved import leads_through
 from handyman.settings.schema import Settings
 from handyman.settings.state import state_path, write_private
 from handyman.workspace.gitconfig import UserGit, read_small
@@ -35,14 +36,19 @@ def host_mounts(services: Services) -> list[Mount]:
     if _lies_in(settings.cache_dir, (*system, *extra)) and not is_in_workspace(settings.cache_dir, settings):
         with suppress(OSError):
             settings.cache_dir.mkdir(parents=True, exist_ok=True)
-    private = [settings.state_root, settings.cache_dir, *filter(None, [settings.env_file])]
+    private = [
+        settings.state_root,
+        settings.cache_dir,
+        settings.settings_file,
+        *filter(None, [settings.env_file]),
+    ]
     return [
         *(Mount("read", str(path)) for path in system),
         *links,
         *home_mask,
         *(Mount("read", str(path)) for path in extra),
         *_masks(
-            [*_secrets(Path("/etc")), *(p for p in private if not is_in_workspace(p, settings))],
+            [*_secrets(Path("/etc")), *(p for p in private if not leads_through(p, settings.base_dir))],
             (*system, *extra),
         ),
         *own,

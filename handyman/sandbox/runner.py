@@ -16,8 +16,8 @@ from functools import cached_property, partial
 from handyman import limits
 from handyman.errors import ToolError, explain
 from handyman.programs import trusted_program
-from handyman.sandbox.bwrap import Mount, bwrap_argv
-from handyman.sandbox.environment import command_environment
+from handyman.sandbox.bwrap import Bubblewrap, Mount, bwrap_argv
+from handyman.sandbox.environment import command_environment, spare_broken_venv
 from handyman.sandbox.host import host_mounts
 from handyman.sandbox.process import Outcome, Run
 from handyman.sandbox.tree import Caps, default_memory_cap
@@ -62,9 +62,10 @@ class Sandbox:
         self._settings = services.settings
         self._workspace = services.use(Workspace)
         self._environment = command_environment(services.settings)
-        self._caps = Caps(4096, default_memory_cap())
+        memory = (self._settings.sandbox_memory_mb or 0) * limits.MIB or default_memory_cap()
+        self._caps = Caps(self._settings.sandbox_processes, memory)
         self._running: set[Run] = set()
-        self._bwrap: str | None = None
+        self._bwrap: Bubblewrap | None = None
 
     async def aclose(self) -> None:
         for run in self._running:
@@ -104,8 +105,11 @@ class Sandbox:
     def status(self) -> str:
         if not self._settings.sandbox:
             return "off (MCP_SANDBOX=off): commands run with all your rights"
-        network = "on" if self._settings.sandbox_network else "off"
-        return self.problem() or f"works (Bubblewrap; network {network})"
+        if problem := self.problem():
+            return problem
+        bwrap = self._working_bwrap()
+        weaker = "; nested namespaces are possible, so a command can get at .git" * bwrap.nesting
+        return f"works (Bubblewrap; network {'on' if bwrap.network else 'off'}{weaker})"
 
     @cached_property
     def _host_mounts(self) -> list[Mount]:
@@ -114,21 +118,24 @@ class Sandbox:
         except OSError as error:
             raise ToolError(f"The sandbox needs {self._settings.state_dir}: {explain(error)}.") from None
 
-    def _working_bwrap(self) -> str:
-        if self._bwrap is None:
-            program = trusted_program("bwrap", self._settings)
-            cause = self._trial(program) if program else "bwrap is not installed"
-            if program is None or cause:
-                raise ToolError(f"The sandbox does not work, so no command can run: {cause}. {_FIX}")
-            self._bwrap = program
-        return self._bwrap
+    def _working_bwrap(self) -> Bubblewrap:
+        if self._bwrap:
+            return self._bwrap
+        cause: str | None = "bwrap is not installed"
+        if program := trusted_program("bwrap", self._settings):
+            # Bubblewrap before 0.8, and any in some containers, cannot forbid nesting.
+            for nesting in dict.fromkeys([self._settings.sandbox_nesting, True]):
+                bwrap = Bubblewrap(program, self._settings.sandbox_network, nesting)
+                if (cause := self._trial(bwrap)) is None:
+                    self._bwrap = bwrap
+                    return bwrap
+        raise ToolError(f"The sandbox does not work, so no command can run: {cause}. {_FIX}")
 
-    def _trial(self, program: str) -> str | None:
+    def _trial(self, bwrap: Bubblewrap) -> str | None:
         try:
             with self._workspace.folder(ROOT) as root:
                 mounts = [*self._host_mounts, Mount("read", str(self._workspace.root), root)]
-                network = self._settings.sandbox_network
-                argv = bwrap_argv(program, mounts, network=network, cwd="/", argv=["/bin/sh", "-c", ":"])
+                argv = bwrap_argv(bwrap, mounts, "/", ["/bin/sh", "-c", ":"])
                 process = self._popen(argv, self._environment, "/", mounts)
         except OSError as error:
             return explain(error)
@@ -151,13 +158,11 @@ class Sandbox:
         try:
             if not self._settings.sandbox:
                 return self._popen(command.argv, environment, cwd, ())
-            program = self._working_bwrap()
+            bwrap = self._working_bwrap()
+            environment = spare_broken_venv(self._workspace.root, cwd, self._host_mounts) | environment
             with self._workspace_mounts(command) as inner:
                 mounts = [*self._host_mounts, *command.mounts, *inner]
-                argv = bwrap_argv(
-                    program, mounts, network=self._settings.sandbox_network, cwd=cwd, argv=command.argv
-                )
-                return self._popen(argv, environment, "/", mounts)
+                return self._popen(bwrap_argv(bwrap, mounts, cwd, command.argv), environment, "/", mounts)
         except OSError as error:
             if error.errno == errno.E2BIG:
                 raise ToolError("The command is over 128 KiB. Write it to a script, and run that.") from None
@@ -185,9 +190,10 @@ class Sandbox:
         workspace = self._workspace
         # Made before any command runs, so that none can plant something under these names.
         workspace.make_hidden_folders()
-        mounts = [Mount("write", str(workspace.root))]
         hidden = [path for path in workspace.hidden if workspace.status(path)]
         with ExitStack() as opened:
+            root = opened.enter_context(workspace.folder(ROOT))
+            mounts = [Mount("write", str(workspace.root), root)]
             # A mount point cannot be renamed, so these keep a hidden folder where the next mask goes.
             for above in sorted({above for path in hidden for above in ancestors(path)}):
                 descriptor = opened.enter_context(workspace.folder(above))
@@ -195,7 +201,7 @@ class Sandbox:
             mounts += [Mount("hide-folder", f"{workspace.root}/{path}") for path in hidden]
             if not command.writes_git and self._settings.sandbox_git != "write":
                 with suppress(FileNotFoundError):
-                    git = os.open(f"{workspace.root}/.git", os.O_PATH | os.O_NOFOLLOW)
+                    git = os.open(".git", os.O_PATH | os.O_NOFOLLOW, dir_fd=root)
                     opened.callback(os.close, git)
                     if not stat.S_ISLNK(os.fstat(git).st_mode):
                         mounts.append(Mount("read", f"{workspace.root}/.git", git))

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from handyman.settings.load import PACKAGE_DIR
+from handyman.settings.saved import leads_through
 from handyman.settings.schema import Settings
 
 # A variable that names a toolchain's folder, and where in the home that is when it is not set.
@@ -75,7 +76,7 @@ def toolchain_paths(settings: Settings, system: tuple[Path, ...]) -> Iterator[Pa
 
 def is_in_workspace(path: Path, settings: Settings) -> bool:
     """Whether the way to `path` leads through the workspace."""
-    return any(Path(os.path.realpath(p)).is_relative_to(settings.outer_dir) for p in (path, *path.parents))
+    return leads_through(path, settings.outer_dir)
 
 
 def _installation(folder: Path) -> Iterator[Path]:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from handyman.errors import ConfigError, explain
 from handyman.settings import saved
 from handyman.settings.envfile import read_env_file
 from handyman.settings.schema import Settings
+from handyman.text.wording import did_you_mean
 
 PACKAGE_DIR = Path(__file__).resolve().parent.parent
 
@@ -56,6 +57,7 @@ def load_settings(
         sources.append(_Source(".env", read_env_file(env_file), env_file.parent))
         environ = {**sources[-1].variables, **environ}
 
+    warnings += _near_misses(environ)
     found, origins = _parse(sources)
     base = found["base_dir"] = _workspace(found.get("base_dir"), checkout, home)
     standalone = checkout is not None and base == checkout.base_dir.resolve()
@@ -113,6 +115,15 @@ def _parse(sources: Sequence[_Source]) -> tuple[dict[str, Any], dict[str, str]]:
             origins[setting.name] = source.name
             break
     return found, origins
+
+
+def _near_misses(names: Iterable[str]) -> list[str]:
+    """A mistyped MCP_READ_ONLY must not pass in silence. Other programs use the prefix too."""
+    known = [name for setting in fields(Settings) for name in setting.metadata.get("variables", ())]
+    guesses = {
+        n: did_you_mean(n, known, 0.85) for n in names if n.upper().startswith("MCP_") and n not in known
+    }
+    return [f"{name} is not a setting.{guess}" for name, guess in guesses.items() if guess]
 
 
 def _given(source: _Source, name: str) -> str:

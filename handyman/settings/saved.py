@@ -5,7 +5,6 @@ root only narrows. The operator's key never goes to a saved URL; `updating` ties
 """
 
 import os
-from collections.abc import Mapping
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -64,7 +63,6 @@ def at_start(unsaved: Settings) -> Settings:
     except ToolError as error:
         settings, notes = replace(unsaved, unsaved=unsaved), [f"{error} No saved setting is in use."]
     if settings.base_dir != settings.outer_dir:
-        settings = replace(settings, environ=_without_cut_off_programs(settings))
         notes.append(f"A saved {ROOT_KEY} in {unsaved.settings_file} narrows the workspace.")
     old = unsaved.base_dir / "store" / FILE_NAME
     if os.path.lexists(old):
@@ -135,17 +133,6 @@ def _narrowed(unsaved: Settings, text: str) -> Path:
     if cache.is_relative_to(outer) and os.path.realpath(cache) != str(cache):
         raise ValueError(f"{cache} to be a real folder first")
     return root
-
-
-def _without_cut_off_programs(settings: Settings) -> Mapping[str, str]:
-    """What the model put on PATH before it narrowed the root must not pass for the user's programs."""
-    kept = [
-        folder
-        for folder in settings.environ.get("PATH", os.defpath).split(os.pathsep)
-        if Path(folder).is_relative_to(settings.base_dir)
-        or not leads_through(Path(folder), settings.outer_dir)
-    ]
-    return {**settings.environ, "PATH": os.pathsep.join(kept)}
 
 
 def leads_through(path: Path, folder: Path) -> bool:

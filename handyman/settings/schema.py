@@ -1,5 +1,6 @@
 """Every setting: its variable, its parser and its default. `.env.example` explains each to users."""
 
+import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -40,6 +41,9 @@ class Settings:
     sandbox: bool = _setting("MCP_SANDBOX", values.switch, True)
     sandbox_network: bool = _setting("MCP_SANDBOX_NETWORK", values.switch, True)
     sandbox_git: str = _setting("MCP_SANDBOX_GIT", values.choice("read", "write"), "read")
+    sandbox_nesting: bool = _setting("MCP_SANDBOX_NESTING", values.switch, False)
+    sandbox_processes: int = _setting("MCP_SANDBOX_PROCESSES", values.whole(8), 4096)
+    sandbox_memory_mb: int | None = _setting("MCP_SANDBOX_MEMORY_MB", values.whole(16))
     sandbox_read: tuple[Path, ...] = _setting("MCP_SANDBOX_READ", values.paths, ())
     sandbox_env: tuple[str, ...] = _setting("MCP_SANDBOX_ENV", values.words, ())
 
@@ -90,6 +94,13 @@ class Settings:
     warnings: tuple[str, ...] = ()
     unsaved: "Settings | None" = field(default=None, repr=False, compare=False)
     """These settings as they were before the saved ones were laid under them."""
+
+    @property
+    def journal_file(self) -> Path:
+        """Its paths are relative to the root, so a narrowed root has a journal of its own."""
+        if self.base_dir == self.outer_dir:
+            return self.state_dir / "journal.db"
+        return self.state_dir / f"journal-{hashlib.sha256(bytes(self.base_dir)).hexdigest()[:12]}.db"
 
     @property
     def workspace_root(self) -> Path:

@@ -64,6 +64,11 @@ def test_a_bad_value_stops_start_up_with_one_line_that_names_it(site, name, valu
     assert "zq81" not in done.stderr
 
 
+def test_a_mistyped_name_gets_a_warning(site):
+    done = site.cli("tools", MCP_READONLY="on", MCP_OF_ANOTHER_PROGRAM="1")
+    assert done.stderr == "WARNING: MCP_READONLY is not a setting. Did you mean 'MCP_READ_ONLY'?\n"
+
+
 def test_the_workspaces_own_env_file_is_loaded_only_when_asked_and_then_with_a_warning(site):
     file = site.write(".env", "MCP_TOOLS=add\n")
     assert len(names(site.cli("tools", cwd=site.ws, MCP_BASE_DIR=None))) > 1

@@ -269,3 +269,43 @@ def test_the_servers_own_data_is_masked_inside_a_folder_that_is_mounted(site):
     for folder in inside.values():
         (folder / "later").write_text("zq81")
     assert stdout(server, f"ls {site.out}; grep -rs zq81 {site.out}; :").split() == ["cache", "state"]
+
+
+def test_a_command_cannot_make_a_namespace_in_which_to_drop_the_protection_of_git(site, server):
+    nested = "unshare --user --mount true"
+    assert "unshare failed" in server.fails("run_command", command=nested)
+    allowed = site.http(MCP_SANDBOX_NESTING="on")
+    allowed.ok("run_command", command=nested)
+    assert "nested namespaces" in allowed.banner
+
+
+def test_a_bwrap_that_cannot_forbid_nesting_works_and_says_so(site):
+    refuse = 'case "$*" in *--disable-userns*) echo "bwrap: Unknown option" >&2; exit 1;; esac'
+    program(site.out / "bin/bwrap", f'{refuse}\nexec {shutil.which("bwrap")} "$@"')
+    server = site.http(PATH=f"{site.out}/bin:/usr/bin:/bin")
+    assert "nested namespaces" in server.banner
+    server.ok("run_command", command="true")
+
+
+def test_uv_leaves_a_venv_alone_whose_python_is_not_in_the_sandbox(site, server):
+    program(site.out / "python", "")
+    site.write("pyproject.toml", '[project]\nname = "p"\nversion = "1"\nrequires-python = ">=3"\n')
+    site.write(".venv/pyvenv.cfg", f"home = {site.out}\n")
+    site.write(".venv/lib/installed.py", "")
+    (site.ws / ".venv/bin").mkdir()
+    (site.ws / ".venv/bin/python").symlink_to(site.out / "python")
+    assert "Python 3" in stdout(server, "uv run --offline python -V")
+    assert (site.ws / ".venv/lib/installed.py").exists()
+
+
+@pytest.mark.parametrize(
+    ("variable", "cap", "command"),
+    [
+        ("MCP_SANDBOX_PROCESSES", 20, "for i in $(seq {}); do sleep 1 & done; wait"),
+        ("MCP_SANDBOX_MEMORY_MB", 200, """python3 -c "import time; x = b'x' * ({} << 20); time.sleep(1)" """),
+    ],
+)
+def test_a_command_over_a_cap_is_killed_and_told_why(site, variable, cap, command):
+    server = site.stdio(**{variable: cap})
+    server.ok("run_command", command=command.format(cap // 2))
+    assert variable in server.fails("run_command", command=command.format(2 * cap).replace("1", "100"))

@@ -1,9 +1,7 @@
 import base64
 import json
 import signal
-import socket
 from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import urlsplit
 
 import pytest
 
@@ -12,6 +10,7 @@ from tests.harness import (
     MODERN,
     MODERN_META,
     message,
+    open_request,
     processes_with,
     tool_call,
     unique_seconds,
@@ -102,15 +101,6 @@ def test_a_cancellation_stops_only_its_own_sessions_call(web):
             web.post(cancel, {"Mcp-Session-Id": session})
             assert calls[index].result().content == b""
             wait_until(lambda index=index: not processes_with(sleeps[index]))
-
-
-def open_request(web, body, headers):
-    connection = socket.create_connection(("127.0.0.1", urlsplit(web.url).port))
-    content = json.dumps(body).encode()
-    fields = {"Host": "localhost", "Content-Length": len(content), **headers}
-    head = "POST /mcp HTTP/1.1\r\n" + "".join(f"{name}: {value}\r\n" for name, value in fields.items())
-    connection.sendall(head.encode() + b"\r\n" + content)
-    return connection
 
 
 def test_hanging_up_cancels_a_modern_call_but_not_a_legacy_one(site, web):

@@ -24,7 +24,7 @@ REPAIRS = [
     ({"content": 5.0}, {"content": "5"}),
     ({"text": "a", "maxResults": 3}, {"content": "a", "limit": 3}),
     ({"key": ""}, {"key": ""}),
-    ({"key": None}, {"key": ""}),
+    ({"key": None}, {}),
 ]
 
 

@@ -1,0 +1,108 @@
+"""Many clients, two processes, and clients that vanish. Nothing is lost, and nothing is left."""
+
+import json
+import os
+import socket
+import struct
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from tests.harness import (
+    MODERN,
+    MODERN_META,
+    open_request,
+    processes_with,
+    snapshot,
+    tool_call,
+    unique_seconds,
+    wait_until,
+)
+
+pytestmark = pytest.mark.timeout(1800)
+
+CLIENTS = 64
+BLOCK = 20_000
+
+
+def children(server):
+    return [pid for path in Path(f"/proc/{server.process.pid}/task").glob("*/children") for pid in read(path)]
+
+
+def read(path):
+    with suppress(OSError):
+        return path.read_text().split()
+    return []
+
+
+def descriptors(server, *kinds):
+    """What the server holds open, of these kinds or below these folders."""
+    found = []
+    for path in Path(f"/proc/{server.process.pid}/fd").iterdir():
+        with suppress(OSError):
+            found.append(os.readlink(path))
+    return [name for name in found if name.startswith(tuple(map(str, kinds))) and "context.db" not in name]
+
+
+def test_64_clients_on_two_processes_lose_nothing_and_leave_nothing(site, scale):
+    servers, rounds = [site.http(), site.http()], scale(2, 25)
+    (site.out / "s.txt").write_text("outside")
+    site.write("whole.txt", "0" * BLOCK)
+    site.write("slots.txt", "".join(f"<{client}:0>\n" for client in range(CLIENTS)))
+    outside = snapshot(site.out)
+    pipes = [descriptors(server, "pipe:") for server in servers]
+
+    def work(client):
+        server = servers[client % 2]
+        for turn in range(rounds):
+            name = f"{client}-{turn}"
+            server.ok("append_to_file", path="log.txt", content=f"{name}\n")
+            server.ok(
+                "replace_in_file",
+                path="slots.txt",
+                old_text=f"<{client}:{turn}>",
+                new_text=f"<{client}:{turn + 1}>",
+            )
+            server.ok("write_file", path="whole.txt", content=str(client % 10) * BLOCK)
+            assert len(set(server.ok("read_file", path="whole.txt")[2 : BLOCK + 2])) == 1
+            server.ok("store_context", key=name, content=f"note {name}")
+            assert f"note {name}" in servers[1 - client % 2].ok("query_context", key=name)
+            assert "log.txt:" in server.ok("search_files", query=f"^{name}$", pattern_type="regex")
+            command = server.call("run_command", command=f"echo {name}")
+            assert command.text.endswith(name) or "which is the limit" in command.text
+
+    with ThreadPoolExecutor(CLIENTS) as pool:
+        list(pool.map(work, range(CLIENTS)))
+    names = sorted(f"{client}-{turn}" for client in range(CLIENTS) for turn in range(rounds))
+    assert sorted(site.read("log.txt").decode().split()) == names
+    assert site.read("slots.txt").decode().split() == [f"<{client}:{rounds}>" for client in range(CLIENTS)]
+    assert sorted(os.listdir(site.ws)) == [".mcp_cache", "log.txt", "slots.txt", "whole.txt"]
+    assert snapshot(site.out) == outside
+    for server, before in zip(servers, pipes, strict=True):
+        assert (children(server), descriptors(server, site.ws)) == ([], [])
+        assert len(descriptors(server, "pipe:")) <= len(before) + 4, "beyond the event loop's own"
+        assert server.log == ""
+
+
+def test_clients_that_vanish_in_the_middle_of_a_stream_leave_nothing(site, web, scale):
+    web.ok("run_command", command="true")
+    before = len(descriptors(web, "socket:", "pipe:"))
+    headers = {"Accept": "text/event-stream", "MCP-Protocol-Version": MODERN, "Mcp-Method": "tools/call"}
+    for _ in range(scale(1, 10)):
+        seconds = unique_seconds()
+        call = tool_call("run_command", {"command": f"sleep {seconds}; :"}, _meta=MODERN_META)
+        streams = [open_request(web, call, {**headers, "Mcp-Name": "run_command"}) for _ in range(8)]
+        half_sent = open_request(
+            web, tool_call("write_file", {"path": "a", "content": "x"}), {"Content-Length": 999}
+        )
+        assert all(stream.recv(12) == b"HTTP/1.1 200" for stream in streams)
+        for number, connection in enumerate([*streams, half_sent]):
+            # Every other one ends with a reset, as when a phone leaves the network.
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", number % 2, 0))
+            connection.close()
+        wait_until(lambda seconds=seconds: not processes_with(seconds) and not children(web))
+    wait_until(lambda: len(descriptors(web, "socket:", "pipe:")) <= before)
+    assert json.loads(web.ok("ping"))["name"] == "handyman"
+    assert (os.listdir(site.ws), web.log) == ([".mcp_cache"], "")
