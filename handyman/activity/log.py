@@ -8,7 +8,7 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 from contextvars import ContextVar
 from typing import Any
 
@@ -53,7 +53,20 @@ class CallLog:
         self._closing = threading.Event()
         self._thread: threading.Thread | None = None
 
-    def begin(self, tool: str, arguments: Mapping[str, Any]) -> Call:
+    async def record(
+        self, tool: str, arguments: Mapping[str, Any], work: Awaitable[dict[str, Any]]
+    ) -> dict[str, Any]:
+        """Awaits `work`, which gives the tool's MCP result."""
+        call = self._begin(tool, arguments)
+        try:
+            result = await work
+        except BaseException as error:
+            call.end(("failed" if isinstance(error, Exception) else "cancelled", str(error)))
+            raise
+        call.end(result)
+        return result
+
+    def _begin(self, tool: str, arguments: Mapping[str, Any]) -> Call:
         call = Call(tool, arguments, self._services.settings)
         self._begun.append(call)
         if not self._news.is_set():

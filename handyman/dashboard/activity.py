@@ -8,17 +8,30 @@ from handyman.activity.log import CALLS_KEPT
 from handyman.activity.masking import Masker, secrets_of
 from handyman.activity.table import CallTable, Logged
 from handyman.dashboard.diffs import diffs
-from handyman.dashboard.query import Query
+from handyman.dashboard.query import NotPermittedError, Query
 from handyman.errors import HandymanError
 from handyman.journal.journal import Journal
 from handyman.journal.records import Edit
+from handyman.registry.catalogue import USE_TOOL
 from handyman.sandbox.jobs import Jobs
 from handyman.store.database import StoreError
 from handyman.text.clip import compact_json
 from handyman.text.wording import shorten
 
 _JOB_CHARS = 6000
-_TELLING = ("command", "path", "file_path", "src", "url", "key", "change_key", "query", "keyword", "pattern")
+_TELLING = (
+    "name",
+    "command",
+    "path",
+    "file_path",
+    "src",
+    "url",
+    "key",
+    "change_key",
+    "query",
+    "keyword",
+    "pattern",
+)
 
 
 def calls(query: Query) -> object:
@@ -40,8 +53,10 @@ def call(query: Query) -> object:
     logged = query.services.use(CallTable).get(query["id"])
     if logged is None:
         raise HandymanError(f"This call is no longer among the last {CALLS_KEPT:,}.")
-    if _visible(query) is not None:
+    visible = _visible(query)
+    if visible is not None and logged.tool not in visible:
         query.require(logged.tool)
+        raise NotPermittedError("The call that this one passed on has a row of its own.")
     edits = [
         {"id": edit.id, "undone": bool(edit.undone), **diffs(query, edit)}
         for edit in _edits_of(query, logged, _journalled(query))
@@ -72,7 +87,7 @@ def jobs(query: Query) -> object:
 
 def _visible(query: Query) -> Collection[str] | None:
     """Another process may have tools that this one withholds. What those read must not come out here."""
-    return query.catalogue.permitted if query.services.settings.tools else None
+    return query.catalogue.permitted.keys() - {USE_TOOL} if query.services.settings.tools else None
 
 
 def _heading(logged: Logged) -> dict[str, object]:

@@ -69,14 +69,7 @@ class Registry:
         self, name: str, arguments: Mapping[str, Any], selection: str = "", progress: Progress = no_progress
     ) -> Result:
         """Raises UnknownNameError for a tool that is not on offer; any other failure is a result."""
-        call = self._log.begin(name, arguments)
-        try:
-            result = await self._call(name, arguments, selection, progress)
-        except BaseException as error:
-            call.end(("failed" if isinstance(error, Exception) else "cancelled", str(error)))
-            raise
-        call.end(result)
-        return result
+        return await self._log.record(name, arguments, self._call(name, arguments, selection, progress))
 
     async def _call(
         self, name: str, arguments: Mapping[str, Any], selection: str, progress: Progress

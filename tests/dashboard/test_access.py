@@ -116,6 +116,13 @@ def test_what_tools_leaves_out_cannot_be_read_either(site, server):
     assert [tool["name"] for tool in read(web, "tools")["tools"]] == ["replace_in_file"]
 
 
+def test_use_tool_is_no_way_round_that(site):
+    site.write("a.txt", "private")
+    site.stdio("--tools", "lean").ok("use_tool", name="read_file", arguments={"path": "a.txt"})
+    web = site.http("--tools", "lean,add")
+    assert [get(web, "call", id=call["id"]).status_code for call in ended_calls(web, 2)] == [403, 403]
+
+
 def test_a_bad_request_is_told_why(web):
     for limit in ("x", "0", "-1", "²"):
         assert "limit must be" in get(web, "calls", limit=limit).json()["problem"]

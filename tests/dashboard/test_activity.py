@@ -49,12 +49,13 @@ def test_notes_and_issues_have_diffs_though_an_answer_names_no_edit(web):
     web.ok("store_context", key="a/b", content="old")
     web.ok("store_context", key="a/b", content="new")
     web.ok("store_issue", key="bug", title="It breaks")
+    web.ok("add_project_change", key="fix", change_type="bugfix", summary="Mend bug")
     post_call(web, "update_issue_status", key="bug", status="closed")
-    new_note, note, _, issue = ended_calls(web, 4)
-    assert (new_note["edits"], note["via"], issue["via"]) == ([], "", "dashboard")
-    assert [(t["name"], changed(t)) for call in (note, issue) for t in targets(web, call)] == [
-        ("note a/b", ["-old", "+new"]),
-        ("issue bug", ["-status: open", "+status: closed"]),
+    _, note, _, change, issue = ended_calls(web, 5)
+    assert (change["edits"], note["via"], issue["via"]) == ([], "", "dashboard")
+    assert [(t["name"], changed(t), t["remark"]) for call in (note, issue) for t in targets(web, call)] == [
+        ("note a/b", ["-old", "+new"], ""),
+        ("issue bug", ["-status: open", "+status: closed"], ""),
     ]
 
 
