@@ -8,14 +8,16 @@ from handyman.text.clip import compact_json, fitting
 from handyman.text.wording import shorten
 
 _SHOWN = 5
+# Words are matched, not meanings, so a request that names only its subject misses.
+_AGAIN = "ask again with an action in English, such as 'edit file' or 'search web'"
 
 
 def find(within: Reach, query: str, max_chars: int) -> str:
     found = rank_tools(within.tools, query)[:_SHOWN]
     if not found:
         names = ", ".join(tool.name for tool in within.tools) or "none"
-        return f"No tool matches those words. Ask again in English, or for one of these by name: {names}"
-    head = "Best first." + " Call one through use_tool, with its name and arguments." * within.indirect
+        return f"No tool matches. Name one of these, or {_AGAIN}.\n{names}"
+    head = "Call one through use_tool. " * within.indirect + f"If none fits, {_AGAIN}."
     room = max_chars - len(head) - 2
     return "\n".join([head, *fitting((_entry(tool, room) for tool in found), room + 1)])
 

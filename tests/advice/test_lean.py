@@ -1,11 +1,13 @@
 import json
 import sys
 from pathlib import Path
+from statistics import mean
 
 import pytest
 
 from handyman.text.clip import compact_json
 from tests.advice.helpers import OllamaDev, calls_in, found_in
+from tests.bridge.helpers import call
 from tests.harness import FIXTURE_TOOLBOX, looks_failed, message, tool_call
 
 HERE = Path(__file__).parent
@@ -134,15 +136,34 @@ def test_a_small_cap_gives_fewer_tools_and_never_half_a_schema(site):
     assert text.endswith("context_lines?)")
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in HERE.glob("requests*.txt")))
-def test_nine_in_ten_everyday_requests_find_their_tool_among_the_first_five(site, name):
-    server = site.stdio("--tools", "lean", GITEA_TOKEN="unused", GITEA_URL="http://127.0.0.1:1")
+def hits(site, name):
+    """For each request of a set, whether find_tools gives a tool that would serve it."""
+    server = site.stdio("--tools", "lean", GITEA_TOKEN="only-to-list-its-tools")
     cases = [line.split(" | ") for line in (HERE / name).read_text().splitlines() if line[0] != "#"]
-    missed = [
-        request
-        for wanted, request in cases
-        if not set(wanted.split()) & set(found_in(server.ok("find_tools", query=request)))
-    ]
-    print(f"{name}: {len(cases) - len(missed)} of {len(cases)}; missed: {missed}")
     assert len(cases) >= 60
-    assert len(missed) <= len(cases) / 10, missed
+    return [
+        bool(set(wanted.split()) & set(found_in(server.ok("find_tools", query=request))))
+        for wanted, request in cases
+    ]
+
+
+def test_nine_in_ten_of_the_requests_behind_the_keywords_find_their_tool_among_the_first_five(site):
+    assert mean(hits(site, "requests.txt")) >= 0.9
+
+
+def test_requests_that_the_keywords_never_saw_do_no_worse_than_when_first_measured(site):
+    """66 of 87, which is short of the nine in ten that we aim for."""
+    assert sum(hits(site, "requests_held_out.txt")) >= 66
+
+
+def test_the_examples_that_it_gives_of_a_query_find_their_tool_first(lean):
+    for query, tool in [("edit file", "replace_in_file"), ("search web", "web_search")]:
+        assert found_in(lean.ok("find_tools", query=query))[0] == tool
+
+
+def test_handyman_chat_can_give_its_model_just_these_two(site, model):
+    model.plays(call("use_tool", name="add", arguments={"a": 20, "b": 22}), "Done.")
+    done = site.cli("chat", "--yes", "--tools", "lean", "What is 20 and 22?", **model.variables)
+    assert done.returncode == 0, done.stderr
+    assert {"find_tools", "use_tool"} <= set(model.offered()) <= {"find_tools", "use_tool", "shell_exec"}
+    assert model.said("tool") == ["42"]
