@@ -28,11 +28,16 @@ class StoreError(ToolError):
     """A database cannot be read or written."""
 
 
+class _Connection(sqlite3.Connection):
+    synced = True
+    """Remembered, because SQLite compiles a PRAGMA anew each time."""
+
+
 class Database:
     def __init__(self, path: Path, migrations: Sequence[Migration]) -> None:
         self.path = path
         self._migrations = migrations
-        self._idle: list[tuple[sqlite3.Connection, _Identity]] = []
+        self._idle: list[tuple[_Connection, _Identity]] = []
         # SQLite waits for a lock by sleeping. Threads of one process queue here instead.
         self._writer = threading.Lock()
 
@@ -49,7 +54,9 @@ class Database:
         One that is not `synced` survives a kill, but a power cut may take it, whole.
         """
         with self._writer, self._connection() as connection:
-            connection.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
+            if connection.synced != synced:
+                connection.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
+                connection.synced = synced
             with _transaction(connection, "BEGIN IMMEDIATE"):
                 yield connection
 
@@ -58,7 +65,7 @@ class Database:
             self._idle.pop()[0].close()
 
     @contextmanager
-    def _connection(self) -> Iterator[sqlite3.Connection]:
+    def _connection(self) -> Iterator[_Connection]:
         try:
             connection, identity = self._take()
             try:
@@ -73,7 +80,7 @@ class Database:
         except sqlite3.DatabaseError as error:
             raise self._explained(error) from error
 
-    def _take(self) -> tuple[sqlite3.Connection, _Identity]:
+    def _take(self) -> tuple[_Connection, _Identity]:
         while True:
             try:
                 connection, identity = self._idle.pop()
@@ -98,9 +105,11 @@ class Database:
         except OSError as error:
             raise StoreError(f"Cannot make the folder for {self.path}: {explain(error)}.") from None
 
-    def _open(self) -> sqlite3.Connection:
+    def _open(self) -> _Connection:
         self._prepare()
-        connection = sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(
+            self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=_Connection
+        )
         try:
             connection.row_factory = sqlite3.Row
             due = self._version(connection) < len(self._migrations)

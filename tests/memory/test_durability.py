@@ -14,6 +14,7 @@ from handyman.memory.issues import Issues
 from handyman.memory.model import NotFoundError
 from handyman.services import Services
 from handyman.settings.load import load_settings
+from handyman.store.database import Database
 from tests.harness import snapshot, wait_until
 from tests.memory.support import content, database, exported, found, sql, store
 
@@ -230,3 +231,12 @@ def test_a_move_that_another_workspace_beats_does_not_bring_the_issue_back(site,
         services.use(Issues).move("i", "c", "a")
     assert other.ok("list_issues", project="*") == "i (project b) [open] t"
     asyncio.run(services.aclose())
+
+
+def test_a_write_after_one_that_did_not_wait_for_the_disk_waits_again(tmp_path):
+    database, levels = Database(tmp_path / "a.db", []), []
+    for synced in (True, False, False, True):
+        with database.write(synced=synced) as db:
+            levels.append(db.execute("PRAGMA synchronous").fetchone()[0])
+    database.close()
+    assert levels == [2, 1, 1, 2]

@@ -42,6 +42,8 @@ def test_notes_are_found_by_meaning_as_soon_as_they_are_stored(site, server, mod
     assert found(hybrid, "puppy") == []
     assert found(hybrid, "puppy", project="*") == ["e"]
     assert found(hybrid, "oven cooking time")[0] == "a"
+    assert "note 'e'" in hybrid.ok("undo_edit")
+    assert found(hybrid, "puppy", project="*") == []
     hybrid.ok("undo_edit")
     assert found(hybrid, "puppy exercise") == ["a"]
     assert hybrid.stop() == 0
