@@ -21,7 +21,7 @@ _INTRODUCTION = """# Tool reference
 ## Profiles
 
 Pick profiles, toolsets or tools with `--tools` or `?tools=`; see [Settings](settings.md#choosing-tools).
-`standard` also has whatever you add, and `all` is everything.
+`standard` also has whatever you add, and `all` is everything but `use_tool`.
 
 | Profile | Holds |
 |---|---|"""

@@ -42,6 +42,8 @@ _SYNONYMS = {
     "dst": "destination dest destination_path to",
     "source_path": "path file_path source",
     "patch": "diff",
+    "arguments": "args params parameters",
+    "name": "tool tool_name symbol",
     "edit_id": "id",
     "job_id": "id job",
 }

@@ -27,6 +27,8 @@ _KEY_TYPES: dict[str, type] = {
     "own_cap": bool,
     "requires": str,
     "starts_jobs": bool,
+    "keywords": list,
+    "like": str,
     "phases": list,
     "example": dict,
 }

@@ -10,7 +10,7 @@ from handyman.registry.manifest import Tool
 
 _WORD = re.compile(r"[A-Z]?[a-z]+(?![^\W\d_A-Z])|[A-Z]+(?![^\W\d_])|[^\W\d_]+")
 _NAME = re.compile(r"[\w-]+")
-_URL = re.compile(r"https?://\S+")
+_URL = re.compile(r"(?:https?://|www\.|(?<![\w./-])[\w.-]+\.(?:com|org|net|io|dev|edu|gov)\b)\S*")
 _FILE_NAME = re.compile(r"(?<![\w/-])[\w/-]+\.[A-Za-z]{1,5}\b")
 _ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ed|es|(?<!s)s|e|y)$")
 _FILLER = re.compile(

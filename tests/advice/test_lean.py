@@ -147,13 +147,9 @@ def hits(site, name):
     ]
 
 
-def test_nine_in_ten_of_the_requests_behind_the_keywords_find_their_tool_among_the_first_five(site):
-    assert mean(hits(site, "requests.txt")) >= 0.9
-
-
-def test_requests_that_the_keywords_never_saw_do_no_worse_than_when_first_measured(site):
-    """66 of 87, which is short of the nine in ten that we aim for."""
-    assert sum(hits(site, "requests_held_out.txt")) >= 66
+@pytest.mark.parametrize("requests", ["requests.txt", "requests_held_out.txt"])
+def test_nine_in_ten_requests_find_their_tool_among_the_first_five(site, requests):
+    assert mean(hits(site, requests)) >= 0.9
 
 
 def test_the_examples_that_it_gives_of_a_query_find_their_tool_first(lean):
