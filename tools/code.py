@@ -46,7 +46,8 @@ async def find_symbol(ctx: Context, name: str, symbol_type: str = "any", file_gl
     if found.other_kinds:
         others = " and a ".join(sorted(found.other_kinds))
         return f"No {symbol_type} has that name, but a {others} does.{skipped}"
-    return f"No declaration has that name. Letter case counts; search_workspace finds other text.{skipped}"
+    advice = found.advice or " Letter case counts; search_workspace finds other text."
+    return f"No declaration has that name.{advice}{skipped}"
 
 
 def get_todos(ctx: Context, file_glob: str = "", patterns: Sequence[str] = _MARKERS) -> str:
@@ -55,9 +56,9 @@ def get_todos(ctx: Context, file_glob: str = "", patterns: Sequence[str] = _MARK
     ignore_case = any(word != word.upper() for word in words)
     regex = "|".join(map(_whole_word, words or _MARKERS))
     found = search_sources(ctx.services, regex, file_glob, most_hits(ctx.max_chars), ignore_case=ignore_case)
-    return (
-        grep_listing(found, ctx.max_chars, "Narrow file_glob or patterns.") if found.hits else "None found."
-    )
+    if not found.hits:
+        return "None found." + found.advice
+    return grep_listing(found, ctx.max_chars, "Narrow file_glob or patterns.")
 
 
 def _whole_word(word: str) -> str:

@@ -31,9 +31,10 @@ def replace_in_file(ctx: Context, path: str, old_text: str, new_text: str, repla
         document = plan.read(path)
         replaced = edits.replace(document.text, old_text, new_text, every=replace_all)
         plan.update(document, replaced.text)
-    how = "" if replaced.exact else ", fitted to the file's lines and indentation"
-    summary = f"Replaced {count(replaced.count, 'match', 'matches')} in {path}{how} ({plan.receipt})."
-    return f"{summary}\n{short_diff(document.text, replaced.text)}".rstrip("\n")
+    if replaced.text == document.text:
+        return f"{path} is unchanged: new_text is the same as the text that it replaces."
+    summary = f"Replaced {count(replaced.count, 'match', 'matches')} in {path} ({plan.receipt})."
+    return f"{' '.join([summary, *replaced.notes])}\n{short_diff(document.text, replaced.text)}".rstrip("\n")
 
 
 def insert_after_marker(ctx: Context, path: str, marker: str, content: str) -> str:

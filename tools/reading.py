@@ -39,8 +39,10 @@ def _row(entry: Entry) -> str:
     return "  " * (entry.depth - 1) + entry.path.rpartition("/")[2] + _MARKS[entry.kind]
 
 
-def read_file(ctx: Context, path: str, line_start: int = 1, line_count: int = 100, column: int = 1) -> str:
-    return read_window(ctx, path, line_start, line_count, column)
+def read_file(
+    ctx: Context, path: str, line_start: int = 1, line_count: int = 100, end_line: int = 0, column: int = 1
+) -> str:
+    return read_window(ctx, path, line_start, line_count, column, end_line=end_line)
 
 
 def search_files(
@@ -57,5 +59,6 @@ def search_files(
     found = search(ctx.services, wanted, ctx.use(Workspace).resolve(path), max_results, context_lines)
     if not found.hits:
         looks_like_regex = not wanted.is_regex and any(sign in query for sign in ("|", ".*", "\\", "^"))
-        return "No matches." + ' For a regular expression, set pattern_type="regex".' * looks_like_regex
+        advice = ' For a regular expression, set pattern_type="regex".' * looks_like_regex
+        return "No matches." + (found.advice or advice)
     return grep_listing(found, ctx.max_chars, "Narrow path or file_glob, or raise max_results.")

@@ -69,5 +69,6 @@ def search_workspace(
         ctx.services, pattern, file_glob, limit, ignore_case=ignore_case, context_lines=context_lines
     )
     if not found.hits:
-        return "No matches." + " For alternatives, write a|b without a backslash." * ("\\|" in pattern)
+        advice = " For alternatives, write a|b without a backslash." * ("\\|" in pattern)
+        return "No matches." + (found.advice or advice)
     return grep_listing(found, ctx.max_chars, "Narrow pattern or file_glob, or set context_lines=0.")

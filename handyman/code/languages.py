@@ -48,8 +48,8 @@ _JAVA = """
      (constant_declaration (variable_declarator name: (_) @name)) (enum_constant name: (_) @name)] @property
     (record_declaration (formal_parameters (formal_parameter name: (_) @name) @property))
 """
-_PYTHON_VARIABLE = """(expression_statement (assignment left:
-    [(identifier) @name (pattern_list (identifier) @name)]) @property)"""
+_PYTHON_VARIABLE = """(assignment left:
+    [(identifier) @name (pattern_list (identifier) @name) (tuple_pattern (identifier) @name)]) @property"""
 _PYTHON = f"""
     (class_definition name: (_) @name) @class
     (type_alias_statement left: (type [(identifier) @name (generic_type (identifier) @name)])) @class
@@ -92,11 +92,16 @@ _GO = """
     [(field_declaration (field_identifier) @name) (const_spec (identifier) @name)
      (var_spec (identifier) @name)] @property
 """
-_RUST = """
+_RUST_NAMES = ["(type_identifier) @name", "(scoped_type_identifier name: (_) @name)"]
+_RUST_TYPES = [*_RUST_NAMES, "(primitive_type) @name", *(f"(generic_type type: {n})" for n in _RUST_NAMES)]
+_RUST_TYPES += [f"(reference_type type: {plain})" for plain in _RUST_TYPES]
+# A pattern for each, since an alternation within an alternation loses its field.
+_RUST_IMPLS = " ".join(f"(impl_item type: {target}) @block" for target in _RUST_TYPES)
+_RUST = f"""
     [(struct_item name: (_) @name) (enum_item name: (_) @name) (union_item name: (_) @name)
      (trait_item name: (_) @name) (type_item name: (_) @name) (associated_type name: (_) @name)
      (mod_item name: (_) @name)] @class
-    (impl_item type: [(type_identifier) @name (generic_type type: (_) @name)]) @block
+    {_RUST_IMPLS}
     [(function_item name: (_) @name) (function_signature_item name: (_) @name)
      (macro_definition name: (_) @name)] @function
     [(const_item name: (_) @name) (static_item name: (_) @name) (field_declaration name: (_) @name)

@@ -19,7 +19,7 @@ from handyman.text.lines import to_lf
 from handyman.text.wording import shorten, size
 from handyman.threads import in_thread
 from handyman.workers.pool import Workers
-from handyman.workspace.candidates import Deadline, OutOfTimeError, candidates, source_query
+from handyman.workspace.candidates import Deadline, OutOfTimeError, candidates, glob_advice, source_query
 from handyman.workspace.paths import ROOT, Workspace
 from handyman.workspace.ripgrep import Hint, escape
 from handyman.workspace.search import Found, Hit, excerpt
@@ -67,6 +67,8 @@ async def find(services: Services, name: str, kind: str, file_glob: str, limit: 
         if not found.hits:
             raise ToolError("The search took too long and was stopped. Narrow it with file_glob.") from None
         found.timed_out = True
+    if not found.hits and file_glob:
+        found.advice = await in_thread(glob_advice, services, source_query(name, file_glob), ROOT, Deadline())
     del found.hits[limit:]
     return found
 

@@ -113,12 +113,16 @@ def _nested(source: bytes, found: Sequence[tuple[int, Node, Node]]) -> Iterator[
         if not name:
             continue
         line, position = line + source.count(b"\n", position, name_node.start_byte), name_node.start_byte
-        # Several names can share one declaration, as in `int a, b;`.
-        while around and (around[-1][0].end_byte <= position or around[-1][0] == node):
+        # Several names can share one declaration, as in `int a, b;` and `a = b = 0`.
+        while around and (around[-1][0].end_byte <= position or _is_one_with(node, around[-1][0])):
             around.pop()
         parents = tuple(parent for _, parent in around)
         yield Symbol(name, _KINDS[rank], line, _signature(source, node, name_node), parents)
         around.append((node, name))
+
+
+def _is_one_with(node: Node, other: Node) -> bool:
+    return node == other or node.type == other.type == "assignment"
 
 
 def _signature(source: bytes, node: Node, name: Node) -> str:

@@ -12,6 +12,7 @@ from handyman.patch.place import Placed, place
 from handyman.patch.slips import without_padding
 from handyman.text.lines import to_lf, uses_cr
 from handyman.text.reindent import indent_unit, reindent
+from handyman.text.runs import MOST_LINES, has_too_many_lines
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class _Change:
 
 
 def apply(text: str, patch: Patch, *, has_bom: bool = False) -> str:
+    if has_too_many_lines(text):
+        raise ToolError(f"A file of over {MOST_LINES} lines is not patched. Nothing was changed.")
     if uses_cr(text) and not any("\r" in line.text for hunk in patch.hunks for line in hunk.lines):
         return apply(to_lf(text), patch, has_bom=has_bom).replace("\n", "\r")
     rows = text.split("\n")

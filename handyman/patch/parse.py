@@ -31,6 +31,8 @@ class Line:
     text: str
     ending: str | None = None
     """Where the patch spells it out; empty for "No newline at end of file"."""
+    number: int | None = None
+    """A pasted line number that was taken off the text."""
 
 
 @dataclass(frozen=True)

@@ -82,11 +82,20 @@ def _places(runs: Runs, hunk: Hunk) -> list[Placed]:
     for compared in (_AS_IS, str.rstrip, str.strip):
         for reading in possible:
             old = reading.side("-")
-            if found := runs.find(_old(reading), compared):
+            if found := _found(runs, reading, compared):
                 last = len(runs.lines) - len(old)
                 found = [last] if old[-1].ending == "" and last in found else found
                 return [Placed(reading, at, loose=compared is str.strip) for at in found]
     return []
+
+
+def _found(runs: Runs, hunk: Hunk, compared: Callable[[str], str]) -> list[int]:
+    """What was taken for a line number must be that of its line, or it may have been data."""
+    old = _old(hunk)
+    at = next((x.number - 1 - i for i, x in enumerate(hunk.side("-")) if x.number is not None), None)
+    if at is None:
+        return runs.find(old, compared)
+    return [at] if at >= 0 and Runs(runs.lines[at : at + len(old)]).find(old, compared) else []
 
 
 def _misfit(runs: Runs, hunk: Hunk, name: str) -> ToolError:

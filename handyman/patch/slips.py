@@ -6,7 +6,7 @@ from itertools import groupby
 
 from handyman.patch.parse import Hunk, Line
 from handyman.text.lines import indentation
-from handyman.text.pasted import without_number
+from handyman.text.pasted import are_keys, is_numbered, split_number
 from handyman.text.reindent import opens_block
 
 _CHANGED = ("+", "-")
@@ -14,8 +14,7 @@ _CHANGED = ("+", "-")
 
 def readings(hunk: Hunk) -> Iterator[Hunk]:
     """The likeliest first."""
-    unnumbered = [[replace(x, text=without_number(x.text, gap)) for x in hunk.lines] for gap in ("", " ")]
-    for lines in (list(hunk.lines), *unnumbered):
+    for lines in (list(hunk.lines), *_unnumbered(hunk)):
         # Context that is copied from the file, with no space before it. One bare line gives that away.
         unmarked = [replace(x, sign="", text=" " + x.text) if x.sign == " " else x for x in lines]
         first = [unmarked, lines] if any(x.text and not x.sign for x in lines) else [lines, unmarked]
@@ -38,6 +37,14 @@ def without_padding(hunk: Hunk, unit: str) -> Hunk:
     if aligned or indentation(text) != " " + indentation(above) + unit * opens_block(above):
         return hunk
     return replace(hunk, lines=tuple(_unpadded(hunk.lines)))
+
+
+def _unnumbered(hunk: Hunk) -> Iterator[list[Line]]:
+    like = next((x.text for x in hunk.side("-") if is_numbered(x.text)), "")
+    if like and not are_keys(*("\n".join(x.text for x in hunk.side(sign)) for sign in "-+")):
+        for gap in ("", " "):
+            parts = ((x, *split_number(x.text, like, gap)) for x in hunk.lines)
+            yield [replace(x, text=text, number=number) for x, number, text in parts]
 
 
 def _unpadded(lines: Sequence[Line]) -> Sequence[Line]:

@@ -12,16 +12,17 @@ from itertools import accumulate, islice
 from handyman import limits
 from handyman.errors import ToolError
 from handyman.text.diff import common_prefix
-from handyman.text.lines import ending_at, to_lf, uses_cr, with_ending
+from handyman.text.lines import ending_at, ending_counts, to_lf, uses_cr, with_ending
 from handyman.text.margin import with_margin
-from handyman.text.pasted import first_number, without_fence, without_numbers
+from handyman.text.pasted import are_keys, first_number, without_fence, without_numbers
 from handyman.text.reindent import indent_unit, reindent
-from handyman.text.runs import LISTED, Runs, listed, occurrences
+from handyman.text.runs import LISTED, MOST_LINES, Runs, has_too_many_lines, listed, occurrences
 from handyman.text.similar import nearest_lines
 from handyman.text.wording import size
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _COMPARED_LINES = 5000
+_FITTED = "old_text had no exact match, so new_text was fitted to the file's lines and indentation."
 
 
 @dataclass(frozen=True)
@@ -31,14 +32,15 @@ class Span:
     start: int
     end: int
     new: str
+    note: str = ""
 
 
 @dataclass(frozen=True)
 class Replaced:
     text: str
     count: int
-    exact: bool
-    """Whether the texts were taken just as they were given."""
+    notes: list[str]
+    """Sentences for the model: what was adjusted, and what it cannot see in a diff."""
 
 
 def replace(text: str, old: str, new: str, *, every: bool = False) -> Replaced:
@@ -46,16 +48,32 @@ def replace(text: str, old: str, new: str, *, every: bool = False) -> Replaced:
         raise ToolError("old_text is empty. To add text, use append_to_file or insert_after_marker.")
     if "\r" in old and old in text:
         # The model knows of the line endings, and may be changing them.
-        starts = _chosen(text, old, new, every)
-        return Replaced(text.replace(old, new), len(starts), exact=True)
+        matches = len(_chosen(text, old, new, every))
+        result = text.replace(old, new)
+        return Replaced(result, matches, _changed_endings(text, result))
     if "\r" in old:
         old, new = to_lf(old), to_lf(new)
     plain = to_lf(text)
-    if old in plain:
-        spans = [_exact_span(plain, at, old, new) for at in _chosen(plain, old, new, every)]
-        exact = all(span.end - span.start == len(old) for span in spans)
-        return Replaced(splice(text, spans), len(spans), exact)
-    return Replaced(splice(text, [_near_span(plain, old, to_lf(new))]), 1, exact=False)
+    exact = old in plain
+    spans = _exact_spans(plain, old, new, every) if exact else [_near_span(plain, old, to_lf(new))]
+    result = splice(text, spans)
+    if result == text and not exact and old != new:
+        raise ToolError(
+            "old_text has no exact match, and fitted to the file, new_text is what is there already. "
+            "Nothing was changed. To change only blanks, copy old_text exactly."
+        )
+    notes = [*dict.fromkeys(span.note for span in spans if span.note)] if exact else [_FITTED]
+    return Replaced(result, len(spans), notes + (_changed_endings(text, result) if "\r" in new else []))
+
+
+def _changed_endings(before: str, after: str) -> list[str]:
+    old, new = ending_counts(before), ending_counts(after)
+    lost = any(new[name] < old[name] for name in old)
+    gained = [name for name in old if new[name] > old[name] and (lost or not old[name])]
+    if not gained or not any(old.values()):
+        return []
+    mixed = ", and the file now has mixed endings" * (sum(map(bool, new.values())) > 1)
+    return [f"Line endings changed: the new lines end in {' and '.join(gained)}, as given{mixed}."]
 
 
 def insert_after(text: str, marker: str, content: str) -> tuple[str, int]:
@@ -65,7 +83,8 @@ def insert_after(text: str, marker: str, content: str) -> tuple[str, int]:
         raise ToolError("marker is empty. To add text at the end, use append_to_file.")
     found = next((m for m in (marker, marker.strip()) if m in plain), None)
     if found is None:
-        raise ToolError("The marker was not found." + nearest_lines(plain.split("\n"), marker.split("\n")))
+        lines = [] if has_too_many_lines(plain) else plain.split("\n")
+        raise ToolError("The marker was not found." + nearest_lines(lines, marker.split("\n")))
     end = plain.find("\n", plain.index(found) + len(found) - 1)
     if end < 0:
         # The file had no final line break, and gets none.
@@ -159,21 +178,27 @@ def _ambiguous(indexes: Sequence[int], otherwise: str = "") -> ToolError:
     )
 
 
-def _exact_span(plain: str, at: int, old: str, new: str) -> Span:
-    start, fitted = with_margin(plain, at, old, to_lf(new) if "\n" in new else new) or (at, new)
-    return Span(start, at + len(old), fitted)
+def _exact_spans(plain: str, old: str, new: str, every: bool = False) -> list[Span]:
+    starts = _chosen(plain, old, new, every)
+    fits = (with_margin(plain, at, old, new, alone=len(starts) == 1) for at in starts)
+    return [Span(fit.start, at + len(old), fit.new, fit.note) for at, fit in zip(starts, fits, strict=True)]
 
 
 def _near_span(plain: str, old: str, new: str) -> Span:
     """For an `old` that is not in the text: as it stands, then without a fence, then without line numbers."""
+    if has_too_many_lines(plain):
+        raise ToolError(
+            f"old_text was not found, so nothing was changed. In a file of over {MOST_LINES} lines, "
+            "it must match exactly."
+        )
     runs = Runs(plain.split("\n"))
-    span = _loose_span(runs, old, new)
+    span, advice = _loose_span(runs, old, new), ""
     if span is None and without_fence(old) != old:
         old, new = without_fence(old), without_fence(new)
         span = _loose_span(runs, old, new)
         if span is None and old.strip() and old in plain:
-            span = _exact_span(plain, _chosen(plain, old, new, every=False)[0], old, new)
-    if span is None and (number := first_number(old)):
+            span = _exact_spans(plain, old, new)[0]
+    if span is None and (number := first_number(old)) and not are_keys(old, new):
         # Whether a space follows each number shows in which reading the file has.
         fits = (
             g
@@ -181,39 +206,52 @@ def _near_span(plain: str, old: str, new: str) -> Span:
             if runs.find(without_numbers(old, old, g).strip("\n").split("\n"), str.rstrip)
         )
         gap = next(fits, "")
+        named = number - 1 - _blank_lines(old.split("\n"))
         old, new = without_numbers(old, old, gap), without_numbers(new, old, gap)
-        span = _loose_span(runs, old, new, number - 1)
+        span = _loose_span(runs, old, new, named)
+        advice = " If it starts with line numbers, they must be the present ones; or leave them out."
     if span is None:
         nearest = nearest_lines(runs.lines, old.strip("\n").split("\n"))
-        raise ToolError("old_text was not found, so nothing was changed." + nearest)
+        raise ToolError("old_text was not found, so nothing was changed." + advice + nearest)
     return Span(span.start, min(span.end, len(plain)), span.new)
 
 
 def _loose_span(runs: Runs, old: str, new: str, named: int | None = None) -> Span | None:
     """The one run of whole lines that differs from `old` only in the blanks around each line.
 
-    Among several, the index that the model `named` decides.
+    Where the model `named` an index, it is the run there or none.
     """
     lines, quoted, replacement = runs.lines, old.split("\n"), new.split("\n")
-    whole_lines = len(quoted) > 1 and not quoted[-1].strip()
-    padding = next((index for index, line in enumerate(quoted) if line.strip()), 0)
-    # Blank lines around the quotation are a model's padding, which it puts around the new text too.
-    for side in (0, -1):
-        while quoted and not quoted[side].strip():
-            quoted.pop(side)
-            if len(replacement) > 1 and not replacement[side].strip():
-                replacement.pop(side)
-    firsts = runs.find(quoted, str.strip)
-    if named is not None and named + padding in firsts:
-        firsts = [named + padding]
+    above, below = (_blank_lines(side) for side in (quoted, quoted[::-1]))
+    if above == len(quoted):
+        return None
+    quoted = quoted[above : len(quoted) - below]
+    # Blank lines around the quotation are a model's padding, if it puts them around the new text too.
+    kept_above = min(above, _blank_lines(replacement[:-1]))
+    replacement = replacement[kept_above:]
+    kept_below = min(below, _blank_lines(replacement[:0:-1]))
+    replacement = replacement[: len(replacement) - kept_below]
+    if named is None:
+        firsts = runs.find(quoted, str.strip)
+    else:
+        there = Runs(lines[named + above : named + above + len(quoted)])
+        firsts = [named + above for _ in there.find(quoted, str.strip)]
     if len(firsts) > 1:
         raise _ambiguous(firsts)
     if not firsts:
         return None
-    first = firsts[0]
-    actual = lines[first : first + len(quoted)]
+    first, last = firsts[0], firsts[0] + len(quoted)
+    fitted = reindent(quoted, lines[first:last], replacement, indent_unit(lines, first))
+    # The others go, where the file has them. The first below is only the last line's break.
+    first -= _blank_lines(lines[max(0, first - above + kept_above) : first][::-1])
+    last += _blank_lines(lines[last : min(len(lines) - 1, last + below - max(1, kept_below))])
     start = sum(map(len, lines[:first])) + first
-    end = start + len("\n".join(actual))
-    if not new and (whole_lines or named is not None):
+    end = start + len("\n".join(lines[first:last]))
+    if not new and (below or named is not None):
         return Span(start, end + 1, "")
-    return Span(start, end, "\n".join(reindent(quoted, actual, replacement, indent_unit(lines, first))))
+    return Span(start, end, "\n".join(fitted))
+
+
+def _blank_lines(lines: Sequence[str]) -> int:
+    """How many there are at the start."""
+    return next((index for index, line in enumerate(lines) if line.strip()), len(lines))

@@ -1,6 +1,7 @@
 """Line endings. A model sees and writes LF; a file keeps whatever each of its lines has."""
 
 import re
+from collections.abc import Iterable
 
 _BARE_LF = re.compile(r"(?<!\r)\n")
 
@@ -29,6 +30,11 @@ def with_ending(text: str, ending: str) -> str:
     return text if ending == "\n" else _BARE_LF.sub(ending, text)
 
 
+def ending_counts(text: str) -> dict[str, int]:
+    both = text.count("\r\n")
+    return {"LF": text.count("\n") - both, "CRLF": both, "CR": text.count("\r") - both}
+
+
 def line_count(text: str) -> int:
     return text.count("\n") + (bool(text) and not text.endswith("\n"))
 
@@ -39,4 +45,8 @@ def indentation(line: str) -> str:
 
 def numbered(number: int, line: str) -> str:
     """A line as tools show it. Nothing follows the bar, so that indentation can be copied exactly."""
-    return f"{number}|{line}"
+    return all_numbered([number], [line])[0]
+
+
+def all_numbered(numbers: Iterable[int], lines: Iterable[str]) -> list[str]:
+    return [f"{number}|{line}" for number, line in zip(numbers, lines, strict=True)]

@@ -1,17 +1,22 @@
 """An exact match that starts within a line's indentation, or right after it.
 
 `b()` matches exactly in `    b()`, though the model may have meant the whole line and left its margin
-out. Then the further lines of its new text lack that margin too. Where the literal result could be what
-was meant, it stands.
+out. Then the further lines of its new text lack that margin too. They get it only where the quotation
+proves the slip, and no string spans lines. Where they seem to lack it without proof, the edit is refused.
 """
 
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
-from handyman.text.lines import indentation
+from handyman.errors import ToolError
+from handyman.text.lines import indentation, to_lf
 from handyman.text.reindent import indent_unit, opens_block, reindent, width
+from handyman.text.strings import long_strings
+from handyman.text.wording import count
 
+_SCANNED_CHARS = 200_000
 _LONGEST_MARGIN = 200
 _NEARBY_CHARS = 2000
 _CLOSER = re.compile(r"[)\]}]|</|(?:end|fi|done)\b")
@@ -20,36 +25,67 @@ _LAST_STATEMENT = re.compile(r"(?:return|raise|pass)\b")
 _BRANCH = re.compile(r"(?:else|elif|except|finally|case|default)\b")
 
 
-def with_margin(text: str, at: int, old: str, new: str) -> tuple[int, str] | None:
-    """Where the line starts, and the text to put from there; None when `new` goes in as it is."""
-    if new and "\n" not in new.strip():
-        return None
+class Fitted(NamedTuple):
+    start: int
+    new: str
+    note: str = ""
+    """For the model, about what it may not expect."""
+
+
+def with_margin(text: str, at: int, old: str, new: str, *, alone: bool = True) -> Fitted:
+    """What takes the place of the match, and from where. `alone` says that there is no other match."""
+    literal = Fitted(at, new)
+    margin = _margin(text, at)
+    if not margin or not old.partition("\n")[0].strip():
+        return literal
+    start = at - len(margin)
+    if not new and old.endswith("\n"):
+        # Left behind, the margin would join that of the next line.
+        return Fitted(start, "", "The line's indentation was removed with it.")
+    quoted, lines = old.rstrip("\n"), to_lf(new).split("\n")
+    # Further lines that matched exactly show that the model writes them with their margin.
+    if "\n" not in new.strip() or "\n" in quoted or not lines[0].strip():
+        return literal
+    actual, end = margin + quoted, at + len(quoted)
+    in_strings = {i for s in long_strings(new) for i in range(s.first + 1, s.last + 1)}
+    code = [line for index, line in enumerate(lines) if index not in in_strings]
+    second = next((line for line in code[1:] if line.strip()), "")
+    if second and not width(quoted) and indentation(lines[0]) == margin and _follows(lines[0], second):
+        return Fitted(start, new, "new_text brought the line's indentation, which was not doubled.")
+    following = next((line for line in text[end : end + _NEARBY_CHARS].split("\n")[1:] if line.strip()), "")
+    if not second or not _lacks_margin(code, width(actual), width(quoted), following):
+        outdented = any(width(line) < width(actual) for line in lines[1:] if line.strip())
+        return Fitted(at, new, "new_text went in as given: some lines are indented less." * outdented)
+    # One space may just be what stands before a word. More is a margin, and not the file's.
+    if width(quoted) < 2 or in_strings or not alone or _is_in_string(text, at):
+        raise _unclear(text.count("\n", 0, at) + 1, indentation(actual))
+    unit = indent_unit(text[max(0, at - _NEARBY_CHARS) : at + _NEARBY_CHARS].split("\n"))
+    moved = "\n".join(reindent([quoted], [actual], lines, unit))
+    return Fitted(
+        start, moved, "old_text had only a part of the line's indentation, so new_text was re-indented."
+    )
+
+
+def _margin(text: str, at: int) -> str:
+    """What stands before `at` on its line, if that is only blanks."""
     before = text[max(0, at - _LONGEST_MARGIN) : at]
     margin = before[before.rfind("\n") + 1 :]
-    if (
-        not margin
-        or margin.strip(" \t")
-        or len(margin) == _LONGEST_MARGIN
-        or not old.partition("\n")[0].strip()
-    ):
-        return None
-    start = at - len(margin)
-    if not new:
-        # Left behind, the margin would join that of the next line.
-        return (start, "") if old.endswith("\n") else None
-    quoted, lines = old.rstrip("\n"), new.split("\n")
-    # Further lines that matched exactly show that the model writes them with their margin.
-    if "\n" in quoted or not lines[0].strip():
-        return None
-    actual, filled = margin + quoted, [line for line in lines if line.strip()]
-    if not width(quoted) and indentation(lines[0]) == margin and _follows(filled[0], filled[1]):
-        return start, new
-    end = at + len(quoted)
-    following = next((line for line in text[end : end + _NEARBY_CHARS].split("\n")[1:] if line.strip()), "")
-    if not _lacks_margin(lines, width(actual), width(quoted), following):
-        return None
-    unit = indent_unit(text[max(0, at - _NEARBY_CHARS) : at + _NEARBY_CHARS].split("\n"))
-    return start, "\n".join(reindent([quoted], [actual], lines, unit))
+    return "" if margin.strip(" \t") or len(margin) == _LONGEST_MARGIN else margin
+
+
+def _is_in_string(text: str, at: int) -> bool:
+    start = max(0, at - _SCANNED_CHARS)
+    line = text.count("\n", start, at)
+    return any(s.first < line <= s.last for s in long_strings(text[start : at + _SCANNED_CHARS]))
+
+
+def _unclear(line: int, margin: str) -> ToolError:
+    blanks = count(len(margin), "tab" if "\t" in margin else "space")
+    return ToolError(
+        f"Line {line} is indented by {blanks}, which old_text leaves out, so it is unclear how deep the new "
+        "lines go. Nothing was changed. Start old_text with that indentation, and give every line of "
+        "new_text its full indentation."
+    )
 
 
 def _follows(line: str, following: str) -> bool:

@@ -17,17 +17,32 @@ def without_fence(text: str) -> str:
     return "\n".join(lines[1:-1]) if len(lines) > 1 and is_fence(lines[0]) and is_fence(lines[-1]) else text
 
 
-def without_number(line: str, gap: str = "") -> str:
-    """`gap` is what follows the number's mark, as the space does in `12: text`."""
+def split_number(line: str, like: str, gap: str = "") -> tuple[int | None, str]:
+    """Only a number in the style of `like`'s: a line `404: "gone"` is not numbered as `12|` is.
+
+    `gap` is what follows the number's mark, as the space does in `12: text`.
+    """
     found = _NUMBER.match(line)
-    return line[found.end() :].removeprefix(gap) if found else line
+    if not found or _style(line) != _style(like):
+        return None, line
+    return int(found[1]), line[found.end() :].removeprefix(gap)
 
 
 def without_numbers(text: str, like: str, gap: str = "") -> str:
-    """Only numbers in the style of those in `like`: a line `404: "gone"` is not numbered as `12|` is."""
-    style = _style(like.lstrip("\n"))
-    lines = (line for line in text.split("\n") if not _FOOTER.fullmatch(line))
-    return "\n".join(without_number(line, gap) if _style(line) == style else line for line in lines)
+    like = like.lstrip("\n")
+    return "\n".join(split_number(x, like, gap)[1] for x in text.split("\n") if not _FOOTER.fullmatch(x))
+
+
+def is_numbered(line: str) -> bool:
+    return _NUMBER.match(line) is not None
+
+
+def are_keys(old: str, new: str) -> bool:
+    """Whether the numbers that start both texts are data, as when `404: a` becomes `410: b`."""
+    before, after = (_NUMBER.match(text.lstrip("\n")) for text in (old, new))
+    if not before or not after or before[2] != after[2] or "|" in before[2]:
+        return False
+    return not 0 <= int(after[1]) - int(before[1]) <= old.strip("\n").count("\n")
 
 
 def _style(line: str) -> tuple[str, bool] | None:

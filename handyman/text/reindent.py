@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from handyman.errors import ToolError
 from handyman.text.lines import indentation
+from handyman.text.strings import long_strings
 
 _TAB = 4
 _NEARBY_LINES = 200
@@ -27,6 +28,7 @@ def reindent(quoted: Sequence[str], actual: Sequence[str], new: Sequence[str], u
     result: list[str] = []
     start = end = 0
     added: list[str] = []
+    fresh: set[int] = set()
     for step in Indel.opcodes([line.rstrip() for line in quoted], [line.rstrip() for line in new]):
         if step.tag == "equal":
             result += [*style.moved(added, start, end), *actual[step.src_start : step.src_end]]
@@ -34,7 +36,25 @@ def reindent(quoted: Sequence[str], actual: Sequence[str], new: Sequence[str], u
         else:
             end = step.src_end
             added += new[step.dest_start : step.dest_end]
-    return result + style.moved(added, start, end)
+            fresh.update(range(step.dest_start, step.dest_end))
+    result += style.moved(added, start, end)
+    _check_strings(new, result, fresh)
+    return result
+
+
+def _check_strings(given: Sequence[str], moved: Sequence[str], fresh: set[int]) -> None:
+    """Inside a string that a `fresh` line opens, nothing shows whether the model's margin was meant."""
+    for string in long_strings("\n".join(given)):
+        inside = range(string.first + 1, string.last + 1)
+        if (
+            string.first in fresh
+            and not string.movable
+            and any(i in fresh and given[i] != moved[i] for i in inside)
+        ):
+            raise ToolError(
+                "The lines were found with another indentation, and fitting the new ones would change a "
+                "multi-line string or heredoc. Nothing was changed. Send them again, indented as in the file."
+            )
 
 
 def indent_unit(lines: Sequence[str], near: int = 0) -> str:

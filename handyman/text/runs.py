@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 LISTED = 20
+# Splitting and joining more would hold the interpreter's lock, and so every other call, for too long.
+MOST_LINES = 500_000
 _MOST = 1000
 
 
@@ -23,6 +25,10 @@ class Runs:
             line, position = line + text.count("\n", position, at), at
             found.append(line)
         return found
+
+
+def has_too_many_lines(text: str) -> bool:
+    return len(text) > MOST_LINES and (text.count("\n") or text.count("\r")) > MOST_LINES
 
 
 def occurrences(text: str, part: str, step: int) -> Iterator[int]:

@@ -3,6 +3,7 @@
 import stat
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from handyman import limits
 from handyman.services import Services
@@ -56,7 +57,7 @@ def candidates(
     if not in_folder and (not stat.S_ISREG(status.st_mode) or status.st_size < limits.MIB):
         yield start, None
         return
-    wanted = file_matcher(query.file_glob) if query.file_glob and in_folder else None
+    wanted = file_matcher(query.file_glob) if query.file_glob else None
     try:
         columns = _HINT_COLUMNS if promising else 1
         hints = services.use(Ripgrep).locate(query, start, per_file, deadline.seconds_left(), columns)
@@ -73,6 +74,18 @@ def candidates(
             continue
         if (wanted is None or wanted(path)) and (hints is None or not rules.ignores(path)):
             yield path, hint
+
+
+def glob_advice(services: Services, query: Query, start: str, deadline: Deadline) -> str:
+    """Tells a glob that chose no file from a search that found nothing."""
+    if not query.file_glob or not services.use(Workspace).is_folder(start):
+        return ""
+    with suppress(OutOfTimeError):
+        if not any(
+            map(file_matcher(query.file_glob), all_files(services, start, deadline, query.skip_build))
+        ):
+            return " No file was searched: file_glob fits none. Write it like *.kt, *.kt,*.java or src/**."
+    return ""
 
 
 def all_files(services: Services, start: str, deadline: Deadline, skip_build: bool) -> Iterator[str]:

@@ -88,7 +88,7 @@ class Plan:
         except UnicodeEncodeError as error:
             raise ToolError(
                 f"{document.path} is in {document.encoding}, which has no '{error.object[error.start]}'. "
-                "Leave that character out, or rewrite the whole file as UTF-8 with write_file."
+                "Leave that character out, or rewrite the whole file, which makes it UTF-8."
             ) from None
 
     def write(self, path: str, data: bytes) -> None:
@@ -122,7 +122,7 @@ class Plan:
             raise self._workspace.not_found(path)
         if stat.S_ISDIR(status.st_mode):
             raise ToolError(
-                f"{path} is a folder, not a file. remove_directory or the command rm removes folders."
+                f"{path} is a folder, not a file. Use remove_directory if you have it, or the command rm -r."
             )
         if not stat.S_ISLNK(status.st_mode):
             require_file(path, status)
@@ -211,5 +211,5 @@ def _check_size(path: str, byte_count: int) -> None:
     if byte_count > limits.EDIT_BYTES:
         raise ToolError(
             f"{path} would be edited at {size(byte_count)}, over the limit of {size(limits.EDIT_BYTES)}. "
-            "read_file can still read it, and run_command can change it."
+            "It can still be read, and a shell command can change it."
         )

@@ -4,6 +4,7 @@ import subprocess
 from functools import cached_property
 from pathlib import Path
 
+from handyman.errors import ToolError
 from handyman.programs import trusted_program
 from handyman.services import Services
 
@@ -13,6 +14,7 @@ _KEYS = r"^(user\.(name|email)|core\.(excludesfile|autocrlf)|init\.defaultbranch
 class UserGit:
     def __init__(self, services: Services) -> None:
         self._settings = services.settings
+        self._locator = services.git_locator
 
     @cached_property
     def config(self) -> dict[str, str]:
@@ -44,13 +46,14 @@ class UserGit:
         path = home / self.config.get("core.excludesfile", str(default)).removeprefix("~/")
         return read_small(path)
 
-    @cached_property
+    @property
     def enclosing_root(self) -> Path | None:
         """The top of the repository of which the workspace is a subfolder."""
-        base = self._settings.base_dir
-        if self._settings.standalone or (base / ".git").exists():
+        try:
+            top = self._locator.current().top
+        except ToolError:
             return None
-        return next((folder for folder in base.parents if (folder / ".git").exists()), None)
+        return None if top == self._settings.base_dir else top
 
 
 def read_small(path: Path) -> bytes:

@@ -13,12 +13,17 @@ Matcher = Callable[[str], bool]
 
 _FLAGS = glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX
 _MATCH_SECONDS = 1.0
+# Translating and compiling have no deadline, so their input is bounded.
+LONGEST_GLOB = 500
+_MOST_ALTERNATIVES = 64
+_LONGEST_REGEX = 20_000
 
 
 @lru_cache(maxsize=4096)
 def glob_regex(pattern: str, *, braces: bool = False) -> str:
     try:
-        return "|".join(glob.translate(pattern, flags=_FLAGS | (glob.BRACE if braces else 0))[0]) or "(?!)"
+        flags = _FLAGS | (glob.BRACE if braces else 0)
+        return "|".join(glob.translate(pattern, flags=flags, limit=_MOST_ALTERNATIVES)[0]) or "(?!)"
     # wcmatch raises classes of its own that it does not export.
     except Exception as error:
         raise _unusable(pattern, error) from None
@@ -41,17 +46,35 @@ def any_of(expressions: Iterable[str], source: str) -> Matcher:
 
 
 def split_globs(file_glob: str) -> list[str]:
-    """Models list several with commas, as in `*.kt,*.java`."""
-    parts = regex.split(r",(?![^{]*\})", file_glob[:2000])
-    return [part.strip().removeprefix("./") for part in parts if part.strip()]
+    """Models list several, as in `*.kt,*.java` or `*.kt *.java`, and write `.kt` for `*.kt`."""
+    if len(file_glob) > LONGEST_GLOB:
+        raise _unusable(file_glob, f"it is longer than {LONGEST_GLOB} characters")
+    parts = regex.split(r",(?![^{]*\})|(?<=\.\w+|[*}/])[ ;|]+(?=[*!.])", file_glob)
+    globs = (part.strip().removeprefix("./") for part in parts if part.strip())
+    return [regex.sub(r"^(!?)(\.\w+)$", r"\1*\2", pattern) for pattern in globs]
 
 
 @lru_cache(maxsize=64)
 def file_matcher(file_glob: str) -> Matcher:
-    """A glob matches at any depth, so `*.kt` and `**/*.kt` are the same; a leading `/` anchors it."""
-    globs = [g[1:] if g.startswith("/") else f"**/{g}" for g in split_globs(file_glob)]
-    globs = [g + "**" if g.endswith("/") else g for g in globs]
-    return any_of((glob_regex(g, braces=True) for g in globs), file_glob)
+    """A glob matches at any depth, unless a leading `/` anchors it. One with a leading `!` leaves out."""
+    globs = split_globs(file_glob)
+    wanted = _any_glob([g for g in globs if not g.startswith("!")] or ["*"], file_glob)
+    # What is left out may be a folder.
+    left_out = [g[1:].rstrip("/") + inside for g in globs if g.startswith("!") for inside in ("", "/")]
+    if not left_out:
+        return wanted
+    unwanted = _any_glob(left_out, file_glob)
+    return lambda path: wanted(path) and not unwanted(path)
+
+
+def _any_glob(globs: Iterable[str], source: str) -> Matcher:
+    expressions: list[str] = []
+    for pattern in globs:
+        anchored = pattern[1:] if pattern.startswith("/") else f"**/{pattern}"
+        expressions.append(glob_regex(anchored + "**" * anchored.endswith("/"), braces=True))
+        if sum(map(len, expressions)) > _LONGEST_REGEX:
+            raise _unusable(source, "it has too many wildcards and alternatives")
+    return any_of(expressions, source)
 
 
 def _unusable(pattern: str, cause: object) -> ToolError:

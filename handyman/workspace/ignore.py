@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 
-from handyman import limits
 from handyman.errors import ToolError
 from handyman.services import Services
 from handyman.text.encoding import decode
 from handyman.text.lines import to_lf
 from handyman.text.names import ancestors
 from handyman.workspace.gitconfig import UserGit, read_small
-from handyman.workspace.globs import Matcher, any_of, glob_regex, split_globs
+from handyman.workspace.globs import LONGEST_GLOB, Matcher, any_of, glob_regex, split_globs
 from handyman.workspace.paths import ROOT, Workspace, join
 
+RULE_BYTES = 64 * 1024
+"""Of one file of rules. The model can write one, and compiling it has no deadline."""
 TOOL_FOLDERS = [".gradle", ".kotlin", ".cxx", "node_modules", "__pycache__", ".venv"]
 TOOL_FOLDERS += [".pytest_cache", ".mypy_cache", ".ruff_cache"]
 # Below a `src` folder these are the names of packages, such as `com/android/build`.
@@ -108,10 +109,10 @@ class IgnoreRules:
             return ()
         try:
             with self._workspace.open(path) as file:
-                data = file.read(min(limits.MIB, os.fstat(file.fileno()).st_size))
+                data = file.read(RULE_BYTES)
         except ToolError:
             return ()
-        return _parse(data)
+        return _parse(data if len(data) < RULE_BYTES else data.rpartition(b"\n")[0])
 
 
 def names_build_output(file_glob: str) -> bool:
@@ -158,7 +159,7 @@ def _rule(line: str) -> tuple[tuple[bool, bool], str] | None:
     pattern = pattern.removeprefix("!")
     folders_only = pattern.endswith("/")
     pattern = pattern.removesuffix("/")
-    if not pattern.strip("/") or line.startswith("#"):
+    if not pattern.strip("/") or line.startswith("#") or len(line) > LONGEST_GLOB:
         return None
     pattern = pattern.removeprefix("/") if "/" in pattern else f"**/{pattern}"
     # To git, `a/**` is what is inside `a`, and not `a` itself.

@@ -151,7 +151,7 @@ class Workspace:
         except OSError:
             siblings = []
         names = {os.path.basename(s): s for s in siblings if not self.is_hidden(s)}
-        advice = did_you_mean(os.path.basename(path), names, 0.7) or " list_files shows what is there."
+        advice = did_you_mean(os.path.basename(path), names, 0.7) or " List its folder to see what is there."
         return ToolError(f"{shorten(path, 200)} was not found.{advice}")
 
     def make_hidden_folders(self) -> None:
@@ -186,7 +186,7 @@ def kind_of(status: os.stat_result) -> str:
 
 def require_file(path: str, status: os.stat_result) -> None:
     if not stat.S_ISREG(status.st_mode):
-        advice = " list_files shows what is in it." if stat.S_ISDIR(status.st_mode) else ""
+        advice = " List it to see what is in it." if stat.S_ISDIR(status.st_mode) else ""
         raise ToolError(f"{path} is {kind_of(status)}, not a regular file.{advice}")
 
 

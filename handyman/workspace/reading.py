@@ -11,7 +11,7 @@ from operator import itemgetter
 from typing import BinaryIO
 
 from handyman.text.encoding import detect, detect_narrow, is_binary
-from handyman.text.lines import numbered
+from handyman.text.lines import all_numbered, numbered
 
 _CHUNK = 256 * 1024
 _SIGNATURES = {
@@ -63,6 +63,11 @@ class TextFile:
 
     def lines(self, numbers: Sequence[int]) -> Iterator[tuple[int, str]]:
         """The lines with these numbers, which rise. A very long line comes in pieces with one number."""
+        for run, lines in self._runs(numbers):
+            yield from zip(run, lines, strict=True)
+
+    def _runs(self, numbers: Sequence[int]) -> Iterator[tuple[Sequence[int], list[str]]]:
+        """For each block, those of the `numbers` that it has, and their lines."""
         first = 1
         for block in self._blocks():
             breaks = block.count(b"\n")
@@ -71,8 +76,17 @@ class TextFile:
             if low == len(numbers):
                 return
             if low < high:
-                lines = self._decode(block).split("\n")
-                yield from ((n, lines[n - first].removesuffix("\r")) for n in numbers[low:high])
+                run, text = numbers[low:high], self._decode(block)
+                if "\r" in text:
+                    text = text.replace("\r\n", "\n").removesuffix("\r")
+                lines = text.split("\n", run[-1] - first + 1)
+                is_gapless = run[-1] - run[0] < len(run)
+                yield (
+                    run,
+                    lines[run[0] - first : run[-1] - first + 1]
+                    if is_gapless
+                    else [lines[n - first] for n in run],
+                )
             first += breaks
 
     def page(self, start: int, count: int, max_chars: int, column: int = 1, *, plain: bool = False) -> Page:
@@ -80,6 +94,13 @@ class TextFile:
 
         The first starts at `column`.
         """
+        if self.size <= _CHUNK // 2 and column == 1:
+            # The usual case, without a step for each line.
+            rows: list[str] = []
+            for run, lines in self._runs(range(start, start + count)):
+                rows += lines if plain else all_numbered(run, lines)
+            if sum(map(len, rows)) + len(rows) <= max_chars:
+                return Page(rows, None)
         shown: list[str] = []
         for number, pieces in groupby(self.lines(range(start, start + count)), itemgetter(0)):
             label = "" if plain else numbered(number, "")

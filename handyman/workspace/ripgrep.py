@@ -10,19 +10,34 @@ import select
 import subprocess
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
+from handyman.errors import ToolError
 from handyman.programs import trusted_program
 from handyman.services import Services
+from handyman.text.names import ancestors
 from handyman.workspace.globs import split_globs
-from handyman.workspace.ignore import TOOL_FOLDERS
-from handyman.workspace.paths import CACHE_NAME, ROOT
+from handyman.workspace.ignore import RULE_BYTES, TOOL_FOLDERS
+from handyman.workspace.paths import CACHE_NAME, ROOT, Workspace, join
 
 _OPTIONS = [
     *("--no-config", "--no-messages", "--no-ignore-messages", "--crlf"),
     *("--hidden", "--no-ignore-dot", "--no-ignore-parent"),
+    # Otherwise it leaves a log at its first NUL, in silence.
+    "--binary",
     # For each file its path and a NUL, then a row `number:text` for each line, then an empty row.
     *("--null", "--with-filename", "--heading", "--line-number"),
 ]
+# With --binary, ripgrep would read such files to their end, and they can be huge.
+_NEVER_TEXT = "gguf,safetensors,onnx,ckpt,npy,parquet,iso,qcow2,zip,jar,aar,apk,gz,xz,zst,7z,rlib"
+_NEVER_TEXT += ",mp4,mkv,mov,mp3,wav,flac,png,jpg,jpeg,webp"
+_HAS_NUL = re.compile(
+    r'^\./([^\0]*?): binary file matches \(found "\\0" byte [a-z0-9 ]+\)\r?\n', re.MULTILINE
+)
+# What ripgrep takes, but reads otherwise: POSIX classes, set operations, word edges, fuzzy matching.
+_OTHER_DIALECT = re.compile(r"\[:|\\[<>]|(?<!\\)\[[^\]]{0,200}(?:&&|--|~~|\[)|\{[^}]{0,20}<")
+_BEYOND_ASCII = re.compile(r"\\[pPxuUN0]")
+_STUCK_SECONDS = 0.5
 _NEXT_FILE = re.compile(r"\n\r?\n\./")
 _ROW = re.compile(r"^([0-9]+):(.*)", re.MULTILINE)
 # A line that is not UTF-8. ripgrep cannot tell whether it holds a word with accents, so we must look.
@@ -58,6 +73,7 @@ class Hint:
 class Ripgrep:
     def __init__(self, services: Services) -> None:
         self._settings = services.settings
+        self._workspace = services.use(Workspace)
         self._program = trusted_program("rg", services.settings)
         self._environ = {
             n: v for n, v in services.settings.environ.items() if n in ("HOME", "XDG_CONFIG_HOME")
@@ -65,20 +81,23 @@ class Ripgrep:
 
     def locate(
         self, query: Query, start: str, per_file: int, seconds: float, columns: int = 1
-    ) -> dict[str, Hint] | None:
-        """By canonical path; None where ripgrep is missing or cannot read the pattern.
+    ) -> dict[str, Hint | None] | None:
+        """By canonical path; None where ripgrep is missing, is stuck, or cannot read the pattern.
 
-        A hint has the text of lines of up to `columns` bytes. Raises TimeoutError.
+        A hint has the text of lines of up to `columns` bytes. It is None where any line may match.
+        Raises TimeoutError.
         """
-        if self._program is None:
+        if self._program is None or (query.is_regex and _OTHER_DIALECT.search(query.pattern)):
             return None
         # Always given, this option would carry a repository's rules into one that is nested in it.
         anywhere = [] if os.path.lexists(f"{self._settings.base_dir}/.git") else ["--no-require-git"]
+        # The caller applies the rules in any case. Without them, ripgrep only reads more.
+        rules = ["--no-ignore"] if self._misreads_rules(start) else anywhere
         bounds = [f"--max-count={per_file}", f"--max-columns={columns}"]
         place = "./" if start == ROOT else f"./{start}"
         try:
             process = subprocess.Popen(
-                [self._program, *_OPTIONS, *anywhere, *bounds, *_selection(query), "--", place],
+                [self._program, *_OPTIONS, *rules, *bounds, *_selection(query), "--", place],
                 bufsize=0,
                 cwd=self._settings.base_dir,
                 env=self._environ,
@@ -90,10 +109,26 @@ class Ripgrep:
             return None
         with process:
             output = _read_all(process, seconds)
+        if output is None:
+            return None
         # An unreadable file also gives status 2, but in silence.
         if process.returncode < 0 or (process.returncode > 1 and output and not output.startswith(b"./")):
             return None
         return _parse(os.fsdecode(output))
+
+    def _misreads_rules(self, start: str) -> bool:
+        """To ripgrep, but not to git, `{a,b}` in a .gitignore is a choice, and a link there is followed."""
+        for folder in dict.fromkeys([ROOT, *ancestors(f"{start}/")]):
+            path = join(folder, ".gitignore")
+            if os.path.lexists(f"{self._workspace.root}/{path}"):
+                try:
+                    with self._workspace.open(path) as file:
+                        rules = file.read(RULE_BYTES)
+                except ToolError:
+                    return True
+                if len(rules) == RULE_BYTES or re.search(rb"(?m)^[^#\n{]*\{", rules):
+                    return True
+        return False
 
 
 def escape(text: str) -> str:
@@ -101,23 +136,54 @@ def escape(text: str) -> str:
     return "".join("\\" * (character in _SPECIAL) + character for character in text)
 
 
-def _read_all(process: subprocess.Popen[bytes], seconds: float) -> bytes:
-    """Not `communicate`, which with a timeout waits for the exit by sleeping, a millisecond at a time."""
+def _read_all(process: subprocess.Popen[bytes], seconds: float) -> bytes | None:
+    """None when it has stopped working, as it does at a named pipe called .gitignore.
+
+    Not `communicate`, which with a timeout waits for the exit by sleeping, a millisecond at a time.
+    """
     assert process.stdout
     deadline, chunks, poller = time.monotonic() + seconds, [], select.poll()
     poller.register(process.stdout, select.POLLIN)
-    while (left := deadline - time.monotonic()) > 0 and poller.poll(left * 1000):
-        chunks.append(process.stdout.read(65536))
-        if not chunks[-1]:
-            return b"".join(chunks)
+    progress = ""
+    while (left := deadline - time.monotonic()) > 0:
+        if poller.poll(min(left, _STUCK_SECONDS) * 1000):
+            chunks.append(process.stdout.read(65536))
+            if not chunks[-1]:
+                return b"".join(chunks)
+            continue
+        before, progress = progress, _progress(process.pid)
+        if progress and progress == before and _is_asleep(process.pid):
+            process.kill()
+            return None
     process.kill()
     raise TimeoutError
+
+
+def _progress(pid: int) -> str:
+    """How much it has read. Its CPU time would not tell, since idle threads keep polling."""
+    try:
+        return Path(f"/proc/{pid}/io").read_text()
+    except OSError:
+        return ""
+
+
+def _is_asleep(pid: int) -> bool:
+    """Rather than at work, or waiting for a disk: listing folders does not count as reading."""
+    try:
+        states = [
+            path.read_bytes().rpartition(b") ")[2][:1] for path in Path(f"/proc/{pid}/task").glob("*/stat")
+        ]
+    except OSError:
+        return False
+    return set(states) == {b"S"}
 
 
 def _selection(query: Query) -> list[str]:
     pattern = _ATOM.sub(_with_legacy_bytes, query.pattern) if query.is_regex else escape(query.pattern)
     options = [f"--regexp={pattern}"]
-    if not query.pattern.isascii():
+    # To ripgrep, a byte that is not UTF-8 is no letter, so it also sees words end elsewhere.
+    edges = pattern != query.pattern and r"\b" in query.pattern.lower()
+    if not query.pattern.isascii() or (query.is_regex and (edges or _BEYOND_ASCII.search(query.pattern))):
         options.append(f"--regexp={_LEGACY_LINE}")
     if not query.case_sensitive:
         options.append("--ignore-case")
@@ -129,6 +195,7 @@ def _selection(query: Query) -> list[str]:
     ):
         options += [f"--glob={glob}" for glob in globs]
     skipped = [".git", CACHE_NAME, *(f"{name}/" for name in TOOL_FOLDERS if query.skip_build)]
+    options += [f"--type-add=opaque:*.{suffix}" for suffix in _NEVER_TEXT.split(",")] + ["--type-not=opaque"]
     return options + [f"--glob=!{name}" for name in skipped]
 
 
@@ -140,12 +207,15 @@ def _with_legacy_bytes(atom: re.Match[str]) -> str:
     return atom[0]
 
 
-def _parse(output: str) -> dict[str, Hint]:
-    found = {}
+def _parse(output: str) -> dict[str, Hint | None]:
+    found: dict[str, Hint | None] = {}
+    unlisted = _HAS_NUL.findall(output) if ": binary file matches" in output else []
+    if unlisted:
+        output = _HAS_NUL.sub("", output).lstrip("\r\n")
     # Split at the NULs, because a path may hold a line break. Each part ends with the next file's path.
     path, *parts = output.removeprefix("./").split("\0")
     for part in parts:
         rows, *following = _NEXT_FILE.split(part, 1)
         found[path] = Hint(rows)
         path = "".join(following)
-    return found
+    return found | dict.fromkeys(unlisted)

@@ -4,7 +4,6 @@ There is one matcher, and it reads through the confined workspace. ripgrep only 
 it has to look at, so the results are the same without it.
 """
 
-import math
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -14,17 +13,17 @@ import regex
 from handyman.errors import ToolError
 from handyman.services import Services
 from handyman.text.wording import shorten
-from handyman.workspace.candidates import Deadline, OutOfTimeError, candidates, source_query
+from handyman.workspace.candidates import Deadline, OutOfTimeError, candidates, glob_advice, source_query
 from handyman.workspace.paths import ROOT, Workspace
 from handyman.workspace.reading import TextFile
+from handyman.workspace.repeats import unrolled_size
 from handyman.workspace.ripgrep import Hint, Query
 
 _ALL_LINES = range(1, sys.maxsize)
 _SHOWN_CHARS = 240
 _LINE_SECONDS = 2.0
 _PATTERN_CHARS = 4000
-# The regex library unrolls a counted repeat when it compiles, with no deadline.
-_LARGEST_REPEAT = 100_000
+_LARGEST_REGEX = 100_000
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,8 @@ class Found:
     hits: list[Hit] = field(default_factory=list)
     more: bool = False
     timed_out: bool = False
+    advice: str = ""
+    """When there is no hit and the glob is why: a sentence to append."""
 
 
 def search(services: Services, query: Query, start: str, limit: int, context_lines: int = 0) -> Found:
@@ -60,6 +61,8 @@ def search(services: Services, query: Query, start: str, limit: int, context_lin
                     raise
             if found.more:
                 break
+        if not found.hits:
+            found.advice = glob_advice(services, query, start, scan.deadline)
     except OutOfTimeError:
         found.timed_out = True
     if found.timed_out and not found.hits:
@@ -148,15 +151,13 @@ def _add_context(file: TextFile, hits: Sequence[Hit], distance: int) -> None:
 
 def _compile(query: Query) -> regex.Pattern[str]:
     if not query.pattern:
-        raise ToolError("The search text is empty. list_files lists files.")
+        raise ToolError("The search text is empty. Give the text to look for.")
     if "\n" in query.pattern or len(query.pattern) > _PATTERN_CHARS:
         raise ToolError(
             f"A search matches within one line. Give one line of at most {_PATTERN_CHARS} characters."
         )
-    counts = regex.findall(r"\{(\d+)", query.pattern) if query.is_regex else []
-    nested = regex.search(r"\)\{\d", query.pattern)
-    if (math.prod if nested else sum)(max(1, int(count)) for count in counts) > _LARGEST_REPEAT:
-        raise ToolError("The regex repeats too much. Use smaller counts in {}.")
+    if query.is_regex and unrolled_size(query.pattern) > _LARGEST_REGEX:
+        raise ToolError("The regex repeats too much. Use smaller counts in {}, and nest fewer repeats.")
     try:
         pattern = query.pattern if query.is_regex else regex.escape(query.pattern)
         return regex.compile(pattern, 0 if query.case_sensitive else regex.IGNORECASE)

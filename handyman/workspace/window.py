@@ -2,6 +2,7 @@
 
 from handyman.errors import ToolError
 from handyman.services import Context
+from handyman.text.lines import numbered
 from handyman.text.wording import count, size
 from handyman.workspace.paths import Workspace
 from handyman.workspace.reading import TextFile
@@ -10,7 +11,14 @@ _NOTICE_CHARS = 200
 
 
 def read_window(
-    ctx: Context, given: str, line_start: int, line_count: int, column: int, *, plain: bool = False
+    ctx: Context,
+    given: str,
+    line_start: int,
+    line_count: int,
+    column: int,
+    *,
+    end_line: int = 0,
+    plain: bool = False,
 ) -> str:
     """Numbered lines, or with `plain` the bare text, to which nothing is added if it is the whole file."""
     workspace = ctx.use(Workspace)
@@ -25,7 +33,13 @@ def read_window(
         start = max(1, total + 1 + line_start if line_start < 0 else line_start)
         if start > total:
             raise ToolError(f"line_start {start} is past the end: {path} has {count(total, 'line')}.")
+        if end_line:
+            line_count = (total + 1 + end_line if end_line < 0 else end_line) - start + 1
+            if line_count < 1:
+                raise ToolError(f"end_line {end_line} comes before line_start {start}.")
         page = file.page(start, line_count, max(2, ctx.max_chars - _NOTICE_CHARS), column, plain=plain)
+    if column > 1 and not page.next_column and page.lines[0] == ("" if plain else numbered(start, "")):
+        raise ToolError(f"column {column} is past the end of line {start}. Leave it out to read whole lines.")
     end = start + len(page.lines) - 1
     if page.next_column:
         place = (

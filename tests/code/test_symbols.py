@@ -212,3 +212,17 @@ def test_a_file_with_any_part_cut_out_gives_only_names_that_stand_on_their_lines
     text = SAMPLES[name][:start] + SAMPLES[name][start + length :]
     for symbol in parsing.declarations(name, text):
         assert symbol.name.replace("Companion", "") in text.split("\n")[symbol.line - 1]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "name"),
+    [
+        ("a.rs", "impl Store for crate::db::Pg { fn get() {} }", "Pg::get"),
+        ("a.rs", "impl<T> Store for &db::Id<T> { fn get() {} }", "Id::get"),
+        ("a.rs", "impl Store for u8 { fn get() {} }", "u8::get"),
+        ("a.py", "(p, q) = 1, 2", "q"),
+    ],
+)
+def test_less_usual_declarations_are_found(site, server, path, text, name):
+    site.write(path, text)
+    assert server.ok("find_symbol", name=name) == f"{path}:1:{text}"

@@ -70,12 +70,6 @@ REPLACEMENTS = {
         "if a:\nB()\nc()",
         b"if a:\n    B()\nc()\n",
     ),
-    "margin left out": (
-        b"if a:\n    b()\n    d()\n",
-        "b()",
-        "b()\nc()",
-        b"if a:\n    b()\n    c()\n    d()\n",
-    ),
     "margin too narrow": (
         b"if a:\n    b()\n",
         "  b()",
@@ -88,7 +82,6 @@ REPLACEMENTS = {
         "  b\nelse:\n  c",
         b"f:\n  if a:\n    b\n  else:\n    c\n",
     ),
-    "aligned arguments": (b"f:\n  go(a,\n  z", "go(a,", "go(a,\n   b)", b"f:\n  go(a,\n     b)\n  z"),
     "numbers, and a deeper new line": (
         b"def f():\n",
         "1|def f():",

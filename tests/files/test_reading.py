@@ -19,6 +19,35 @@ def test_a_file_is_read_in_numbered_pages(site, server):
     assert "250 lines" in server.fails("read_file", path="a.txt", line_start=251)
 
 
+def test_a_window_can_be_given_by_its_last_line(site, server):
+    site.write("a.txt", "a\n" * 300)
+    assert "[Lines 2-250 of" in server.ok("read_file", path="a.txt", start_line=2, end_line=250)
+    assert "[Lines 1-300 of" in server.ok("read_file", path="a.txt", end_line=-1)
+    assert "before" in server.fails("read_file", path="a.txt", line_start=5, end_line=4)
+
+
+@pytest.mark.parametrize("tool", ["read_file", "read_workspace_file"])
+def test_a_column_past_the_end_of_its_line_is_refused(site, server, tool):
+    site.write("a.txt", "abc\nd\n")
+    assert "c\n" in server.ok(tool, path="a.txt", column=3)
+    assert "past the end of line 1" in server.fails(tool, path="a.txt", column=4)
+
+
+def test_refusals_name_no_tool_that_the_ollamadev_profile_lacks(site):
+    site.write("d/a.txt", "café\n".encode("cp1252"))
+    with site.write("big", "a\n" * 9000).open("r+b") as file:
+        file.truncate(65 * MIB)
+    server = site.stdio("--tools", "ollamadev")
+    answers = [
+        server.fails("read_workspace_file", path="nothing"),
+        server.fails("read_workspace_file", path="d"),
+        server.fails("write_workspace_file", path="big", content=""),
+        server.fails("apply_file_patch", path="d/a.txt", patch="-café\n+日本"),
+        server.fails("search_workspace", pattern=""),
+    ]
+    assert set(re.findall(r"\b(?:list|read|write|run)_\w+", " ".join(answers))) <= set(server.tools())
+
+
 WESTERN = "café crème\n\nnaïve €5\n"
 RUSSIAN = "Привет, мир! Это обычный текстовый файл.\n\nОн сохранён в старой кодировке.\n"
 JAPANESE = "これは普通のテキストファイルです。\n\n古い文字コードで保存されています。\n"

@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 
@@ -33,6 +34,13 @@ def test_exact_and_regex_searches(site, server):
     [
         ({"query": "(", "pattern_type": "regex"}, "not valid"),
         ({"query": "(a{9999}){9999}", "pattern_type": "regex"}, "repeats too much"),
+        ({"query": "(?x)(?:(?:a{200}) {200}) {50}", "pattern_type": "regex"}, "repeats too much"),
+        ({"query": "(?x)(?:a{9 99} # (\r){9 99}", "pattern_type": "regex"}, "repeats too much"),
+        ({"query": "(?:" * 30 + "a" + ")+" * 30, "pattern_type": "regex"}, "repeats too much"),
+        ({"query": f"(?:{'ab' * 1000}){{9999}}", "pattern_type": "regex"}, "repeats too much"),
+        ({"query": "a", "file_glob": "{1..999}" + "a?*" * 600}, "longer than 500"),
+        ({"query": "a", "file_glob": "{1..999999999}"}, "cannot be used"),
+        ({"query": "a", "file_glob": "{1..60}" + "a?*" * 160}, "too many wildcards"),
         ({"query": ""}, "empty"),
         ({"query": "a\nb"}, "one line"),
         ({"query": "a", "path": "nowhere"}, "not found"),
@@ -44,7 +52,15 @@ def test_a_bad_search_names_its_cause(server, arguments, cause):
 
 def test_a_wildcard_matches_a_letter_of_a_legacy_encoding(site, server):
     site.write("a.txt", "un café noir\n".encode("cp1252"))
-    for query in ("caf. noir", r"un \w+ noir", "f[^x] n"):
+    for query in (
+        "caf. noir",
+        r"un \w+ noir",
+        "f[^x] n",
+        r"caf\xe9",
+        r"f\p{Latin} ",
+        r"caf\w\b",
+        "f[[:alpha:]] ",
+    ):
         assert server.ok("search_files", query=query, pattern_type="regex") == "a.txt:1:un café noir"
 
 
@@ -66,7 +82,44 @@ def test_globs_match_at_any_depth(site, server):
     assert found("*.kt") == found("**/*.kt") == ["a.kt", "src/b.kt"]
     assert found("*.{kt,java}") == found("*.kt, *.java") == ["a.kt", "src/b.kt", "src/c.java"]
     assert found("src/*.kt") == found("./src/**/*.kt") == ["src/b.kt"]
-    assert found("/*.kt") == ["a.kt"]
+    assert found("/*.kt") == found("*.kt,!src") == ["a.kt"]
+    assert found(".kt") == found("*.kt")
+    assert found("*.kt *.java") == found(".kt;.java") == found("!*.txt") == found("*.{kt,java}")
+
+
+def test_a_glob_that_fits_no_file_is_told_from_no_match(site, server):
+    site.write("a.kt", "word\n")
+    for tool, arguments in (
+        ("search_files", {"query": "other"}),
+        ("search_workspace", {"pattern": "other"}),
+        ("find_symbol", {"name": "other"}),
+        ("get_todos", {}),
+    ):
+        assert "file_glob fits none" in server.ok(tool, file_glob="kt", **arguments)
+        assert "file_glob" not in server.ok(tool, file_glob="*.kt", **arguments)
+
+
+def test_a_log_with_a_late_nul_is_searched_to_its_end(site, server):
+    site.write("a.log", b"line\n" * 5000 + b"\0\nword\n")
+    site.write("b.log", b"word\n" + b"line\n" * 50_000 + b"\0\nword\n")
+    site.write("c.bin", b"\0\0\0\1word")
+    site.write("d.zip/e.txt", "word\n")
+    found = server.ok("search_files", query="word").replace(":word", "").split()
+    assert found == ["a.log:5002", "b.log:1", "b.log:50003", "d.zip/e.txt:1"]
+
+
+def test_braces_in_a_gitignore_are_literal_as_they_are_to_git(site, server):
+    site.write(".gitignore", "{a,b}.txt\nc.txt\n")
+    for name in ("a.txt", "c.txt", "{a,b}.txt"):
+        site.write(name, "word\n")
+    assert server.ok("search_files", query="word") == "a.txt:1:word"
+
+
+@pytest.mark.parametrize("folder", ["", "sub/"])
+def test_a_pipe_named_gitignore_is_passed_over(site, server, folder):
+    site.write("sub/a.txt", "word\n")
+    os.mkfifo(site.ws / f"{folder}.gitignore")
+    assert server.ok("search_files", query="word") == "sub/a.txt:1:word"
 
 
 def test_ignored_files_are_skipped_unless_asked_for(site, server):
