@@ -15,6 +15,7 @@ from handyman.workspace.paths import ROOT
 
 _NOTICE_CHARS = 150
 _LINE_CHARS = 2000
+_UNTRACKED = "Git does not see this path (ignored, empty or in another repository): no checkpoint saves it."
 _DIFF = ("diff", "--no-ext-diff", "--no-textconv")
 
 
@@ -29,7 +30,8 @@ async def changes(session: Session, path: str, *, staged: bool) -> tuple[Status,
         lines.append(f"A {status.operation} is in progress.")
     lines += [f"{entry.code} {shown(session, entry.path)}" for entry in status.entries]
     if not status.entries:
-        return status, iter([*lines, "No changes."])
+        tracked = path == ROOT or len(await session.git("ls-files", *session.scope(path)))
+        return status, iter([*lines, "No changes." if tracked else _UNTRACKED])
     codes = {entry.code for entry in status.entries}
     if not staged and codes == {"??"} and status.entries[0].path == session.prefix + path:
         script = 'cd "./$1"; shift; git "$@" || [ $? = 1 ]'

@@ -294,3 +294,12 @@ def test_a_shallow_clone_has_a_log(repo):
     repo.git("commit", "--allow-empty", "-m", "Second")
     repo.git("clone", "--depth=1", repo.ws.as_uri(), repo.out / "clone")
     assert re.findall(": (.*)", repo.stdio(MCP_BASE_DIR=repo.out / "clone").ok("git_log")) == ["Second"]
+
+
+def test_a_file_that_no_checkpoint_saves_is_not_called_unchanged(repo, server):
+    repo.write(".gitignore", "local.properties\n")
+    repo.git("init", "nested")
+    for path in ("local.properties", "nested/x"):
+        repo.write(path, "work")
+        assert "no checkpoint saves it" in server.ok("git_status_diff", path=path)
+    assert server.ok("git_status_diff", path="a.txt") == "On main.\nNo changes."
