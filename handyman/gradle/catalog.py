@@ -12,16 +12,27 @@ from handyman.gradle.dependency import Dependency, alias_parts
 _CONSTRAINTS = ("strictly", "require", "prefer")
 
 
-def with_library(path: str, text: str, wanted: Dependency) -> tuple[str, str]:
-    """The new text, and a remark for the model. `text` has LF line endings."""
-    unended = bool(text) and not text.endswith("\n")
+def aliases(path: str, text: str, module: str) -> list[str]:
+    """Those that stand for `module`."""
+    libraries = _parsed(path, text).get("libraries", {})
+    return [key for key, entry in libraries.items() if _module(entry) == module]
+
+
+def _parsed(path: str, text: str) -> Any:
     try:
-        catalog: Any = tomlkit.parse(text + "\n" * unended)
+        catalog: Any = tomlkit.parse(text)
     except TOMLKitError as error:
         raise ToolError(f"{path} is not valid TOML ({error}). Fix it first.") from None
     for table in ("versions", "libraries", "plugins"):
         if not isinstance(catalog.get(table, {}), Mapping):
             raise ToolError(f"In {path}, {table} must be a table: [{table}].")
+    return catalog
+
+
+def with_library(path: str, text: str, wanted: Dependency) -> tuple[str, str]:
+    """The new text, and a remark for the model. `text` has LF line endings."""
+    unended = bool(text) and not text.endswith("\n")
+    catalog = _parsed(path, text + "\n" * unended)
     key = _key(catalog.get("libraries", {}), wanted.alias)
     if key is None:
         added, remark = _add(catalog, wanted), ""

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from rapidfuzz.distance import Indel
 
@@ -25,10 +26,31 @@ def declare(wanted: Dependency, texts: dict[str, str], build_file: str, catalog_
     script = Script(to_lf(texts[build_file]), kotlin=build_file.endswith(".kts"))
     if not script.balanced:
         raise ToolError(f"The braces in {build_file} do not match, so its dependencies block is unclear.")
-    edited, remark = {build_file: with_dependency(script, wanted, from_catalog=bool(catalog_file))}, ""
+    edited, remark = {}, ""
     if catalog_file:
-        edited[catalog_file], remark = catalog.with_library(catalog_file, to_lf(texts[catalog_file]), wanted)
+        listed = to_lf(texts[catalog_file])
+        known = _as_declared(script, wanted, catalog.aliases(catalog_file, listed, wanted.module))
+        edited[catalog_file], remark = catalog.with_library(catalog_file, listed, known)
+        if known != wanted:
+            remark = f"It was there already, as {known.accessor(kotlin=script.kotlin)}. {remark}".rstrip()
+        wanted = known
+    edited[build_file] = with_dependency(script, wanted, from_catalog=bool(catalog_file))
     return Declared({path: _with_endings(texts[path], text) for path, text in edited.items()}, remark)
+
+
+def _as_declared(script: Script, wanted: Dependency, aliases: list[str]) -> Dependency:
+    """Under the alias that the script has for it. Of two declarations, Gradle takes the higher version."""
+    if not _has_alias(script, wanted):
+        for alias in aliases:
+            with suppress(ToolError):
+                if _has_alias(script, known := replace(wanted, alias=alias)):
+                    return known
+    return wanted
+
+
+def _has_alias(script: Script, wanted: Dependency) -> bool:
+    accessor = re.escape(wanted.accessor(kotlin=script.kotlin))
+    return any(_uses(script, script.blocks("dependencies"), wanted, rf"{accessor}(?![\w.])"))
 
 
 def with_dependency(script: Script, wanted: Dependency, *, from_catalog: bool) -> str:
@@ -37,7 +59,7 @@ def with_dependency(script: Script, wanted: Dependency, *, from_catalog: bool) -
     literal = f"{wanted.module}:{wanted.version}"
     accessor = wanted.accessor(kotlin=script.kotlin)
     notation = accessor if from_catalog else f"{quote}{literal}{quote}"
-    if from_catalog and any(_uses(script, blocks, wanted, rf"{re.escape(accessor)}(?![\w.])")):
+    if from_catalog and _has_alias(script, wanted):
         return text
     for use in _uses(script, blocks, wanted, rf"""(["']){re.escape(wanted.module)}(?::[^"'\n:@]*+)?\2"""):
         return (
@@ -45,6 +67,9 @@ def with_dependency(script: Script, wanted: Dependency, *, from_catalog: bool) -
             + (accessor if from_catalog else use[2] + literal + use[2])
             + text[use.end(1) :]
         )
+    if wanted.name.rpartition("-")[2] == "bom":
+        # As a plain dependency, a bill of materials gives no library its version.
+        notation = f"platform({notation})"
     line = f"{wanted.configuration}({notation})" if script.kotlin else f"{wanted.configuration} {notation}"
     if blocks:
         return _inserted(script, blocks[0], line)

@@ -24,6 +24,8 @@ _MOVED = re.compile(
     r"""\bproject\(["']([^"'\n]*+)["']\)\.projectDir\s*+=[^"'\n]{0,60}+["'](?:\$\{?\w++\}?/)?([^"'\n]*+)["']"""
 )
 _APPLY = re.compile(r"\bapply[ (]\s*+plugin[^\n]*+")
+# As a word, which it is not in `nowinandroid.jvm.library`. Lint's plugin serves plain JVM modules.
+_ANDROID_PLUGIN = re.compile(r"(?:(?<![a-z])android|Android)(?![.-]?[Ll]int)")
 _ANDROID = re.compile(r"\bandroid\s*+\{|\b(?:testDebugUnitTest|assembleDebug)\b")
 
 
@@ -52,6 +54,9 @@ class Project:
             raise ToolError(
                 f"{shorten(given)!r} is not a module's name, such as app or core:data.{self.listing}"
             )
+        if name not in self.includes:
+            # Gradle forgives the case too, and would write its reports where nobody looks.
+            name = next((known for known in self.includes if known.lower() == name.lower()), name)
         return Module(name, self.workspace.resolve(self.includes.get(name) or name.replace(":", "/")))
 
     @cached_property
@@ -81,7 +86,7 @@ class Project:
             script = self._script(self.build_file(ROOT))
         text = script.uncommented
         plugins = "".join([text[b.start : b.end] for b in script.blocks("plugins")] + _APPLY.findall(text))
-        if not plugins.strip() or "android" in plugins.lower() or _ANDROID.search(text):
+        if not plugins.strip() or _ANDROID_PLUGIN.search(plugins) or _ANDROID.search(text):
             return True
         return self.has(join(module.folder, "src/main/AndroidManifest.xml"))
 

@@ -32,6 +32,12 @@ _NO_SDK = "Ask the user to set ANDROID_HOME for the server: the sandbox shows on
 _NO_NETWORK = (
     "Gradle needs a download, and MCP_SANDBOX_NETWORK is off. Ask the user to turn it on for one run."
 )
+_NO_DEVICE_TESTS = (
+    "No test ran on the device. Check test_filter, the module's testInstrumentationRunner, "
+    "and that the app starts."
+)
+_FLAVORS = "Several tasks match. Run the candidate that you want with run_shell_command: `./gradlew TASK`."
+_NO_REPORT = "It wrote no test results, so no test is known to have run."
 
 
 async def run(
@@ -102,25 +108,33 @@ def _is_offline(ctx: Context) -> bool:
 
 
 def _up_to_date(task: Task) -> str:
-    return f"{task.path} UP-TO-DATE"
+    return f"Task {task.path} UP-TO-DATE"
 
 
 def _reading(ctx: Context, project: Project, task: Task) -> Reading:
     unchanged = "Nothing changed since these tests last passed, so they did not run again."
-    on_pass = {
-        _up_to_date(task): unchanged,
-        f"{task.path} NO-SOURCE": "No test ran: the module has none.",
-        f"{task.path} SKIPPED": "No test ran: the build skips this task.",
+    no_tests = {
+        f"Task {task.path} NO-SOURCE": "No test ran: the module has none.",
+        f"Task {task.path} SKIPPED": "No test ran: the build skips this task.",
     }
-    on_failure = {"SDK location not found": _NO_SDK}
+    on_failure = {"SDK location not found": _NO_SDK, "is ambiguous in": _FLAVORS}
     if project.includes and task.module.name not in project.includes:
         on_failure["not found in root project"] = project.listing.strip()
     if _is_offline(ctx):
         on_failure |= dict.fromkeys(
             ["offline mode", "UnknownHostException", "could not resolve plugin"], _NO_NETWORK
         )
-    locate = partial(_source, project, task.module.folder)
-    return Reading(task.path, on_pass=on_pass if task.tests else {}, on_failure=on_failure, locate=locate)
+    if not task.tests:
+        return Reading(task.path, on_failure=on_failure)
+    return Reading(
+        task.path,
+        on_pass={_up_to_date(task): unchanged, **no_tests},
+        on_failure=on_failure,
+        # A test task's only option is its filter, and a test that was asked for by name has to run.
+        spoilers={"Starting 0 tests on": _NO_DEVICE_TESTS, **(no_tests if task.options else {})},
+        uncounted=_NO_REPORT,
+        locate=partial(_source, project, task.module.folder),
+    )
 
 
 def _source(project: Project, folder: str, test: FailedTest) -> str:

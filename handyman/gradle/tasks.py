@@ -62,8 +62,8 @@ def screenshot_tests(project: Project, module: str, mode: str, test_filter: str)
 
 
 def _tests_option(test_filter: str) -> tuple[str, ...]:
-    # Gradle knows only the dot between a class and its method.
-    pattern = re.sub(r"^([\w.$*]++)(?:#|::| > )", r"\1.", plain_filter(test_filter))
+    # Gradle knows only the dot between a class and its method, and not the () of JUnit 5's reports.
+    pattern = re.sub(r"^([\w.$*]++)(?:#|::| > )", r"\1.", plain_filter(test_filter).removesuffix("()"))
     return ("--tests", pattern) if pattern else ()
 
 

@@ -15,6 +15,7 @@ _UNRESOLVED_SHOWN = 50
 
 # kotlinc's and AAPT's prefixes; then the form of javac and Android Lint.
 _COMPILER = re.compile(r"^(?:e|ERROR|error):|:\d++: ?(?:AAPT: )?[Ee]rror:")
+_MANIFEST = re.compile(r"\.xml(?::[\d:-]++)? Error:$")
 _COMPILER_DETAIL = ("symbol:", "required:", "found:", "reason:")
 _FINDING = re.compile(r"\.kts?:\d++:\d")
 _TEST = re.compile(r"(?!> )(.+?) (PASSED|FAILED|SKIPPED)(?:$|:| at | \()")
@@ -51,6 +52,9 @@ def compiler_errors(lines: list[str]) -> list[str]:
         if _COMPILER.search(line):
             found.append(line)
             last = index
+        elif _MANIFEST.search(line):
+            # The manifest merger gives the cause on the next line.
+            found.append(" ".join(lines[index : index + 2]))
         # javac names the symbol below the source line and its caret.
         elif found and index - last <= 5 and line.startswith(_COMPILER_DETAIL):
             found[-1] += f"; {' '.join(line.split())}"
@@ -118,7 +122,9 @@ def test_summary(log: str) -> dict[str, Any]:
     if listed.passed and (counts is None or listed.total > counts.total):
         counts = listed
     builds = [line for line in lines if line.startswith(("BUILD SUCCESSFUL", "BUILD FAILED"))]
-    unresolved = compiler_errors(lines) + failed_tests(lines) or what_went_wrong(lines)
+    # Kotlin logs errors that it then recovers from, such as a daemon that does not start.
+    recovered = builds and all(line.startswith("BUILD SUCCESSFUL") for line in builds)
+    unresolved = ([] if recovered else compiler_errors(lines)) + failed_tests(lines) or what_went_wrong(lines)
     unknown = {"total": None, "passed": None, "skipped": None}
     told = str(counts) if counts else "The log gives no total; parse_test_results_xml reads the reports"
     return {

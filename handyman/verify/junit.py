@@ -13,7 +13,8 @@ from handyman.verify.counts import Counts
 ROOTS = ("testsuite", "testsuites")
 
 _DETAILED = 100
-_FRAME = re.compile(r"\s*+at ([^(]*+)\(([^():]++:\d++)\)")
+# A Kotlin test's name may have brackets of its own.
+_FRAME = re.compile(r"\s*+at (.*?)\(([^():]++:\d++)\)")
 _THROWN = re.compile(r"(?:[\w$]++\.)++[A-Z][\w$]*+(?=:|$)")
 
 

@@ -55,7 +55,9 @@ class Reading:
     on_pass: Mapping[str, str] = field(default_factory=dict)
     on_failure: Mapping[str, str] = field(default_factory=dict)
     spoilers: Mapping[str, str] = field(default_factory=dict)
-    """These make a failure of exit code 0."""
+    """These make a failure of exit code 0, unless tests were counted."""
+    uncounted: str = ""
+    """For a pass without counts that no phrase explains."""
     locate: Callable[[FailedTest], str] = lambda test: test.place
 
 
@@ -85,8 +87,9 @@ def judge(outcome: Outcome, evidence: Evidence, reading: Reading, limit: int) ->
 
     counts = evidence.tests.counts if evidence.tests.counts.total else None
     status = status_of(outcome)
+    spoiled = [] if counts else said(reading.spoilers)
     # A build can be set to ignore failed tests.
-    if status == "PASSED" and (evidence.tests.counts.failed or said(reading.spoilers)):
+    if status == "PASSED" and (evidence.tests.counts.failed or spoiled):
         status = "FAILED"
     lines = [f"Ran {reading.title} in {outcome.seconds:.0f} s.", *([str(counts)] if counts else [])]
     if evidence.unreadable:
@@ -95,9 +98,12 @@ def judge(outcome: Outcome, evidence: Evidence, reading: Reading, limit: int) ->
     if status == "PASSED":
         # A module may be named `errors`.
         lines = [line for line in lines if not _ALARMING.search(line)]
-        lines += [] if counts else said(reading.on_pass)
+        lines += [] if counts else said(reading.on_pass) or filter(None, [reading.uncounted])
+        if reading.linter and evidence.problems:
+            tolerated = count(len(evidence.problems), "finding")
+            lines.append(f"Its settings let {tolerated} pass. To see which, use run_shell_command.")
     else:
-        lines += remarks(outcome) + said(reading.spoilers) + said(reading.on_failure)
+        lines += remarks(outcome) + spoiled + said(reading.on_failure)
         lines += _details(evidence, reading, limit - len("\n".join(lines)))
     return Verdict(status, outcome.exit_code, "\n".join(lines), counts)
 

@@ -180,3 +180,30 @@ def test_the_build_config_has_every_build_file_or_names_it(site, server):
     ]
     assert site.read(CATALOG).decode() in config and "===\n// core/data\n" in config
     assert config.endswith("use read_file: big/build.gradle]")
+
+
+def test_a_library_that_the_module_has_under_another_alias_is_not_declared_twice(site, server):
+    catalog, build = (
+        '[libraries]\nours = "a.b:lib:2.0"\n',
+        "dependencies {\n    implementation libs.ours\n}\n",
+    )
+    site.write(CATALOG, catalog)
+    site.write(BUILD, build)
+    assert "libs.ours" in add(server)
+    assert (site.read(CATALOG).decode(), site.read(BUILD).decode()) == (catalog.replace("2.0", "1.0"), build)
+    add(server, version="3.0", configuration="testImplementation")
+    assert tomllib.loads(site.read(CATALOG).decode())["libraries"]["ours"] == "a.b:lib:1.0"
+
+
+@pytest.mark.parametrize(
+    ("build", "catalog", "line"),
+    [
+        ("build.gradle.kts", CATALOG, "implementation(platform(libs.bom))"),
+        ("build.gradle", None, "implementation platform('a.b:compose-bom:1.0')"),
+    ],
+)
+def test_a_bill_of_materials_is_declared_as_a_platform(build, catalog, line):
+    bom = Dependency("bom", "a.b", "compose-bom", "1.0", "implementation")
+    texts = declare(bom, {CATALOG: "", build: ""}, build, catalog).texts
+    assert texts[build] == f"dependencies {{\n    {line}\n}}\n"
+    assert declare(bom, texts, build, catalog).texts == texts

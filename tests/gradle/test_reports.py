@@ -182,3 +182,8 @@ def test_long_output_in_a_report_is_fine_and_an_endless_tag_is_not(site, server)
     assert answer(server, "parse_test_results_xml", results_dir="a.xml")["totals"]["passed"] == 1
     site.write("a.xml", f'<testsuite><testcase name="{long}"/></testsuite>')
     assert "8 MiB" in server.fails("parse_test_results_xml", results_dir="a.xml")
+
+
+def test_a_build_that_recovered_has_nothing_unresolved(server):
+    log = "e: Daemon compilation failed: null\nUsing fallback strategy\nBUILD SUCCESSFUL in 1m 2s"
+    assert not looks_failed(answer(server, "parse_test_results", gradle_output=log))

@@ -63,6 +63,16 @@ def test_each_tool_runs_its_task(site, programs, server):
             ":app:test",
             ":app:assemble",
         ),
+        (
+            {"app/build.gradle.kts": "plugins { alias(libs.plugins.nowinandroid.jvm.library) }"},
+            ":app:test",
+            ":app:assemble",
+        ),
+        (
+            {"app/build.gradle": "plugins { id 'java-library'; id 'com.android.lint' }"},
+            ":app:test",
+            ":app:assemble",
+        ),
         ({"build.gradle": "apply plugin: 'java'", "src/A.java": ""}, ":test", ":assemble"),
         (
             {"app/build.gradle.kts": "plugins { alias(libs.plugins.android.application) }"},
@@ -266,3 +276,61 @@ def test_the_linters_get_their_sources(site, programs, server):
     )
     assert server.fails("run_detekt").split("\n")[2:] == ["A.kt:3:9: This is a magic number. [MagicNumber]"]
     assert arguments_of(site, "detekt-cli") == ["--input", "src/main/kotlin"]
+
+
+def test_a_run_that_finds_none_of_the_wanted_tests_is_no_pass(site, programs, server):
+    stand_in(programs / "adb", ONE_DEVICE)
+    none = printing("Starting 0 tests on Pixel_6(AVD) - 14\nBUILD SUCCESSFUL in 9s")
+    gradlew(site, none)
+    assert "testInstrumentationRunner" in server.fails("run_instrumented_tests")
+    gradlew(site, none + reporting(GREEN, "app/build/outputs/androidTest-results/other-device.xml"))
+    assert "1 passed" in server.ok("run_instrumented_tests")
+
+    gradlew(site, printing("> Task :app:testDebugUnitTest NO-SOURCE"))
+    assert "the module has none" in server.ok("run_gradle_tests")
+    assert "the module has none" in server.fails("run_gradle_tests", test_filter="LoginTest")
+
+
+def test_a_pass_without_a_report_says_so(site, server):
+    gradlew(site, printing("> Task :lib:test NO-SOURCE"))
+    site.write("build.gradle", "apply plugin: 'java'")
+    answer = server.call("run_gradle_tests", module=":")
+    assert "no test is known to have run" in answer.text and not looks_failed(answer.result)
+    assert "no test" not in server.ok("run_gradle_build", module=":")
+
+
+def test_a_module_in_the_wrong_case_still_has_its_reports_read(site, server):
+    # Gradle itself finds `app` by the name `App`.
+    site.write("settings.gradle", "include ':app'")
+    gradlew(site, reporting(RED))
+    assert "2 failed" in server.fails("run_gradle_tests", module="App")
+
+
+def test_a_failed_test_can_be_found_and_run_by_the_name_in_the_verdict(site, server):
+    trace = "java.lang.AssertionError\n\tat a.B.is null (when empty)(B.kt:7)"
+    case = f'<testcase classname="a.B" name="is null (when empty)"><failure>{trace}</failure></testcase>'
+    gradlew(site, reporting(f"<testsuite>{case}</testsuite>"))
+    assert "FAILED at B.kt:7" in server.fails("run_gradle_tests", test_filter="a.B > adds()")
+    assert arguments_of(site)[1:3] == ["--tests", "a.B.adds"]
+
+
+def test_the_manifest_mergers_errors_are_named_with_their_causes(site, server):
+    path = "app/src/main/AndroidManifest.xml"
+    log = f"{site.ws}/{path}:12:9-20:20 Error:\n\tandroid:exported needs to be specified\n"
+    log += f"{site.ws}/{path} Error:\n\tminSdkVersion 16 cannot be smaller than version 21"
+    gradlew(site, f"{printing(log)}seq 50; echo '> Manifest merger failed with multiple errors'; exit 1")
+    assert server.fails("run_gradle_build").split("\n")[2:4] == [
+        f"{path}:12:9-20:20 Error: android:exported needs to be specified",
+        f"{path} Error: minSdkVersion 16 cannot be smaller than version 21",
+    ]
+
+
+def test_a_project_with_flavors_is_told_how_to_run_its_tests(site, server):
+    gradlew(site, "echo \"task 'testDebugUnitTest' is ambiguous in project ':app'. Candidates are:\"; exit 1")
+    assert "run_shell_command" in server.fails("run_gradle_tests")
+
+
+def test_findings_that_a_linter_tolerates_are_counted(programs, server):
+    stand_in(programs / "detekt", "echo 'A.kt:3:9: Too generic. [TooGenericExceptionCaught]'")
+    answer = server.call("run_detekt")
+    assert "1 finding" in answer.text and not looks_failed(answer.result)
