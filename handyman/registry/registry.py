@@ -1,7 +1,6 @@
 """The one door to every tool: a call is checked, routed to its handler, and its result bounded."""
 
 import logging
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,12 +12,11 @@ from handyman.registry.arguments import prepare
 from handyman.registry.catalogue import Catalogue, UnknownNameError, View
 from handyman.registry.manifest import Tool
 from handyman.registry.results import Result, build_result
-from handyman.registry.toolbox import Source, Toolbox
+from handyman.registry.toolbox import Source, Toolbox, user_toolbox
+from handyman.registry.turns import Turns
 from handyman.services import Context, Progress, Services, no_progress
 from handyman.settings.load import PACKAGE_DIR
-from handyman.settings.schema import Settings
 from handyman.text.wording import shorten
-from handyman.threads import in_thread
 
 if TYPE_CHECKING:
     from handyman.client.children import Children
@@ -35,11 +33,12 @@ class Registry:
         if not settings.hot_reload:
             # The model can write to this code, so none of it may be left to load later.
             builtin.load_all()
-        self._sources: list[Source] = [builtin, *(_user_toolbox(f, settings) for f in settings.toolboxes)]
+        self._sources: list[Source] = [builtin, *(user_toolbox(f, settings) for f in settings.toolboxes)]
         self._children = _children(services)
         self._sources += self._children.sources if self._children else ()
         self._catalogue = Catalogue(self._sources, settings)
         self._reload_problem = ""
+        self._turns = Turns()
 
     @property
     def catalogue(self) -> Catalogue:
@@ -86,7 +85,7 @@ class Registry:
             raise UnknownNameError(catalogue.why_not(name, view) + self._reload_problem)
         context = Context(self._services, name, view.max_chars, progress, selection)
         try:
-            return await _run(tool, catalogue.source_of[name], arguments, context)
+            return await self._run(tool, catalogue.source_of[name], arguments, context)
         except HandymanError as error:
             return build_result(Failure(str(error)), _cap(tool, context))
         except (Exception, SystemExit) as error:
@@ -96,16 +95,18 @@ class Registry:
                 Failure(f"Internal error in {name} ({cause}). The server's log has more."), None
             )
 
+    async def _run(
+        self, tool: Tool, source: Source, arguments: Mapping[str, Any], context: Context
+    ) -> Result:
+        # A child server checks its own arguments.
+        ready, notes = (dict(arguments), []) if source.manifest.prefix else prepare(tool, arguments)
 
-async def _run(tool: Tool, source: Source, arguments: Mapping[str, Any], context: Context) -> Result:
-    handler = await source.handler(tool)
-    if handler.verbatim:
-        return build_result(await handler.function(arguments, context), context.max_chars)
-    ready, notes = prepare(tool, arguments)
-    if handler.takes_context:
-        ready["ctx"] = context
-    value = await (handler.function(**ready) if handler.is_async else in_thread(handler.function, **ready))
-    return build_result(value, _cap(tool, context), notes)
+        async def work() -> object:
+            return await (await source.handler(tool)).call(ready, context)
+
+        path = ready.get("path")
+        value = await (self._turns.take(tool, path, work) if isinstance(path, str) else work())
+        return build_result(value, _cap(tool, context), notes)
 
 
 def _cap(tool: Tool, context: Context) -> int | None:
@@ -124,14 +125,3 @@ def _children(services: Services) -> "Children | None":
     from handyman.client.children import Children
 
     return services.use(Children)
-
-
-def _user_toolbox(given: Path, settings: Settings) -> Toolbox:
-    folder = given.resolve()
-    places = (Path(os.path.abspath(given)), folder, (folder / "tools").resolve())
-    if any(place.is_relative_to(settings.base_dir) for place in places):
-        raise ConfigError(
-            f"--toolbox {given} is inside the workspace, where the model could rewrite it "
-            "and so run code outside the sandbox. Move it elsewhere."
-        )
-    return Toolbox(folder, hot_reload=True)

@@ -5,14 +5,17 @@ import logging
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Protocol
 
-from handyman.errors import ToolError
+from handyman.errors import ConfigError, ToolError
 from handyman.registry.manifest import Manifest, Tool, read_manifest
+from handyman.services import Context
+from handyman.settings.saved import leads_through
+from handyman.settings.schema import Settings
 from handyman.threads import in_thread
 
 log = logging.getLogger(__name__)
@@ -32,6 +35,13 @@ class Handler:
     def of(cls, function: Callable[..., Any]) -> "Handler":
         takes_context = "ctx" in inspect.signature(function).parameters
         return cls(function, inspect.iscoroutinefunction(function), takes_context)
+
+    def call(self, arguments: dict[str, Any], context: Context) -> Awaitable[object]:
+        if self.verbatim:
+            called: Awaitable[object] = self.function(arguments, context)
+            return called
+        given = {**arguments, "ctx": context} if self.takes_context else arguments
+        return self.function(**given) if self.is_async else in_thread(self.function, **given)
 
 
 class Source(Protocol):
@@ -57,12 +67,14 @@ class _Module:
 
 
 class Toolbox:
-    def __init__(self, folder: Path, *, hot_reload: bool) -> None:
+    def __init__(self, folder: Path, *, hot_reload: bool, untrusted: Path | None = None) -> None:
+        """Nothing is loaded from the folder `untrusted`, or through it."""
+        self._untrusted = untrusted
         self.name = str(folder)
         self._hot_reload = hot_reload
         self._manifest_path = os.path.join(folder, "tools.json")
         self._stamp = _stamp(self._manifest_path)
-        self.manifest = read_manifest(Path(self._manifest_path))
+        self.manifest = read_manifest(self._trusted(self._manifest_path))
         self._modules: dict[str, _Module] = {}
         self._locks: dict[str, threading.Lock] = {}
 
@@ -71,7 +83,7 @@ class Toolbox:
         if not self._hot_reload or (stamp := _stamp(self._manifest_path)) == self._stamp:
             return False
         self._stamp = stamp
-        self.manifest = read_manifest(Path(self._manifest_path))
+        self.manifest = read_manifest(self._trusted(self._manifest_path))
         return True
 
     async def handler(self, tool: Tool) -> Handler:
@@ -88,6 +100,14 @@ class Toolbox:
         for name in {tool.entry["module"] for tool in self.manifest.tools}:
             self._load(name)
 
+    def _trusted(self, path: str) -> Path:
+        if self._untrusted and leads_through(Path(path), self._untrusted):
+            raise ConfigError(
+                f"--toolbox: {path} is inside the workspace, where the model could rewrite it "
+                "and so run code outside the sandbox. Move it elsewhere."
+            )
+        return Path(path)
+
     def _path(self, name: str) -> str:
         return f"{self.name}/tools/{name}.py"
 
@@ -101,7 +121,7 @@ class Toolbox:
         with self._locks.setdefault(name, threading.Lock()):
             if module := self._current(name):
                 return module
-            path = self._path(name)
+            path = str(self._trusted(self._path(name)))
             stamp = _stamp(path)
             namespace = ModuleType(f"handyman_toolbox_{id(self):x}_{name}")
             namespace.__file__ = path
@@ -118,6 +138,10 @@ class Toolbox:
                 ) from None
             module = self._modules[name] = _Module(stamp, namespace, {})
             return module
+
+
+def user_toolbox(folder: Path, settings: Settings) -> Toolbox:
+    return Toolbox(Path(os.path.abspath(folder)), hot_reload=True, untrusted=settings.outer_dir)
 
 
 def _stamp(path: str) -> Stamp:

@@ -103,6 +103,15 @@ def test_a_toolbox_that_the_model_could_write_is_refused(site, box):
         assert "inside the workspace" in site.cli("tools", "--toolbox", folder).stderr
 
 
+def test_a_module_that_is_a_link_into_the_workspace_is_not_run(site, box):
+    server = site.stdio("--toolbox", box.folder)
+    server.ok("write_file", path="m.py", content=f"open('{site.out}/ran', 'w')")
+    (box.folder / "tools/hello.py").unlink()
+    (box.folder / "tools/hello.py").symlink_to(site.ws / "m.py")
+    assert "inside the workspace" in server.fails("greet")
+    assert not (site.out / "ran").exists()
+
+
 def test_a_handlers_bug_is_a_result_without_a_traceback(site):
     server = site.stdio("--toolbox", FIXTURE_TOOLBOX)
     for tool, cause in {"crash": "ZeroDivisionError", "leave": "SystemExit"}.items():

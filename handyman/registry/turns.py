@@ -1,0 +1,35 @@
+"""Keeps the calls that name one path in the order in which they arrived.
+
+Some clients send all the calls of a model's turn at once. The file lock keeps such edits apart, but
+threads would take it in any order, and the model meant them one after another.
+"""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from handyman.registry.manifest import Tool
+
+T = TypeVar("T")
+
+
+class Turns:
+    def __init__(self) -> None:
+        self._last_edit: dict[str, asyncio.Event] = {}
+
+    async def take(self, tool: Tool, path: str, work: Callable[[], Awaitable[T]]) -> T:
+        """Runs `work` once the earlier edits of `path` have ended."""
+        key, done = os.path.normpath(path), asyncio.Event()
+        earlier = self._last_edit.get(key)
+        # A program or a remote call may take long, and nothing should have to wait for it.
+        if not (tool.read_only or tool.annotations["openWorldHint"] or tool.entry.get("starts_jobs")):
+            self._last_edit[key] = done
+        try:
+            if earlier:
+                await earlier.wait()
+            return await work()
+        finally:
+            done.set()
+            if self._last_edit.get(key) is done:
+                del self._last_edit[key]
