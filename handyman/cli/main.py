@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from handyman import __version__
 from handyman.cli.options import add_shared_options, settings_from
-from handyman.errors import HandymanError
+from handyman.errors import ConfigError, HandymanError
 from handyman.programs import forget_workspace_imports
 from handyman.services import Services
 from handyman.settings.load import Checkout
@@ -42,7 +42,12 @@ def main(argv: Sequence[str] | None = None, checkout: Checkout | None = None) ->
         parser = _parser(name)
         command.configure(parser)
         options = parser.parse_intermixed_args(arguments)
-        settings = settings_from(options, checkout)
+        try:
+            settings = settings_from(options, checkout)
+        except ConfigError as error:
+            if not hasattr(command, "run_without_settings"):
+                raise
+            return int(command.run_without_settings(error))
         forget_workspace_imports(settings)
         status: int = command.run(options, Services(settings))
     except HandymanError as error:
