@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from handyman.bridge.literals import as_arguments
 from handyman.bridge.records import CallRecord, Observer
 from handyman.bridge.repeats import Repeats
 from handyman.bridge.toolkit import Offer, Toolkit
@@ -26,11 +25,11 @@ class Caller:
         self.repeats = Repeats()
 
     async def call(self, call: ToolCall, round_number: int) -> CallRecord:
-        offer = self._toolkit.find(call.name)
-        given = as_arguments(call.arguments)
-        self._observer.calling(offer.tool.name if offer else call.name, given or {})
+        name, given = self._toolkit.unwrapped(call.name, call.arguments)
+        offer = self._toolkit.find(name)
+        self._observer.calling(offer.tool.name if offer else name, given or {})
         if offer is None:
-            attempt = _Attempt(CallRecord(call.name, given or {}, self._toolkit.why_not(call.name), False))
+            attempt = _Attempt(CallRecord(name, given or {}, self._toolkit.why_not(name), False))
         else:
             attempt = await self._attempt(offer, given)
         record = attempt.record

@@ -107,7 +107,7 @@ class Conversation:
             if stuck_on:
                 raise ModelError(f"The model kept repeating the same call to {stuck_on}. {_TRY_ELSE}")
             if found.calls:
-                await self._run_calls(found, caller, result)
+                await self._run_calls(found, toolkit, caller, result)
             elif reminded:
                 what = "a call that cannot be read" if found.garbled else "an empty reply"
                 raise ModelError(f"The model gave {what} even after a reminder. {_TRY_ELSE}")
@@ -120,14 +120,17 @@ class Conversation:
             "Raise max_rounds (--max-rounds), or ask for less at a time."
         )
 
-    async def _run_calls(self, found: Recovered, caller: Caller, result: BridgeResult) -> None:
+    async def _run_calls(
+        self, found: Recovered, toolkit: Toolkit, caller: Caller, result: BridgeResult
+    ) -> None:
         answers: list[Message] = []
         try:
             for call in found.calls:
                 record = await caller.call(call, result.rounds)
                 result.tool_calls_made.append(record)
+                name, arguments = toolkit.as_offered(record.name, record.arguments)
                 # Mistral's template takes only ids of nine letters and digits.
-                made = ToolCall(record.name, record.arguments, call.id or os.urandom(5).hex()[:9])
+                made = ToolCall(name, arguments, call.id or os.urandom(5).hex()[:9])
                 answers.append(Message("tool", record.result, answers=made))
         finally:
             # After an interruption too, the model must know what it has done.

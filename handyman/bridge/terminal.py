@@ -8,6 +8,7 @@ import asyncio
 import os
 import re
 import sys
+import termios
 from collections.abc import Mapping
 from typing import Any
 
@@ -47,6 +48,8 @@ class Terminal(Observer):
             return (
                 f"Declined: {name} did not run, as there is no terminal to ask the user on. --yes allows it."
             )
+        # What was typed ahead is no answer to a question that the user has not seen.
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
         # In full, since the harm may be at the end.
         print(
             _visible(f"  Run {name} {compact_json(arguments)}? [y/N] "), end="", file=sys.stderr, flush=True

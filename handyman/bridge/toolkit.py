@@ -8,11 +8,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from handyman.bridge.literals import as_arguments
 from handyman.bridge.records import MCPToolDef
 from handyman.bridge.shell import shell_tool
 from handyman.content import Failure
 from handyman.errors import ConfigError, HandymanError, ToolError
 from handyman.registry.arguments import prepare
+from handyman.registry.catalogue import USE_TOOL
 from handyman.registry.manifest import CHILDREN, Tool, parse_tool
 from handyman.registry.registry import Registry, builtin_folder
 from handyman.registry.results import Result, build_result
@@ -28,7 +30,7 @@ _NAMES_SHOWN = 20
 
 @dataclass(frozen=True)
 class Choice:
-    """Which tools to offer. Child servers and toolboxes are offered whenever they are permitted."""
+    """Which tools to offer. Outside `lean`, those of child servers and toolboxes are offered too."""
 
     selection: str = ""
     gitea: bool = True
@@ -57,9 +59,11 @@ class Toolkit:
         self._registry = services.use(Registry)
         self._catalogue = self._registry.catalogue
         self._max_chars = self._catalogue.view("").max_chars
+        self._home = str(builtin_folder())
         self._aliases: dict[str, str] = {}
 
         offers = self._from_registry(choice)
+        self._behind = self._behind_use_tool(choice) if USE_TOOL in offers else {}
         # It can do what run_command can, so the settings that withhold one withhold both.
         if choice.shell and "run_command" in self._catalogue.permitted:
             offers["shell_exec"] = self._own(shell_tool(services, self._max_chars), builtin=True)
@@ -79,7 +83,26 @@ class Toolkit:
     def find(self, name: str) -> Offer | None:
         # Some models put the namespace of their training before a name.
         plain = name.strip().removeprefix("functions.")
-        return self.offers.get(name) or self.offers.get(self._aliases.get(plain, plain))
+        known = self._behind | self.offers
+        return known.get(name) or known.get(self._aliases.get(plain, plain))
+
+    def unwrapped(self, name: str, written: Any) -> tuple[str, dict[str, Any] | None]:
+        """The call that is meant. use_tool is seen through, as all our rules depend on the tool behind it."""
+        given = as_arguments(written)
+        while (
+            given is not None and (offer := self.find(name)) and offer.builtin and offer.tool.name == USE_TOOL
+        ):
+            try:
+                outer = offer.repaired(given)
+            except ToolError:
+                break
+            name, given = outer["name"], outer.get("arguments", {})
+        return name, given
+
+    def as_offered(self, name: str, arguments: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+        """A call as the history shows it. The model copies that, and a server may pass only listed tools."""
+        indirect = self._behind and name not in self.offers
+        return (USE_TOOL, {"name": name, "arguments": arguments}) if indirect else (name, arguments)
 
     def why_not(self, name: str) -> str:
         catalogue = self._catalogue
@@ -87,19 +110,20 @@ class Toolkit:
             return catalogue.why_not(name, catalogue.view(""))
         names = list(self.offers)
         listed = ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN)
-        return f"Unknown tool '{shorten(name)}'.{did_you_mean(name, names)} Tools: {listed or 'none'}."
+        guess = did_you_mean(name, [*names, *self._behind])
+        return f"Unknown tool '{shorten(name)}'.{guess} Tools: {listed or 'none'}."
 
     def _from_registry(self, choice: Choice) -> dict[str, Offer]:
         catalogue = self._catalogue
         chosen = catalogue.view(choice.selection).callable if choice.selection else {}
-        home = str(builtin_folder())
         offers = {}
         # The most generally useful come first, since those are kept when not all fit.
         core = catalogue.profiles["core"].members
         for name, tool in sorted(catalogue.permitted.items(), key=lambda entry: entry[0] not in core):
-            builtin = catalogue.source_of[name].name == home
-            if name in chosen or not builtin or (choice.gitea and tool.toolset == _GITEA):
-                offers[name] = Offer(tool, partial(self._call, tool), builtin)
+            offer = self._offer(tool, choice.selection if name in chosen else "")
+            added = not offer.builtin and USE_TOOL not in chosen
+            if name in chosen or added or (choice.gitea and tool.toolset == _GITEA):
+                offers[name] = offer
         if choice.selection:
             # The listing leaves out parameters that these tools alone could not follow up.
             for entry in catalogue.view(choice.selection).listing:
@@ -107,10 +131,19 @@ class Toolkit:
                 offers[entry["name"]] = replace(offer, tool=replace(offer.tool, schema=entry["inputSchema"]))
         return offers
 
-    async def _call(self, tool: Tool, given: Mapping[str, Any]) -> Result:
+    def _behind_use_tool(self, choice: Choice) -> dict[str, Offer]:
+        selection = f"{choice.selection},all"
+        tools = self._catalogue.view(selection).callable
+        return {name: self._offer(tool, selection) for name, tool in tools.items()}
+
+    def _offer(self, tool: Tool, selection: str) -> Offer:
+        builtin = self._catalogue.source_of[tool.name].name == self._home
+        return Offer(tool, partial(self._call, tool, selection), builtin)
+
+    async def _call(self, tool: Tool, selection: str, given: Mapping[str, Any]) -> Result:
         # The registry repairs the arguments of every tool but a child server's.
         arguments = _repaired_for_child(tool, given) if tool.toolset == CHILDREN else given
-        return await self._registry.call(tool.name, arguments)
+        return await self._registry.call(tool.name, arguments, selection)
 
     def _unprefixed(self, offers: dict[str, Offer]) -> dict[str, Offer]:
         """Gitea's tools lose their prefix, all or none, so that one tracker is not taken for the other."""

@@ -162,3 +162,15 @@ def test_ctrl_c_stops_a_command_or_a_question_and_the_conversation_goes_on(keybo
     keyboard.after("> ", "Hello?\n")
     keyboard.after("Still here.")
     assert (model.said("user"), len(model.said("tool"))) == (["Wait.", "Hello?"], 1)
+
+
+def test_a_yes_that_was_typed_before_the_question_does_not_answer_it(keyboard, model, site):
+    file, gate = site.write("f", ""), threading.Event()
+    model.plays(Say("Let me see", [("run_command", {"command": "rm f"})], gate=gate), "Over.")
+    keyboard.after("> ", "Go.\n")
+    keyboard.after("Let me see", "yes\n")
+    keyboard.after("yes")
+    gate.set()
+    keyboard.after("[y/N] ", "n\n")
+    keyboard.after("Over.")
+    assert file.exists()

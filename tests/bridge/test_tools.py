@@ -205,3 +205,10 @@ def test_shell_exec_runs_in_the_sandbox_and_so_does_git(shell, site):
     assert "?? new" in shell("git status --short").result
     assert "MCP_SANDBOX_GIT=write" in shell("git add new").result
     assert shell("git add new", MCP_SANDBOX_GIT="write").ok
+
+
+def test_the_catalogue_describes_only_what_the_bridge_can_call(model, run):
+    model.plays(call("describe_tools"), "Done.")
+    catalogue = run(tools="describe_tools,add").tool_calls_made[0].result
+    assert "MCP_CALL: add" in catalogue
+    assert "read_file" not in catalogue
