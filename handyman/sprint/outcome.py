@@ -22,25 +22,32 @@ _COMMON = regex.compile(
     "|only|over|shall|should|some|sprint|such|than|that|their|them|then|there|these|they|this|those|want|were"
     "|what|when|where|which|while|will|with|would|your"
 )
+_STARTS = r"(?<=(?:^|[-–—|\[(:=>]|REQ-\d{1,9}) {0,9})"
+_ENDS = r"(?= *(?:$|[-–—|\])(:;,.!]))"
 
 
 def _verdict(verb: str, noun: str, signs: str) -> regex.Pattern[str]:
     """The word as a result, and not as prose: "must fail on a wrong password" is a requirement."""
-    ends = r"(?= *(?:$|[-–—|\])(:;,.!]))"
     forms = [
         rf"(?-i:{verb.upper()}(?:ED|ING)?)\b(?!-\w)",
-        rf"(?<=(?:^|[-–—|\[(:=>]|REQ-\d{{1,9}}) {{0,9}}){verb}\b(?!-\w){ends}",
-        rf"{verb}(?:ed|ing)\b(?:{ends}|(?= (?:because|with|on|at|in|due|to|after|again|but|and)\b))",
+        rf"{_STARTS}{verb}\b(?!-\w){_ENDS}",
+        rf"{verb}(?:ed|ing)\b(?:{_ENDS}|(?= (?:because|with|on|at|in|due|to|after|again|but|and)\b))",
         rf"(?<=\b[1-9]\d{{0,8}} (?:tests? )?){verb}ed\b(?! \w)",
-        rf"(?<=\b[1-9]\d{{0,8}} (?:tests? )?){noun}\b{ends}",
+        rf"(?<=\b[1-9]\d{{0,8}} (?:tests? )?){noun}\b{_ENDS}",
         rf"{noun}(?= ?[:=] *[1-9])",
     ]
-    negated = r"(?<!(?:(?<![\w.-])0|\b(?:no|none|not|never|nothing|zero)) (?:\w{1,12} )?)"
+    negated = r"(?<!(?:(?<![\w.-])0|\b(?:no|none|nothing|zero)) (?:\w{1,12} )?)"
+    negated += r"(?<!\b(?:not|never) (?:(?:yet|have|be|been|ever|once|\w{1,10}ly) )?)"
     zero = r"(?! ?[:=] *(?:0|none)\b)"
     return regex.compile(rf"(?i)[{signs}]|\b(?={verb}){negated}(?:{'|'.join(forms)}){zero}")
 
 
 _FAILED = _verdict("fail", "failures?", "❌✗✘")
+# Only as a whole clause: "warn when a test fails" is a requirement.
+_NOT_PASSED = regex.compile(
+    rf"(?i)\b{_STARTS}(?:(?:the )?(?:tests?|build) )?(?:fails|"
+    rf"(?:(?:did|does|do|is|are|was|has)(?: not|n['’]t)|not) (?:yet )?(?:pass(?:ed|ing)?|met)){_ENDS}"
+)
 _PASSED = _verdict("pass", "passes", "✅✓✔")
 _TICKED = regex.compile(r"[ \t]*[-*+] \[[xX]\]")
 
@@ -51,7 +58,7 @@ def evaluate(name: str, artifact: str | None, goal: str) -> dict[str, Any]:
     passed, failed, unresolved = 0, [], []
     for number, line in _statements(text):
         unresolved += [number] * len(_UNRESOLVED.findall(line))
-        if _FAILED.search(line):
+        if _FAILED.search(line) or _NOT_PASSED.search(line):
             failed.append(number)
         elif _PASSED.search(line) or _TICKED.match(line):
             passed += 1

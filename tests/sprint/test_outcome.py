@@ -20,7 +20,14 @@ Tests: 14, failures: 2
 3 tests, 1 failure
 Status: _failing_
 - [x] REQ-1 (failed)
-Pass/fail: fail""".splitlines()
+Pass/fail: fail
+REQ-1: NOT PASSED
+REQ-1 did not pass.
+| REQ-1 | Not met | slow |
+REQ-1: the tests don't pass
+REQ-1: not yet passing
+REQ-1: test fails
+REQ-1: not working FAIL""".splitlines()
 PASSED = """REQ-1: PASS
 | REQ-1 | passed |
 - [x] REQ-1
@@ -37,6 +44,11 @@ REQ-1: Lock after 3 failures in a row.
 REQ-1: fail-safe defaults
 REQ-1: Pass the id to the PASSWORD screen.
 No tests failed.
+REQ-1 has not yet failed.
+REQ-1: A wrong password must not pass.
+REQ-1: The app does not pass the token on.
+REQ-1: Warn when the quota is not met.
+REQ-1: Warn when a test fails.
 Failures: 0
 - [ ] REQ-1""".splitlines()
 
