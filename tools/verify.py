@@ -5,6 +5,7 @@ from handyman.gradle.project import Project
 from handyman.sandbox.jobs import Jobs, time_limit
 from handyman.sandbox.runner import Sandbox
 from handyman.services import Context
+from handyman.text.pasted import without_fence
 from handyman.threads import in_thread
 from handyman.verify import commands, linters, reports
 from handyman.verify.programs import installed
@@ -45,7 +46,7 @@ async def parse_test_results(ctx: Context, gradle_output: str) -> object:
 
 async def parse_test_results_xml(ctx: Context, results_dir: str = "", raw_xml: str = "") -> object:
     if raw_xml.strip():
-        return (await reports.parsed(ctx, "junit:read", {"raw_xml": raw_xml})).as_json()
+        return (await reports.parsed(ctx, "junit:read", {"raw_xml": without_fence(raw_xml)})).as_json()
     places = [results_dir] if results_dir else _TEST_RESULTS
     saved = await in_thread(reports.saved, ctx.use(Workspace), places, "Run the tests first.")
     results = await reports.parsed(ctx, "junit:read", dict(sorted(saved.content.items())))

@@ -1,6 +1,7 @@
 """pytest and shell commands, with their verdicts as JSON."""
 
 import os
+import re
 from contextlib import suppress
 
 from handyman.errors import ToolError
@@ -38,6 +39,9 @@ def pytest_program(ctx: Context) -> list[str] | None:
 
 
 def pytest_work(ctx: Context, path: str, test_filter: str, timeout: float) -> Work:
+    # A failure names its test in this form, which -k never matches.
+    if not path and re.match(r"[^\s:]++(?<=\.py)::", test_filter):
+        path, test_filter = test_filter, ""
     selection = ["-k", plain_filter(test_filter)] if test_filter.strip() else []
     selection += [_test_path(ctx.use(Workspace), path)] if path else []
     program = pytest_program(ctx)
@@ -48,10 +52,16 @@ def pytest_work(ctx: Context, path: str, test_filter: str, timeout: float) -> Wo
 
     async def conclusion(outcome: Outcome) -> object:
         counts = console.pytest_counts(console.lines_of(outcome.stdout.text(_SUMMARY_CHARS)))
-        output = str(counts or "") if outcome.ok else _output(ctx, outcome)
+        status = status_of(outcome)
+        # Code under test can end the process with 0, and a conftest.py can choose the exit code.
+        if status == "PASSED" and (counts is None or counts.failed):
+            status = "FAILED"
+        output = str(counts) if status == "PASSED" else _output(ctx, outcome)
+        if outcome.ok and counts is None:
+            output = f"pytest ended without its summary, so not all tests may have run.\n{output}"
         if outcome.exit_code == _NO_TESTS:
             output = f"No test was found. Check path and test_filter.\n{output}"
-        return Verdict(status_of(outcome), outcome.exit_code, output, counts).as_json()
+        return Verdict(status, outcome.exit_code, output, counts).as_json()
 
     # So that the project's own modules can be imported, as they can under `python -m pytest`.
     passed = ctx.settings.environ.get("PYTHONPATH") if "PYTHONPATH" in ctx.settings.sandbox_env else None

@@ -109,3 +109,15 @@ def test_a_shell_command_answers_in_json(server):
     assert (
         json.loads(server.fails("run_shell_command", command="sleep 99", timeout=0.1))["status"] == "TIMEOUT"
     )
+
+
+def test_exit_code_0_does_not_hide_a_failed_or_unfinished_pytest_run(site, python):
+    site.write("conftest.py", "def pytest_sessionfinish(session): session.exitstatus = 0\n")
+    assert json.loads(python.fails("run_pytest"))["failed"] == 1
+    site.write("tests/test_quits.py", "import os\ndef test_quits(): os._exit(0)\n")
+    assert "without its summary" in python.fails("run_pytest")
+
+
+def test_a_pytest_filter_may_be_the_name_that_a_failure_gives(python):
+    answer = python.ok("run_pytest", test_filter="tests/test_calc.py::test_handles_errors")
+    assert json.loads(answer)["total"] == 1

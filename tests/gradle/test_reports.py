@@ -187,3 +187,8 @@ def test_long_output_in_a_report_is_fine_and_an_endless_tag_is_not(site, server)
 def test_a_build_that_recovered_has_nothing_unresolved(server):
     log = "e: Daemon compilation failed: null\nUsing fallback strategy\nBUILD SUCCESSFUL in 1m 2s"
     assert not looks_failed(answer(server, "parse_test_results", gradle_output=log))
+
+
+def test_pasted_xml_may_be_in_a_code_fence(server):
+    pasted = "```xml\n<testsuite><testcase/></testsuite>\n```"
+    assert answer(server, "parse_test_results_xml", raw_xml=pasted)["totals"]["passed"] == 1
