@@ -67,7 +67,7 @@ def test_a_search_is_a_regex_in_greps_format(site, server):
     assert server.ok("search_workspace", pattern="login|logout") == "a.kt-7-7\na.kt-8-8\na.kt:9:logout"
     both = server.ok("search_workspace", pattern="login|logout", ignore_case=True, context_lines=1)
     assert both == "a.kt-3-3\na.kt:4:Login\na.kt-5-5\n--\na.kt-8-8\na.kt:9:logout"
-    assert server.ok("search_workspace", pattern="logout", file_glob="*.py") == "No matches."
+    assert server.ok("search_workspace", pattern="logout", file_glob="*.py").startswith("No matches. No file")
     assert "without a backslash" in server.ok("search_workspace", pattern=r"login\|logout")
     assert "not valid" in server.fails("search_workspace", pattern="(")
 
