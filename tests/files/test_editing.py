@@ -249,11 +249,12 @@ def test_a_full_disk_loses_nothing(site, folder, capacity):
     site.state.mkdir()
     small = ["--size", capacity, "--tmpfs", site.root / folder]
     server = site.stdio(command=["bwrap", "--dev-bind", "/", "/", "--die-with-parent", *small, *HANDYMAN])
-    server.ok("write_file", path="f", content="keep\n" * 150_000)
+    # No part repeats, since the journal stores equal parts once.
+    server.ok("write_file", path="f", content="".join(f"{n:06}\n" for n in range(1, 107_001)))
     assert "disk is full" in server.fails("write_file", path="f", content="lose\n" * 150_000)
     if folder == "ws":
         assert "disk is full" in server.fails("write_file", path="new/g", content="x" * 900_000)
-    assert server.ok("read_file", path="f", line_start=-1).startswith("150000|keep\n")
+    assert server.ok("read_file", path="f", line_start=-1).startswith("107000|107000\n")
     assert server.ok("list_files") == "f"
     assert len(server.ok("list_edits").split("\n")) == 1
 
