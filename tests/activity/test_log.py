@@ -132,3 +132,44 @@ def test_a_locked_log_holds_up_no_reply(server, table):
         assert [server.ok("add", a=n, b=0) for n in (1, 2)] == ["1", "2"]
         assert len(table.newest(10)) == 1
     wait_until(lambda: len(table.newest(10)) == 3)
+
+
+def test_a_key_that_was_refused_is_masked_however_it_was_quoted(site, table):
+    def refused(key):
+        return json.dumps({"ollama_api_key": key, "unknown": 1})
+
+    server = site.stdio("--tools", "lean,all")
+    for settings in (
+        refused('quote"hidden-1'),
+        refused(["listed", "hidden-2"]),
+        '{"ollama_api_key":\n "hidden-3", ',
+    ):
+        server.fails("update_server_settings", settings=settings)
+        server.fails("use_tool", name="update_server_settings", arguments=json.dumps({"settings": settings}))
+    server.fails("add", a="hidden-4", password="hidden-4")
+    server.stop()
+    calls = table.newest(20)
+    assert len(calls) == 10
+    assert [(call.arguments, call.result) for call in calls if "hidden" in str(call)] == []
+
+
+def test_a_known_secret_is_masked_inside_json():
+    secret = 'pä"ss\\word'
+    for text in (json.dumps(secret), json.dumps(json.dumps(secret, ensure_ascii=False), ensure_ascii=False)):
+        assert Masker([secret]).known(text).strip('"\\') == MASK
+
+
+@pytest.mark.parametrize(
+    "secret",
+    [
+        "password=ZZZZZZZZZZZZ",
+        "-----BEGIN OPENSSH PRIVATE KEY-----\n" + "ZZZZ\n" * 20 + "-----END OPENSSH PRIVATE KEY-----",
+    ],
+)
+def test_a_cut_never_parts_a_secret_from_what_gives_it_away(secret):
+    for before in (300, 30_000):
+        for after in range(200):
+            text = Masker([]).text(f"{'a' * before} {secret} {'b' * after}end", 200)
+            assert "Z" not in text
+            assert text.endswith("end")
+            assert len(text) <= 200
