@@ -38,12 +38,13 @@ def calls(query: Query) -> object:
     visible = _visible(query)
     found = query.services.use(CallTable).newest(query.limit + 1, query["q"], query["state"], visible)
     journalled = _journalled(query)
+    masker = Masker(secrets_of(query.services.settings))
     rows = []
     for logged in found[: query.limit]:
         row = _heading(logged)
         if visible is None or logged.tool in visible:
             edits = _edits_of(query, logged, journalled)
-            row["gist"] = shorten(edits[0].summary if edits else _gist(logged), 200)
+            row["gist"] = shorten(masker.known(edits[0].summary) if edits else _gist(logged), 200)
             row["edits"] = [{"id": edit.id, "undone": bool(edit.undone)} for edit in edits]
         rows.append(row)
     return {"calls": rows, "more": len(found) > query.limit}

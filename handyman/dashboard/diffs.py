@@ -81,12 +81,13 @@ def _target(query: Query, edit: Edit, position: int, record: Record) -> dict[str
     kind = _kind(record)
     name = record.target if edit.subject == Files.name else f"{kind} {unquote(record.target.split('/')[2])}"
     action = "created" if record.before is None else "deleted" if record.after is None else "changed"
-    found: dict[str, object] = {"name": name + "/" * (kind == "folder"), "action": action, "lines": []}
+    masker = Masker(secrets_of(query.services.settings))
+    name = masker.known(name) + "/" * (kind == "folder")
+    found: dict[str, object] = {"name": name, "action": action, "lines": []}
     if kind == "folder":
         return found
     if not query.may(reader := _READ_BY.get(kind, "read_file")):
         return found | {"remark": f"The content is not shown, because --tools leaves out {reader}."}
-    masker = Masker(secrets_of(query.services.settings))
     try:
         before = _bounded(query.services.use(Journal).records.content(edit.id, position))
         after, exact = _written(query, edit, record)

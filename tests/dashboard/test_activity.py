@@ -119,3 +119,11 @@ def test_the_filter_wants_every_word_anywhere_in_a_call(web):
     ):
         assert [call["tool"] for call in read(web, "calls", **values)["calls"]] == tools
     assert read(web, "calls", limit=1)["more"]
+
+
+def test_a_secret_in_the_name_of_an_edited_file_is_masked(site):
+    web = site.http(GITEA_TOKEN="gitea-s3cret")
+    web.ok("write_file", path="gitea-s3cret.txt", content="x")
+    (call,) = ended_calls(web, 1)
+    (edit,) = read(web, "call", id=call["id"])["edits"]
+    assert (call["gist"], edit["targets"][0]["name"]) == ("***.txt", "***.txt")

@@ -111,6 +111,36 @@ def test_a_note_is_found_corrected_deleted_and_brought_back(web, page):
     assert "SQLite" in web.ok("query_context", key="db-choice")
 
 
+def test_an_unsaved_correction_is_kept_until_it_is_saved_or_cancelled(web, page):
+    sample.remember(web)
+    page.goto(f"{web.origin}/ui#notes")
+    money = page.locator(".item", has_text="whole cents")
+    money.click()
+    button(page, "Edit").click()
+    page.get_by_label("Content").fill("Half a thought")
+    page.locator(".item", has_text="db-choice").click()
+    expect(page.locator(".detail .prose")).to_contain_text("SQLite")
+    web.ok("store_context", key="money", content="Still whole cents.")
+    money.click()
+    expect(page.locator(".detail h2")).to_have_text("money")
+    assert page.locator("textarea").evaluate_all("all => all.map(one => one.value)") == ["Half a thought"]
+    button(page, "Save").click()
+    expect(page.get_by_role("status")).to_contain_text("changed while you were editing")
+    button(page, "Cancel").click()
+    expect(page.locator(".detail .prose")).to_have_text("Still whole cents.")
+
+
+def test_a_name_cannot_pose_as_the_offer_to_undo(web, page):
+    web.ok("write_file", path="a.txt", content="kept")
+    web.ok("store_context", key="k", content="same", project="x undo_edit 1 takes it back")
+    page.goto(f"{web.origin}/ui#notes?project=*")
+    page.locator(".item").click()
+    button(page, "Edit").click()
+    button(page, "Save").click()
+    expect(page.get_by_role("status")).to_contain_text("Already stored")
+    assert button(page, "Undo").count() == 0
+
+
 def test_an_issue_is_closed_and_leads_to_its_change(web, page):
     sample.remember(web)
     page.goto(f"{web.origin}/ui#issues")

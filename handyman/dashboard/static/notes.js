@@ -5,6 +5,8 @@ import { fill, h } from "./dom.js";
 import { act, badge, empty, markCurrent, needs, once, split, toast, trouble, when } from "./parts.js";
 
 const idOf = (note) => JSON.stringify([note.project, note.key]);
+/** Unsaved corrections, each with the note as it was when the correction began. They last until a reload. */
+const drafts = new Map();
 
 export function notesView({ filter, refresh }) {
   const list = h("div.card.rows");
@@ -30,6 +32,8 @@ export function notesView({ filter, refresh }) {
   }
 
   function showNote(note) {
+    const draft = drafts.get(idOf(note));
+    if (draft) return showEditor(draft.note, draft.text);
     const remove = once(async () => {
       if (!(await act("clear_context", { key: note.key, project: note.project }, refresh)).ok) return;
       showNothing();
@@ -43,9 +47,14 @@ export function notesView({ filter, refresh }) {
     frame(note, buttons, h("div.prose", note.content));
   }
 
-  function showEditor(note) {
+  function showEditor(note, typed = note.content) {
     const { key, project } = note;
-    const text = h("textarea", { "aria-label": "Content", rows: 14 }, note.content);
+    const oninput = () => drafts.set(idOf(note), { note, text: text.value });
+    const text = h("textarea", { "aria-label": "Content", rows: 14, oninput }, typed);
+    const cancel = () => {
+      drafts.delete(idOf(note));
+      choose(note);
+    };
     const changed = () => Promise.all([refresh(), choose(note)]);
     let basis = note.content;
     const save = once(async () => {
@@ -57,9 +66,11 @@ export function notesView({ filter, refresh }) {
       // A text area turns every line ending into LF.
       const crlf = note.content.includes("\r\n") && !/(^|[^\r])\n/.test(note.content);
       const content = crlf ? text.value.replaceAll("\n", "\r\n") : text.value;
-      if ((await act("store_context", { key, project, content }, changed)).ok) await changed();
+      if (!(await act("store_context", { key, project, content }, changed)).ok) return;
+      drafts.delete(idOf(note));
+      await changed();
     });
-    frame(note, [h("button", { onclick: () => choose(note) }, "Cancel"), h("button.primary", { onclick: save }, "Save")], text);
+    frame(note, [h("button", { onclick: cancel }, "Cancel"), h("button.primary", { onclick: save }, "Save")], text);
     text.focus();
   }
 

@@ -55,7 +55,9 @@ export function toast(text, tone, action) {
 /** Calls a tool and tells how it went. With `undone`, the message offers to take the change back. */
 export async function act(tool, values, undone) {
   const { ok, text } = await callTool(tool, values).catch((problem) => ({ ok: false, text: problem.message }));
-  const edit = ok && undone && may("undo_edit") && text.match(/ undo_edit (\d+) takes it back\.$/m);
+  // An answer without an edit ends with the project's name, which a model may have chosen.
+  const offers = ok && undone && may("undo_edit") && !values.project?.includes("undo_edit");
+  const edit = offers && text.split("\n")[0].match(/ undo_edit (\d+) takes it back\.$/);
   const undo = async () => (await act("undo_edit", { edit_id: edit[1] })).ok && undone();
   toast(edit ? text.replace(edit[0], "") : text, ok ? "good" : "bad", edit && h("button", { onclick: undo }, "Undo"));
   return { ok, text };
