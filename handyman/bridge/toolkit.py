@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from handyman.activity.log import CallLog
 from handyman.bridge.literals import as_arguments
 from handyman.bridge.records import MCPToolDef
 from handyman.bridge.shell import shell_tool
@@ -57,6 +58,7 @@ class Toolkit:
     def __init__(self, services: Services, choice: Choice) -> None:
         """Raises HandymanError for a choice that cannot be met."""
         self._registry = services.use(Registry)
+        self._log = services.use(CallLog)
         self._catalogue = self._registry.catalogue
         self._max_chars = self._catalogue.view("").max_chars
         self._home = str(builtin_folder())
@@ -162,7 +164,12 @@ class Toolkit:
 
     def _own(self, definition: MCPToolDef, *, builtin: bool) -> Offer:
         tool = _described(definition)
-        return Offer(tool, partial(_call_own, tool, definition.handler, self._max_chars), builtin)
+
+        async def run(given: Mapping[str, Any]) -> Result:
+            work = _call_own(tool, definition.handler, self._max_chars, given)
+            return await self._log.record(tool.name, given, work)
+
+        return Offer(tool, run, builtin)
 
 
 def _repaired_for_child(tool: Tool, given: Mapping[str, Any]) -> dict[str, Any]:

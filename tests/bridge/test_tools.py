@@ -1,13 +1,16 @@
 """Which tools a bridge offers, and `shell_exec`."""
 
 import json
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from handyman.bridge import MCPToolDef
 from handyman.errors import HandymanError
+from handyman.settings.load import load_settings
 from tests.bridge.helpers import call, own_tool
 from tests.harness import FIXTURE_TOOLBOX, free_port, processes_with, snapshot, unique_seconds
 
@@ -88,6 +91,15 @@ def test_a_tool_of_one_s_own_takes_the_place_of_handyman_s(model, run):
     model.plays(call("read_file"), "Done.")
     assert run(tools="core", extra_tools=[own_tool(lambda: "mine", "read_file")]).tool_calls_made[0].ok
     assert model.said("tool") == ["mine"]
+
+
+def test_every_call_is_in_the_call_log_once(model, run):
+    model.plays(call("lookup", word="a"), call("shell_exec", command="nope"), call("add", a=1, b=2), "Done.")
+    run(tools="add", extra_tools=[own_tool(lambda word: f"found {word}", word="string")])
+    with closing(sqlite3.connect(load_settings().state_dir / "calls.db")) as db:
+        rows = db.execute("SELECT tool, state, arguments, result FROM calls ORDER BY started").fetchall()
+    assert [row[:2] for row in rows] == [("lookup", "ok"), ("shell_exec", "failed"), ("add", "ok")]
+    assert (json.loads(rows[0][2]), rows[0][3]) == ({"word": "a"}, "found a")
 
 
 def test_a_schema_is_sent_in_a_form_that_local_runtimes_accept(model, offered):
