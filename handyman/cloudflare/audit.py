@@ -8,9 +8,11 @@ import os
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from functools import partial
 from json import dumps
 from typing import Any
 
+from handyman.activity.masking import Masker, secrets_of
 from handyman.journal.journal import Journal
 from handyman.services import Services
 from handyman.settings.values import MASK
@@ -24,22 +26,11 @@ FILE = "store/audit.log"
 
 _ARGUMENT_CHARS = 2000
 _PREVIEW_CHARS = 200
-_NAME = (
-    r"(?:token|secret|passw(?:or)?d|passphrase|credential|api[_-]?key|(?:access|private)[_-]?key|_key|cookie)"
+# This log lies in the workspace, and may be committed, so it also masks what the call log lets pass.
+_DOUBTFUL = re.compile(
+    r"""(_key[\w-]{0,30}["']? *[=:] *|--[\w-]{0,30}_key +|\bbasic +)(?:"[^"]*"?|'[^']*'?|[^\s"'&;]+)""",
+    re.IGNORECASE,
 )
-_VALUE = r"""(?:"[^"]*"?|'[^']*'?|[^\s"'&;]+)"""
-# In each, what follows the first group is the secret.
-_SECRETS = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        r"(://)[^/\s]+(?=@)",
-        r"(\b(?:bearer|basic|authorization: *token) +)[\w.~+/=-]+",
-        rf"""({_NAME}[\w-]{{0,30}}["']? *[=:] *){_VALUE}""",
-        rf"(--[\w-]{{0,30}}{_NAME} +){_VALUE}",
-        r"""((?:-u|--user) +["']?[^\s:]+:)\S+""",
-        r"()\b(?:sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA)[\w-]{12,}",
-    )
-]
 
 
 class Audit:
@@ -49,31 +40,15 @@ class Audit:
 
     def record(self, operation: str, arguments: Mapping[str, object], result: Mapping[str, Any]) -> None:
         """Raises ToolError."""
+        masked = partial(_masked, Masker(secrets_of(self._services.settings)))
         preview = ", ".join(f"{key}={str(value)[:_ARGUMENT_CHARS]}" for key, value in result.items())
         entry = {
             "timestamp": datetime.now(UTC).isoformat(timespec="milliseconds"),
             "operation": operation,
-            "arguments": {k: self._masked(v) if isinstance(v, str) else v for k, v in arguments.items()},
-            "result_preview": shorten(self._masked(preview), _PREVIEW_CHARS),
+            "arguments": {k: masked(v) if isinstance(v, str) else v for k, v in arguments.items()},
+            "result_preview": shorten(masked(preview), _PREVIEW_CHARS),
         }
         self._append(dumps(entry))
-
-    def _masked(self, text: str) -> str:
-        # Cut twice, so that a secret which the last cut would split is still recognised.
-        text = text[: 2 * _ARGUMENT_CHARS]
-        now = self._services.settings
-        known = (
-            now.token,
-            now.gitea_token,
-            now.ollama_api_key,
-            now.anthropic_api_key,
-            now.anthropic_auth_token,
-        )
-        for secret in filter(None, known):
-            text = text.replace(secret, MASK)
-        for pattern in _SECRETS:
-            text = pattern.sub(rf"\1{MASK}", text)
-        return shorten(text, _ARGUMENT_CHARS)
 
     def _append(self, line: str) -> None:
         workspace, use = self._workspace, self._services.use
@@ -86,6 +61,13 @@ class Audit:
                 descriptor = os.open(name, flags, 0o666, dir_fd=folder)
             with open(descriptor, "ab") as file:
                 file.write(_continuation(descriptor, line))
+
+
+def _masked(masker: Masker, text: str) -> str:
+    # Cut twice, so that a secret which the last cut would split is still recognised.
+    room = 2 * _ARGUMENT_CHARS
+    text = masker.text(masker.known(text[:room])[:room], room)
+    return shorten(_DOUBTFUL.sub(rf"\1{MASK}", text), _ARGUMENT_CHARS)
 
 
 def _continuation(descriptor: int, line: str) -> bytes:

@@ -1,4 +1,4 @@
-"""HTTP to the Worker: one pool, deadlines, retries and the breaker.
+"""HTTP to the Worker: a pool for each URL, deadlines, retries and the breaker.
 
 Invariants: a request that is not repeatable is sent again only if no connection was made. No body is read
 past its limit, and no redirect is followed.
@@ -16,11 +16,13 @@ import httpx
 
 from handyman.cloudflare.breaker import FAULTS, Breaker
 from handyman.cloudflare.errors import WorkerError
+from handyman.errors import ToolError
 from handyman.services import Services
 from handyman.settings.schema import Settings
 from handyman.settings.values import without_password
 from handyman.text.wording import shorten
 from handyman.threads import in_thread
+from handyman.web.transports import Transports
 
 _BACKOFF = (0, 0.2, 0.6)
 """The seconds to wait before each try."""
@@ -60,13 +62,15 @@ class Reply:
 
 class Connection:
     def __init__(self, services: Services) -> None:
-        self._client: httpx.AsyncClient | None = None
+        self._transports = Transports(services.settings.environ)
+        # The URL can be changed while the server runs, and the proxy depends on it.
+        self._clients: dict[str, httpx.AsyncClient] = {}
         self._opening = asyncio.Lock()
         self._breakers: defaultdict[str, Breaker] = defaultdict(Breaker)
 
     async def aclose(self) -> None:
-        if self._client:
-            await self._client.aclose()
+        while self._clients:
+            await self._clients.popitem()[1].aclose()
 
     def breaker(self, settings: Settings) -> Breaker:
         return self._breakers[settings.cf_computer_base_url]
@@ -101,7 +105,7 @@ class Connection:
                     f"gave no answer in {request.seconds:g} s" if silent else f"broke off ({_cause(error)})"
                 )
                 problem = WorkerError("DEPENDENCY_ERROR", f"{worker} {cause}.{unsure}")
-            except (httpx.InvalidURL, ValueError, OSError, ImportError) as error:
+            except (ToolError, httpx.InvalidURL, ValueError, OSError) as error:
                 advice = "Check cf_computer_base_url, and any proxy or certificate setting."
                 raise WorkerError(
                     "CONFIG_ERROR", f"No request can be made ({_cause(error)}). {advice}"
@@ -116,16 +120,20 @@ class Connection:
         raise problem
 
     async def _exchange(self, settings: Settings, request: Request) -> Reply:
+        base = settings.cf_computer_base_url
         async with self._opening:
-            client = self._client = self._client or await in_thread(_open)
-        url = f"{settings.cf_computer_base_url}/c/{settings.cf_computer_workspace}/{request.route}"
+            if base not in self._clients:
+                self._clients[base] = await in_thread(self._open, base)
+        url = f"{base}/c/{settings.cf_computer_workspace}/{request.route}"
         headers = {
             "Content-Type": "application/json" if request.method == "POST" else "application/octet-stream"
         }
         body = bytearray()
         async with (
             asyncio.timeout(request.seconds),
-            client.stream(request.method, url, content=request.body, headers=headers) as response,
+            self._clients[base].stream(
+                request.method, url, content=request.body, headers=headers
+            ) as response,
         ):
             async for chunk in response.aiter_bytes():
                 body += chunk
@@ -133,18 +141,14 @@ class Connection:
                     break
         return Reply(response.status_code, bytes(body[: request.limit]), len(body) > request.limit)
 
-
-def _open() -> httpx.AsyncClient:
-    limits = httpx.Limits(max_connections=64, keepalive_expiry=_IDLE_SECONDS)
-    # A proxy would take a loopback address for its own.
-    direct = httpx.AsyncHTTPTransport(limits=limits)
-    return httpx.AsyncClient(
-        # A compressed body could swell far past the limit within one chunk.
-        headers={"Accept-Encoding": "identity"},
-        timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
-        limits=limits,
-        mounts={f"all://{host}": direct for host in ("localhost", "127.0.0.1", "[::1]")},
-    )
+    def _open(self, base: str) -> httpx.AsyncClient:
+        pool = httpx.Limits(max_connections=64, keepalive_expiry=_IDLE_SECONDS)
+        return httpx.AsyncClient(
+            # A compressed body could swell far past the limit within one chunk.
+            headers={"Accept-Encoding": "identity"},
+            timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
+            transport=self._transports.open(httpx.URL(base), pool),
+        )
 
 
 def _cause(error: Exception) -> str:

@@ -40,7 +40,7 @@ class Gitea:
         # A password in the URL would replace the token, and show in messages.
         parts = urlsplit(settings.gitea_url.removesuffix("/api/v1"))
         self._url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
-        self._transports = services.use(Transports)
+        self._transports = Transports(settings.environ)
         self._token = settings.gitea_token
         self._client: httpx.AsyncClient | None = None
         self._opening = asyncio.Lock()

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import httpx
 
 from handyman import limits
+from handyman.errors import ToolError
 from handyman.llm import ollama, openai
 from handyman.llm.messages import Api, Draft, ModelError, Reply, Request
 from handyman.llm.thinking import ThinkingFilter
@@ -15,7 +16,7 @@ from handyman.settings.schema import Settings
 from handyman.text.clip import compact_json
 from handyman.text.encoding import printable
 from handyman.text.wording import shorten, size
-from handyman.web.proxies import proxy_for
+from handyman.web.transports import Transports
 
 _APIS: dict[str, Api] = {"ollama": ollama, "openai": openai}
 # A token arrives in a few hundred bytes of framing, so this ends only a reply that would never end.
@@ -30,7 +31,7 @@ class Endpoint:
     timeout: float = 60
     """The longest silence. Replies are streamed, so a slow model that keeps writing is not cut off."""
     environ: Mapping[str, str] = field(default_factory=dict, repr=False)
-    """Holds the proxy variables."""
+    """Holds the proxy and certificate variables."""
 
     @classmethod
     def of(cls, settings: Settings) -> "Endpoint":
@@ -47,15 +48,10 @@ class ModelClient:
         parts = urlsplit(endpoint.url)
         # Without the password that the URL may hold.
         self._server = f"The model server at {parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-        port = parts.port or (443 if parts.scheme == "https" else 80)
-        proxy = proxy_for(parts.scheme, parts.hostname or "", port, endpoint.environ)
         try:
-            transport = httpx.AsyncHTTPTransport(proxy=proxy)
-        except (ImportError, ValueError, httpx.InvalidURL):
-            raise ModelError(
-                f"{self._server} lies behind a proxy that cannot be used. Set an http proxy, "
-                f"or add {parts.hostname} to NO_PROXY."
-            ) from None
+            transport = Transports(endpoint.environ).open(httpx.URL(endpoint.url))
+        except (ToolError, httpx.InvalidURL) as error:
+            raise ModelError(f"{self._server} cannot be reached. {error}") from None
         self._http = httpx.AsyncClient(timeout=endpoint.timeout, transport=transport)
 
     async def aclose(self) -> None:

@@ -45,7 +45,7 @@ class Download:
 
 class Downloader:
     def __init__(self, services: Services) -> None:
-        self._transports = Transports(services)
+        self._transports = Transports(services.settings.environ)
 
     async def get(self, url: httpx.URL, guard: Guard, seconds: float = SECONDS) -> Download:
         """The response, whatever its status."""

@@ -1,14 +1,17 @@
 """Connections that follow the operator's proxy and certificate variables, those in `.env` included."""
 
 import ssl
+from collections.abc import Mapping
 from functools import cached_property
 
 import certifi
 import httpx
 
 from handyman.errors import ToolError, explain
-from handyman.services import Services
 from handyman.web.proxies import proxy_for
+
+_POOL = httpx.Limits(max_connections=100, max_keepalive_connections=20)
+"""The same as httpx's default."""
 
 
 def endpoint(url: httpx.URL) -> tuple[str, int]:
@@ -16,18 +19,18 @@ def endpoint(url: httpx.URL) -> tuple[str, int]:
 
 
 class Transports:
-    def __init__(self, services: Services) -> None:
-        self._environ = services.settings.environ
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        self._environ = environ
 
     def proxy(self, url: httpx.URL) -> str | None:
         return proxy_for(url.scheme, *endpoint(url), self._environ)
 
-    def open(self, url: httpx.URL) -> httpx.AsyncHTTPTransport:
+    def open(self, url: httpx.URL, pool: httpx.Limits = _POOL) -> httpx.AsyncHTTPTransport:
         """For requests to this URL's server alone. It blocks."""
         # Certificates take time and memory to load. A context without any trusts nobody.
         tls = self._tls if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         try:
-            return httpx.AsyncHTTPTransport(verify=tls, proxy=self.proxy(url))
+            return httpx.AsyncHTTPTransport(verify=tls, proxy=self.proxy(url), limits=pool)
         except (ValueError, httpx.InvalidURL):
             # The value may hold a password, so it is not repeated.
             raise ToolError(

@@ -52,6 +52,13 @@ def test_ollama_is_told_the_context_size_and_not_to_cut(model, run):
 
 
 @both_apis
+def test_a_certificate_file_in_the_env_file_is_used(site, run):
+    (site.out / "tls.env").write_text(f"SSL_CERT_FILE={site.out / 'gone.pem'}\n")
+    url = f"https://127.0.0.1:{free_port()}"
+    result = run(env_file=site.out / "tls.env", OLLAMA_URL=url)
+    assert "SSL_CERT_FILE cannot be used" in result.error
+
+
 def test_the_key_is_sent_as_a_bearer_token_and_a_proxy_is_not_used_for_loopback(model, run):
     model.plays("One.", "Two.")
     run()

@@ -110,8 +110,17 @@ def test_each_answer_that_is_no_success_gets_its_code_and_no_second_try(server, 
     assert fails(server, "write_workspace_file", path="x", content="")["code"] == "CONFIG_ERROR"
 
 
+def test_a_proxy_in_the_env_file_is_used(site, worker):
+    (site.out / "proxy.env").write_text(f"HTTP_PROXY={worker.url}\n")
+    server = site.stdio("--env-file", site.out / "proxy.env", CF_COMPUTER_BASE_URL="http://worker.invalid")
+    worker.will((200, b"far"))
+    assert ok(server, "read_workspace_file", path="x")["content"] == "far"
+    assert worker.requests[0][1] == "http://worker.invalid/c/compute/file/workspace/x"
+
+
 def test_a_certificate_file_that_is_missing_is_a_fault_of_the_set_up(site, worker):
-    server = site.stdio(CF_COMPUTER_BASE_URL=worker.url, SSL_CERT_FILE=site.out / "gone.pem")
+    url = worker.url.replace("http:", "https:")
+    server = site.stdio(CF_COMPUTER_BASE_URL=url, SSL_CERT_FILE=site.out / "gone.pem")
     assert fails(server, "workspace_status")["code"] == "CONFIG_ERROR"
 
 
@@ -209,6 +218,12 @@ def test_what_changes_the_remote_side_is_audited_without_secrets_or_content(site
     assert entries[0]["arguments"] == {"path": "/workspace/a", "content": "<4 bytes>"}
     assert b"zq81" not in site.read(AUDIT)
     assert "nothing to undo" in server.fails("undo_edit")
+
+
+def test_the_audit_log_masks_any_key_and_basic_credentials(site, server, worker):
+    worker.will(ran())
+    ok(server, "exec_workspace", command="SHOP_KEY='zq81 zq81' pay --ssh_key zq81 -H 'X-Auth: Basic zq81'")
+    assert b"zq81" not in site.read(AUDIT)
 
 
 @pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16"])
