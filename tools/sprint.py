@@ -1,5 +1,6 @@
 """A sprint's backlog, phase artifacts and transcripts."""
 
+import stat
 from typing import Any
 
 from handyman.errors import ToolError
@@ -28,7 +29,11 @@ def create_sprint_task(
 def list_phase_artifacts(ctx: Context, cycle_id: int) -> str:
     names = (artifact_name(cycle_id, phase) for phase in PHASES)
     found = {name: ctx.use(Workspace).status(name) for name in names}
-    rows = [f"{name} ({size(status.st_size)})" for name, status in found.items() if status]
+    rows = [
+        f"{name} ({size(status.st_size)})"
+        for name, status in found.items()
+        if status and not stat.S_ISDIR(status.st_mode)
+    ]
     return "\n".join(rows) or f"Cycle {cycle_id} has no artifacts yet."
 
 

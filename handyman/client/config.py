@@ -14,7 +14,7 @@ from handyman.errors import ConfigError
 from handyman.settings import values
 from handyman.settings.envfile import read_config_text
 from handyman.text.encoding import has_surrogate
-from handyman.text.strictjson import DECODER
+from handyman.text.jsonfile import STRICT
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ def read_servers(path: Path) -> list[Server]:
 
 
 def _entries(text: str) -> dict[str, Any]:
-    document = DECODER.decode(text)
+    document = STRICT.decode(text)
     # "servers" is VS Code's word.
     entries = document.get("mcpServers", document.get("servers")) if isinstance(document, dict) else None
     if not isinstance(entries, dict):

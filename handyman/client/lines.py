@@ -1,25 +1,15 @@
 """Finding the JSON-RPC messages in a child's output, among whatever else it prints."""
 
-import json
-import math
 import re
 from collections.abc import Iterator
 from itertools import islice
 
 from handyman import limits
 from handyman.protocol.jsonrpc import Message
+from handyman.text.jsonfile import FINITE
 
 LINE_BYTES = 4 * limits.REQUEST_BYTES
 _OPENING = re.compile(r'\{\s*"(?:jsonrpc|id|method|params|result|error)"')
-
-
-def _finite(text: str) -> float | None:
-    number = float(text)
-    return number if math.isfinite(number) else None
-
-
-# Python servers write NaN, which no client of ours could read.
-_DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)
 
 
 class MessageReader:
@@ -41,7 +31,7 @@ def _message(line: bytearray) -> Message | None:
     # Noise that lacks a line break of its own stands in front of the next message.
     for start in (0, *(opening.start() for opening in islice(_OPENING.finditer(text), 8))):
         try:
-            value, end = _DECODER.raw_decode(text, start)
+            value, end = FINITE.raw_decode(text, start)
         except (ValueError, RecursionError):
             continue
         if end == len(text) and isinstance(value, dict) and "jsonrpc" in value:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from handyman.errors import HandymanError
-from handyman.text.strictjson import DECODER
+from handyman.text.jsonfile import STRICT
 from handyman.text.wording import shorten
 
 _CALL = re.compile(r"(?:<devin>)?[^\S\n]*/([\w.-]+)(?=\s|\{|`|</devin>|$)", re.ASCII)
@@ -73,7 +73,7 @@ def _arguments(text: str, at: int, name: str, line: int, *, fenced: bool) -> tup
     start = fence.end() if fence else _after(_BLANK, text, at)
     if text.startswith(("{", "["), start):
         try:
-            arguments, at = DECODER.raw_decode(text, start)
+            arguments, at = STRICT.raw_decode(text, start)
         except json.JSONDecodeError as error:
             raise ScriptError(error.lineno, f"the arguments of /{name} are not JSON: {error.msg}.") from None
         except (ValueError, RecursionError) as error:

@@ -11,9 +11,9 @@ from typing import Any
 
 from handyman.errors import ToolError, explain
 from handyman.settings import values
-from handyman.settings.jsonfile import JsonObject
 from handyman.settings.schema import Settings
 from handyman.text.encoding import Encoding, decode
+from handyman.text.jsonfile import JsonObject
 from handyman.text.wording import shorten
 
 FILE_NAME = "server_settings.json"

@@ -9,11 +9,11 @@ from handyman.errors import ToolError, explain
 from handyman.journal.locks import locked
 from handyman.services import Services
 from handyman.settings import saved
-from handyman.settings.jsonfile import JsonObject
 from handyman.settings.saved import KEYS, ROOT_KEY, URL_OF_SECRET, field_of, is_blank
 from handyman.settings.schema import Settings
 from handyman.settings.state import write_private
 from handyman.settings.values import MASK, without_password
+from handyman.text.jsonfile import JsonObject
 from handyman.text.wording import did_you_mean, shorten
 
 # The root is built into the workspace and the sandbox. These are read at each call.

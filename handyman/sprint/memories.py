@@ -5,9 +5,9 @@ from typing import Any
 
 from handyman.errors import ToolError
 from handyman.services import Services
-from handyman.settings.jsonfile import JsonObject
 from handyman.sprint.files import FILE_BYTES, document_or_new, read_text
 from handyman.text.clip import compact_json
+from handyman.text.jsonfile import JsonObject
 from handyman.text.wording import did_you_mean, shorten, size
 from handyman.workspace.editor import Editor
 from handyman.workspace.paths import Workspace

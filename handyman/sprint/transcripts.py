@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from handyman.errors import ToolError
-from handyman.settings.jsonfile import parse
 from handyman.sprint.files import FOOTER_CHARS, page, read_text
 from handyman.text.clip import compact_json, fitting
+from handyman.text.jsonfile import FINITE, parse
 from handyman.text.lines import to_lf
 from handyman.workspace.paths import Workspace
 
@@ -43,7 +43,7 @@ def _load(workspace: Workspace, task_id: int) -> list[Step] | str:
         if markdown is None:
             raise ToolError(f"Task {task_id} has no transcript: there is no {stem}.json or {stem}.md.")
         return to_lf(markdown)
-    value = parse(f"{stem}.json", text)
+    value = parse(f"{stem}.json", text, FINITE)
     steps = value.get("steps") if isinstance(value, dict) else value
     if not isinstance(steps, list):
         raise ToolError(f"{stem}.json is not a transcript: expected a list of steps.")

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handyman.errors import ToolError
-from handyman.settings.jsonfile import JsonObject
+from handyman.text.jsonfile import JsonObject
 
 KEYS = st.text('ab"\\,:{} é\n', max_size=3)
 VALUES = st.recursive(

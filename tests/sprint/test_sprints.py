@@ -127,3 +127,13 @@ def test_a_long_transcript_stays_valid_json_and_goes_on(site):
         read += [step for step in page if "partial" not in step]
         assert len(read) == len(steps) or f"start={len(read)}." in page[-1]["partial"]
     assert read == steps
+
+
+def test_a_number_that_json_cannot_hold_is_null_in_a_transcript(site, server):
+    site.write("store/task_transcript_1.json", '[{"content": [NaN, -Infinity, 1e999, 0.5]}]')
+    assert server.ok("get_task_transcript", task_id=1, format="json") == '[{"content":[null,null,null,0.5]}]'
+
+
+def test_a_folder_is_not_listed_as_an_artifact(site, server):
+    (site.ws / "sprint-1-design.md").mkdir()
+    assert "no artifacts" in server.ok("list_phase_artifacts", cycle_id=1)

@@ -1,12 +1,14 @@
-"""JSON files that people also edit by hand.
+"""JSON that people write or edit by hand.
 
 Invariants: damage is reported with its line. An edit changes one member and leaves every other character.
 """
 
 import json
+import math
 import re
+from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 from handyman.errors import ToolError
 from handyman.text.lines import ending_at, to_lf
@@ -14,6 +16,33 @@ from handyman.text.wording import shorten
 
 _BLANK = " \t\r\n"
 _BETWEEN = re.compile(r"[ \t\r\n,:]*")
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        raise ValueError(_twice(Counter(key for key, _ in pairs).most_common(1)[0][0]))
+    return members
+
+
+def _twice(key: str) -> str:
+    return f'"{shorten(key)}" is given twice'
+
+
+def _refuse(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not JSON")
+
+
+def _finite(text: str) -> float | None:
+    number = float(text)
+    return number if math.isfinite(number) else None
+
+
+_PLAIN = json.JSONDecoder()
+STRICT = json.JSONDecoder(object_pairs_hook=_unique, parse_constant=_refuse)
+"""For what is acted on. Python's own reading would drop the first of two equal keys in silence."""
+FINITE = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)
+"""For what is passed on. Python programs write NaN, which no client could read, so it becomes null."""
 
 
 class DamagedError(ToolError):
@@ -27,9 +56,9 @@ def line_at(text: str, offset: int) -> int:
     return to_lf(text[:offset]).count("\n") + 1
 
 
-def parse(name: object, text: str) -> Any:
+def parse(name: object, text: str, decoder: json.JSONDecoder = _PLAIN) -> Any:
     try:
-        return json.loads(text)
+        return decoder.decode(text)
     except json.JSONDecodeError as error:
         raise DamagedError(name, text, *_damage(error)) from None
     except (ValueError, RecursionError):
@@ -98,12 +127,12 @@ class JsonObject:
     def _scan(self) -> dict[str, _Member]:
         """The text is known to be valid."""
         members: dict[str, _Member] = {}
-        read = json.JSONDecoder().raw_decode
+        read = _PLAIN.raw_decode
         end = self._open + 1
         while (start := self._skip(end)) < self._close:
             key, after_key = read(self.text, start)
             if key in members:
-                raise DamagedError(self._name, self.text, start, f"'{shorten(key)}' is there twice")
+                raise DamagedError(self._name, self.text, start, _twice(key))
             value_start = self._skip(after_key)
             end = read(self.text, value_start)[1]
             members[key] = _Member(start, value_start, end)
