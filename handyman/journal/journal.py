@@ -40,7 +40,7 @@ class Undone:
 
 class Journal:
     def __init__(self, services: Services) -> None:
-        self.records = Records(services.settings.state_dir / "journal.db")
+        self.records = Records(services.settings.journal_file)
         self._lock_file = services.settings.state_dir / "locks"
 
     async def aclose(self) -> None:
@@ -178,5 +178,5 @@ def _is_folder(subject: Subject, change: Change) -> bool:
 def too_large_to_undo() -> ToolError:
     return ToolError(
         f"This would destroy more than the {size(limits.JOURNAL_BYTES)} that the undo journal holds, "
-        "so nothing was changed. If it must go for good, use run_command."
+        "so nothing was changed. If it must go for good, use a shell command."
     )

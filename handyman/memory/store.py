@@ -12,7 +12,6 @@ import stat
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 
 from handyman.errors import explain
@@ -34,9 +33,7 @@ class Store(Database):
     def __init__(self, services: Services) -> None:
         super().__init__(services.settings.cache_dir / _NAME, MIGRATIONS)
         # A saved setting can narrow the workspace, but what is then outside it is no more trusted.
-        self._workspace = Workspace(
-            Services(replace(services.settings, base_dir=services.settings.outer_dir))
-        )
+        self._workspace = Workspace(services, services.settings.outer_dir)
         self.backup = RollingBackup(services.settings, super().read)
         self.notices: list[str] = []
         """What the user should hear once. Whoever tells them takes it out."""

@@ -25,9 +25,13 @@ _FOLDER = os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
 class Workspace:
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, root: Path | None = None) -> None:
+        """`root` is for the server's own data, which stays put when a saved setting narrows the workspace."""
         settings = services.settings
-        self.root = settings.base_dir
+        self.root = root or settings.base_dir
+        self._outer = settings.outer_dir
+        # A narrowed root is itself a folder that a command could swap for a link.
+        self._way_in = self.root.relative_to(self._outer).parts
         self._home = settings.home
         self._prefix = os.path.join(self.root, "")
         inside = (self.relative(str(folder)) for folder in (settings.cache_dir, settings.state_root))
@@ -70,9 +74,9 @@ class Workspace:
     @contextmanager
     def folder(self, path: str, *, create: bool = False) -> Iterator[int]:
         """A descriptor to use as `dir_fd`. Raises OSError."""
-        descriptor = os.open(self._prefix, _FOLDER)
+        descriptor = os.open(f"{self._outer}/", _FOLDER)
         try:
-            for name in path.split("/") if path not in (ROOT, "") else ():
+            for name in (*self._way_in, *(path.split("/") if path not in (ROOT, "") else ())):
                 if create:
                     with suppress(FileExistsError):
                         os.mkdir(name, dir_fd=descriptor)

@@ -82,3 +82,32 @@ def test_a_program_in_the_part_that_was_cut_off_is_still_not_trusted(site, start
     assert "inner" in server.ok("run_command", command="cat inner.txt")
     assert "inner.txt" in server.ok("search_files", query="inner")
     assert not (site.out / "ran").exists()
+
+
+def test_a_root_that_becomes_a_link_while_the_server_runs_leads_nowhere(site, start):
+    narrow(start(), "app")
+    server = start()
+    server.ok("run_command", command="true")
+    (site.ws / "app").rename(site.ws / "moved")
+    (site.ws / "app").symlink_to(site.out)
+    server.fails("run_command", command="touch made")
+    server.fails("write_file", path="made", content="x")
+    assert list(site.out.iterdir()) == []
+
+
+def test_an_undo_is_never_applied_under_another_root(site, start):
+    wide = start()
+    wide.ok("delete_file", path="top.txt")
+    narrow(wide, "app")
+    assert "nothing to undo" in start().fails("undo_edit")
+    wide.ok("undo_edit")
+    assert site.read("top.txt") == b"top"
+
+
+def test_the_cache_is_still_guarded_against_links_and_kept_out_of_git(site, start):
+    narrow(start(), "app")
+    (site.ws / ".mcp_cache").mkdir()
+    (site.ws / ".mcp_cache/context.db").symlink_to(site.out / "other.db")
+    start().fails("store_context", key="a", content="b")
+    assert list(site.out.iterdir()) == []
+    assert site.read(".mcp_cache/.gitignore") == b"*\n"
