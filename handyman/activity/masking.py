@@ -5,9 +5,13 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import fields
+from functools import cache
 from itertools import islice
+from pathlib import Path
 
+from handyman.errors import HandymanError
 from handyman.settings import values
+from handyman.settings.envfile import read_config_text
 from handyman.settings.schema import Settings
 from handyman.settings.values import MASK
 from handyman.text.clip import clip_middle
@@ -57,7 +61,23 @@ def secrets_of(settings: Settings) -> set[str]:
     }
     with suppress(OSError):
         found.add((settings.state_dir / "token").read_text("ascii", "ignore").strip())
+    if settings.mcp_config:
+        found |= _secrets_of_children(settings.mcp_config)
     return set(filter(None, found))
+
+
+@cache
+def _secrets_of_children(config: Path) -> frozenset[str]:
+    """Also those of servers that are not started, which `read_servers` leaves out."""
+    from handyman.text.jsonfile import STRICT, parse
+
+    try:
+        document = parse(config, read_config_text(config), STRICT)
+    except (HandymanError, ValueError, RecursionError):
+        return frozenset()
+    groups = document.values() if isinstance(document, dict) else ()
+    entries = [entry for group in groups if isinstance(group, dict) for entry in group.values()]
+    return frozenset(_named_secrets(entries))
 
 
 class Masker:

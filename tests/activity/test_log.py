@@ -173,3 +173,14 @@ def test_a_cut_never_parts_a_secret_from_what_gives_it_away(secret):
             assert "Z" not in text
             assert text.endswith("end")
             assert len(text) <= 200
+
+
+def test_the_keys_of_child_servers_are_masked(site, table):
+    entry = {"command": "some-program", "disabled": True, "env": {"API_TOKEN": "childs-own-key"}}
+    config = site.out / "servers.json"
+    config.write_text(json.dumps({"mcpServers": {"secrets": entry}}))
+    site.write("a.txt", "some-program childs-own-key")
+    server = site.stdio("--mcp-config", str(config))
+    server.ok("read_file", path="a.txt")
+    server.stop()
+    assert f"some-program {MASK}" in table.newest(1)[0].result
