@@ -9,15 +9,8 @@ from tests.harness import ROOT, message
 
 # A package may import those before it, and none after it. All that are not named are engine services.
 ABOVE_THE_ENGINE = [
-    "registry",
-    "protocol",
-    "client",
-    "advice",
-    "bridge",
-    "devins",
-    "dashboard",
-    "transport",
-    "cli",
+    *("toolbox", "client", "registry", "protocol", "bridge", "advice", "devins"),
+    *("connect", "doctor", "dashboard", "transport", "cli"),
 ]
 
 

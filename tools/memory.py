@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
-from handyman.memory import brief, terms, wording
+from handyman.memory import brief, wording
 from handyman.memory.model import Note, NotFoundError
 from handyman.memory.notes import Notes
 from handyman.memory.passages import passage
 from handyman.memory.projects import Overview, Projects
 from handyman.memory.recall import Recall
 from handyman.services import Context
+from handyman.text import terms
 from handyman.text.clip import clip_text, fitting
 from handyman.text.wording import count
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from handyman.saved_settings import SavedSettings
 from handyman.services import Context
-from handyman.settings.updating import SavedSettings
 
 
 def get_server_settings(ctx: Context) -> dict[str, Any]:

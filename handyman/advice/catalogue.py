@@ -7,10 +7,10 @@ from handyman.advice.reach import Reach
 from handyman.errors import ToolError
 from handyman.registry.arguments import signature
 from handyman.registry.catalogue import USE_TOOL
-from handyman.registry.manifest import Tool
 from handyman.sprint.phases import PHASES
 from handyman.text.clip import compact_json
 from handyman.text.wording import did_you_mean, shorten
+from handyman.toolbox.manifest import Tool
 
 _BLANKS: dict[str, Any] = {"integer": 1, "number": 1, "boolean": False, "array": [], "object": {}}
 

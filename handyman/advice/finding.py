@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from handyman.advice.reach import Reach
 from handyman.registry.arguments import signature
-from handyman.registry.manifest import Tool
 from handyman.registry.ranking import rank_tools
 from handyman.text.clip import compact_json, fitting
 from handyman.text.wording import shorten
+from handyman.toolbox.manifest import Tool
 
 _SHOWN = 5
 # Words are matched, not meanings, so a request that names only its subject misses.

@@ -7,10 +7,10 @@ from typing import Any
 from handyman.bridge.budget import message_tokens, tokens
 from handyman.client.schemas import portable_schema
 from handyman.llm.messages import Message
-from handyman.registry.manifest import Tool
 from handyman.registry.ranking import rank_tools
 from handyman.text.clip import clip_middle, compact_json
 from handyman.text.wording import shorten
+from handyman.toolbox.manifest import Tool
 
 _INSTRUCTIONS = """You pick the one tool call that best advances a software sprint.
 Reply with one JSON object: tool_name, arguments, reasoning (one sentence) and confidence (0 to 1).

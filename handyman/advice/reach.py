@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 
 from handyman.registry.catalogue import LEAN, USE_TOOL, View
-from handyman.registry.manifest import Tool
 from handyman.registry.registry import Registry
 from handyman.services import Context
+from handyman.toolbox.manifest import Tool
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,10 @@ from handyman.llm import anthropic
 from handyman.llm.client import Endpoint, ModelClient
 from handyman.llm.messages import ContextOverflowError, Reply, Request
 from handyman.registry.arguments import prepare
-from handyman.registry.manifest import Tool
 from handyman.settings.schema import Settings
 from handyman.text.wording import shorten
 from handyman.threads import in_thread
+from handyman.toolbox.manifest import Tool
 
 _TRIES = 2
 # Far less than a cloud model holds: each token is paid for.

@@ -7,10 +7,10 @@ from dataclasses import replace
 from handyman.client.schemas import portable_schema
 from handyman.llm.messages import Message, ToolSpec
 from handyman.registry.catalogue import DEFAULT_RESULT_CHARS
-from handyman.registry.manifest import Tool
 from handyman.registry.ranking import rank_tools
 from handyman.settings.schema import Settings
 from handyman.text.clip import compact_json
+from handyman.toolbox.manifest import Tool
 
 # The server has the tokenizer and we do not. Many models spend a token on a whole word, but also on each
 # digit, and one or more on each letter outside ASCII.

@@ -15,9 +15,9 @@ from handyman.bridge.toolkit import Choice, Toolkit
 from handyman.errors import ConfigError
 from handyman.llm.client import Endpoint, ModelClient
 from handyman.llm.messages import ContextOverflowError, Message, ModelError, Reply, Request, ToolCall
-from handyman.registry.manifest import Tool
 from handyman.services import Services
 from handyman.text.wording import count
+from handyman.toolbox.manifest import Tool
 
 SYSTEM_PROMPT = (
     "Use the tools when the request needs them, and never guess what one would return. "

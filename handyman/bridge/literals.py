@@ -7,7 +7,7 @@ import warnings
 from typing import Any
 
 from handyman.llm.messages import ToolCall
-from handyman.protocol.jsonrpc import is_too_deep
+from handyman.wire.jsonrpc import is_too_deep
 
 
 def as_arguments(written: Any) -> dict[str, Any] | None:

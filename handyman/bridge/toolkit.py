@@ -16,12 +16,12 @@ from handyman.content import Failure
 from handyman.errors import ConfigError, HandymanError, ToolError
 from handyman.registry.arguments import prepare
 from handyman.registry.catalogue import USE_TOOL
-from handyman.registry.manifest import CHILDREN, Tool, parse_tool
 from handyman.registry.registry import Registry, builtin_folder
 from handyman.registry.results import Result, build_result
 from handyman.services import Services
 from handyman.text.wording import did_you_mean, shorten
 from handyman.threads import in_thread
+from handyman.toolbox.manifest import CHILDREN, Tool, parse_tool
 
 log = logging.getLogger(__name__)
 

@@ -7,10 +7,10 @@ import sys
 
 from handyman.cli.running import run_and_close
 from handyman.errors import HandymanError
-from handyman.protocol import jsonrpc
 from handyman.registry.registry import Registry
 from handyman.registry.results import result_text
 from handyman.services import Services
+from handyman.wire import jsonrpc
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

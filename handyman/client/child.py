@@ -14,10 +14,10 @@ from handyman.client.launch import launch
 from handyman.client.session import Session
 from handyman.client.translate import translate_result, translate_tools
 from handyman.errors import ToolError
-from handyman.registry.manifest import Manifest, Tool
-from handyman.registry.toolbox import Handler
 from handyman.services import Context
 from handyman.settings.schema import Settings
+from handyman.toolbox.loading import Handler
+from handyman.toolbox.manifest import Manifest, Tool
 
 log = logging.getLogger(__name__)
 

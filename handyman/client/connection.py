@@ -16,10 +16,10 @@ from typing import Any
 from handyman.client.config import Server
 from handyman.client.lines import LINE_BYTES, MessageReader
 from handyman.errors import ToolError
-from handyman.protocol import jsonrpc
-from handyman.protocol.jsonrpc import Message, RpcError
 from handyman.services import Progress
 from handyman.text.wording import shorten, size
+from handyman.wire import jsonrpc
+from handyman.wire.jsonrpc import Message, RpcError
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from handyman import limits
-from handyman.protocol.jsonrpc import Message
 from handyman.text.jsonfile import FINITE
+from handyman.wire.jsonrpc import Message
 
 LINE_BYTES = 4 * limits.REQUEST_BYTES
 _OPENING = re.compile(r'\{\s*"(?:jsonrpc|id|method|params|result|error)"')

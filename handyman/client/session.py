@@ -6,10 +6,10 @@ from typing import Any
 
 from handyman.client.connection import Connection, RefusedError
 from handyman.errors import ToolError
-from handyman.protocol import revisions
-from handyman.protocol.jsonrpc import Message
 from handyman.services import Progress
 from handyman.text.wording import shorten
+from handyman.wire import revisions
+from handyman.wire.jsonrpc import Message
 
 _PAGES = 100
 _MODERN_META = {

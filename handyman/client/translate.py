@@ -8,9 +8,9 @@ from typing import Any
 from handyman import content
 from handyman.client.schemas import portable_schema
 from handyman.content import Block, Failure
-from handyman.registry.manifest import CHILDREN, Tool, parse_tool
 from handyman.text.clip import clip_json, clip_text
 from handyman.text.wording import shorten
+from handyman.toolbox.manifest import CHILDREN, Tool, parse_tool
 
 log = logging.getLogger(__name__)
 

@@ -13,9 +13,9 @@ from handyman.connect.steps import Recipe, Step, mcp_url
 from handyman.errors import ConfigError
 from handyman.registry.catalogue import Catalogue
 from handyman.registry.registry import builtin_folder
-from handyman.registry.toolbox import Toolbox
 from handyman.settings.schema import Settings
 from handyman.text.clip import compact_json
+from handyman.toolbox.loading import Toolbox
 
 __all__ = ["Recipe", "Step", "recipes"]
 

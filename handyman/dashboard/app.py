@@ -18,13 +18,13 @@ from handyman.dashboard import activity, memory, tools
 from handyman.dashboard.query import NotPermittedError, Query
 from handyman.dashboard.sessions import LIFETIME_SECONDS, Sessions
 from handyman.errors import HandymanError
-from handyman.protocol import jsonrpc
 from handyman.protocol.dispatcher import Dispatcher
-from handyman.protocol.jsonrpc import REFUSED, RpcError
 from handyman.protocol.peer import Peer
 from handyman.registry.registry import Registry
 from handyman.services import Services
 from handyman.threads import in_thread
+from handyman.wire import jsonrpc
+from handyman.wire.jsonrpc import REFUSED, RpcError
 
 _HEADER = "x-handyman"
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from handyman.doctor.findings import Finding
 from handyman.errors import HandymanError, ToolError
-from handyman.registry.manifest import Tool
 from handyman.registry.registry import Registry, builtin_folder
-from handyman.registry.toolbox import Handler, Toolbox
 from handyman.services import Services
 from handyman.text.wording import count
+from handyman.toolbox.loading import Handler, Toolbox
+from handyman.toolbox.manifest import Tool
 from handyman.workers.pool import Workers
 
 _SECONDS = 60

@@ -11,9 +11,9 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from handyman.memory import terms
-from handyman.memory.english import STOP_WORDS
-from handyman.memory.terms import Word
+from handyman.text import terms
+from handyman.text.english import STOP_WORDS
+from handyman.text.terms import Word
 
 Table = Literal["notes", "issues", "changes"]
 Scores = dict[int, float]

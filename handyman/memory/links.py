@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from handyman.memory import rows
 from handyman.memory.model import Issue, Link, ProjectChange, now
-from handyman.memory.terms import UNSPACED
+from handyman.text.terms import UNSPACED
 
 Held = tuple[str, str, str]
 """A link as its issue sees it: the change's project and key, and when they were linked."""

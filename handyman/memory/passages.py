@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator
 
-from handyman.memory import terms
-from handyman.memory.english import BASE_FORMS
+from handyman.text import terms
+from handyman.text.english import BASE_FORMS
 
 
 def pieces(text: str, size: int) -> Iterator[tuple[int, int]]:

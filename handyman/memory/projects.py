@@ -6,13 +6,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from handyman.errors import ToolError
-from handyman.memory import index, rows, terms
+from handyman.memory import index, rows
 from handyman.memory.archive import RESERVED
 from handyman.memory.detect import Detector
 from handyman.memory.index import Table
 from handyman.memory.model import NotFoundError, Project, check_name
 from handyman.memory.store import Store
 from handyman.services import Services
+from handyman.text import terms
 from handyman.text.wording import shorten
 
 ALL = "*"

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from handyman.memory import index, projects, rows, terms
+from handyman.memory import index, projects, rows
 from handyman.memory.index import Scores
 from handyman.memory.model import Found, Note
 from handyman.memory.projects import Projects, Scope
 from handyman.memory.store import Store
 from handyman.services import Services
+from handyman.text import terms
 
 if TYPE_CHECKING:
     from handyman.memory.semantic import Semantic

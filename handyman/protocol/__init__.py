@@ -1,1 +1,1 @@
-"""JSON-RPC and MCP: a message in, a message out, and no I/O."""
+"""The MCP methods: a message in, a message out, and no I/O."""

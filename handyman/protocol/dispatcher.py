@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 from handyman import limits
 from handyman.errors import HandymanError
-from handyman.protocol import jsonrpc, revisions
-from handyman.protocol.jsonrpc import Message, Request, RequestId, RpcError
 from handyman.protocol.methods import METHODS, Exchange
 from handyman.protocol.peer import Peer
 from handyman.registry.catalogue import UnknownNameError
 from handyman.services import Services
 from handyman.text.wording import shorten
+from handyman.wire import jsonrpc, revisions
+from handyman.wire.jsonrpc import Message, Request, RequestId, RpcError
 
 log = logging.getLogger(__name__)
 

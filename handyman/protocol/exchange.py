@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from handyman.protocol.jsonrpc import INVALID_PARAMS, Request, RpcError
 from handyman.protocol.peer import Peer
 from handyman.registry.catalogue import View
 from handyman.registry.registry import Registry
 from handyman.services import Services
+from handyman.wire.jsonrpc import INVALID_PARAMS, Request, RpcError
 
 Result = dict[str, Any]
 

@@ -5,14 +5,15 @@ import math
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from handyman.protocol import prompts, resources, revisions
+from handyman.protocol import prompts, resources
 from handyman.protocol.exchange import Exchange as Exchange
 from handyman.protocol.exchange import Result
-from handyman.protocol.jsonrpc import INVALID_PARAMS, RpcError, as_id, notification
 from handyman.protocol.peer import Peer
 from handyman.registry.registry import Registry
 from handyman.services import no_progress
 from handyman.text.encoding import printable
+from handyman.wire import revisions
+from handyman.wire.jsonrpc import INVALID_PARAMS, RpcError, as_id, notification
 
 CAPABILITIES: Result = {"tools": {}, "resources": {}, "prompts": {}}
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from handyman.protocol.jsonrpc import Message
+from handyman.wire.jsonrpc import Message
 
 
 @dataclass(slots=True)

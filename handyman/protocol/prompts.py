@@ -3,10 +3,10 @@
 from handyman import content
 from handyman.errors import ToolError
 from handyman.protocol.exchange import Exchange, Result
-from handyman.protocol.jsonrpc import INTERNAL_ERROR, INVALID_PARAMS, RpcError
 from handyman.registry.registry import Registry
 from handyman.registry.results import result_text
 from handyman.text.wording import shorten
+from handyman.wire.jsonrpc import INTERNAL_ERROR, INVALID_PARAMS, RpcError
 
 _TOOL = "get_project_brief"
 _RESUME = {

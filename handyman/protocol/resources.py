@@ -3,13 +3,13 @@
 import re
 from dataclasses import asdict
 
-from handyman.protocol import revisions
 from handyman.protocol.exchange import Exchange, Result
-from handyman.protocol.jsonrpc import INVALID_PARAMS, RpcError
 from handyman.services import Services
 from handyman.text.encoding import printable
 from handyman.text.wording import shorten
 from handyman.threads import in_thread
+from handyman.wire import revisions
+from handyman.wire.jsonrpc import INVALID_PARAMS, RpcError
 
 _READ_BY = {"notes": "query_context", "issues": "get_issue_details"}
 _TEXT = {"mimeType": "text/plain"}

@@ -1,1 +1,1 @@
-"""Toolboxes: their manifests, arguments, profiles and results."""
+"""The one way to call a tool: profiles, arguments and results."""

@@ -10,13 +10,13 @@ from handyman.content import Failure
 from handyman.errors import ConfigError, HandymanError
 from handyman.registry.arguments import prepare
 from handyman.registry.catalogue import Catalogue, UnknownNameError, View
-from handyman.registry.manifest import Tool
 from handyman.registry.results import Result, build_result
-from handyman.registry.toolbox import Source, Toolbox, user_toolbox
 from handyman.registry.turns import Turns
 from handyman.services import Context, Progress, Services, no_progress
 from handyman.settings.load import PACKAGE_DIR
 from handyman.text.wording import shorten
+from handyman.toolbox.loading import Source, Toolbox, user_toolbox
+from handyman.toolbox.manifest import Tool
 
 if TYPE_CHECKING:
     from handyman.client.children import Children

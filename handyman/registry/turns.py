@@ -9,7 +9,7 @@ import os
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from handyman.registry.manifest import Tool
+from handyman.toolbox.manifest import Tool
 
 T = TypeVar("T")
 

@@ -1,7 +1,7 @@
 """Saved settings: what a tool call may choose, beneath all that the operator set.
 
 Invariants: the file is untrusted, so it is checked again at each start, and nothing in it stops one. The
-root only narrows. The operator's key never goes to a saved URL; `updating` ties a saved key to its URL.
+root only narrows. The operator's key never goes to a saved URL; `saved_settings` ties a saved key to its own.
 """
 
 import os

@@ -15,11 +15,11 @@ from urllib.parse import urlsplit
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from handyman.errors import ConfigError, explain
-from handyman.protocol.jsonrpc import REFUSED, RpcError
 from handyman.settings.schema import Settings
 from handyman.settings.state import state_path, write_private
 from handyman.text.wording import shorten
 from handyman.transport.asgi import Headers, headers_of, respond, route_path
+from handyman.wire.jsonrpc import REFUSED, RpcError
 
 _OPEN_PATHS = {"/health"}
 _PREFLIGHT: Headers = [

@@ -2,7 +2,7 @@
 
 from starlette.types import Scope, Send
 
-from handyman.protocol import jsonrpc
+from handyman.wire import jsonrpc
 
 Headers = list[tuple[bytes, bytes]]
 

@@ -7,11 +7,11 @@ from urllib.parse import parse_qs
 from starlette.types import Receive, Scope, Send
 
 from handyman import limits
-from handyman.protocol import jsonrpc
 from handyman.protocol.dispatcher import Dispatcher, Reply
-from handyman.protocol.jsonrpc import Message, RpcError
 from handyman.protocol.peer import Peer
 from handyman.transport.asgi import headers_of, respond
+from handyman.wire import jsonrpc
+from handyman.wire.jsonrpc import Message, RpcError
 
 # Clients give up after 30 seconds of silence, and proxies often sooner.
 STREAM_AFTER_SECONDS = 3.0

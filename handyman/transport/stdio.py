@@ -13,10 +13,10 @@ import threading
 from contextlib import suppress
 
 from handyman import limits
-from handyman.protocol import jsonrpc
 from handyman.protocol.dispatcher import Dispatcher
 from handyman.protocol.peer import Peer
 from handyman.services import Services
+from handyman.wire import jsonrpc
 
 # `echo '{...}' | handyman --stdio` closes its end at once, and still wants the answer.
 _GRACE_SECONDS = 2.0

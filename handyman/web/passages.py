@@ -2,10 +2,10 @@
 
 import re
 import sqlite3
-import unicodedata
 from collections.abc import Iterator
 from contextlib import closing
 
+from handyman.text.terms import TOKENIZER, asked, indexed
 from handyman.text.wording import shorten
 from handyman.web.paging import first_part
 
@@ -13,13 +13,6 @@ _PASSAGE_CHARS = 700
 _MOST = 8
 _BOUNDARY = re.compile(r"^ *(`{3,})|^#{1,6} +(.+)|^\[(Page \d+)\]$|\n(?=\n)", re.MULTILINE)
 _LINK_TARGET = re.compile(r"\]\([^()\s]*\)")
-# Scripts that put no space between words.
-_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{2,}")
-_FILLER = frozenset(
-    re.findall(
-        r"\w+", "a an and are can do does for how i in is it of on or the to what when which who why with"
-    )
-)
 
 
 def best_passages(text: str, query: str, start: int, room: int) -> list[str]:
@@ -68,21 +61,16 @@ def _split(text: str, limit: int) -> list[tuple[int, int, str]]:
 
 
 def _searchable(text: str) -> str:
-    def pairs(run: re.Match[str]) -> str:
-        return " " + " ".join(run[0][i : i + 2] for i in range(len(run[0]))) + " "
-
-    return _UNSPACED.sub(pairs, unicodedata.normalize("NFKC", _LINK_TARGET.sub("]", text)))
+    return indexed(_LINK_TARGET.sub("]", text))
 
 
 def _rank(passages: list[tuple[str, str]], query: str) -> list[int]:
-    words = list(
-        dict.fromkeys(_searchable(query[:1000]).lower().replace('"', " ").replace("\0", " ").split())
-    )
-    words = [word for word in words if word.strip("?") not in _FILLER] or words
+    telling, stop_words = asked(query)
+    words = [text for word in telling or stop_words for text in (word.text, " ".join(word.parts)) if text]
     # Quoted, each word is text to FTS5 and never its syntax.
     terms = " OR ".join(f'"{word}"' for word in words) or '""'
     with closing(sqlite3.connect(":memory:")) as index:
-        index.execute("CREATE VIRTUAL TABLE p USING fts5(heading, body, tokenize='porter unicode61')")
+        index.execute(f"CREATE VIRTUAL TABLE p USING fts5(heading, body, {TOKENIZER})")
         index.executemany("INSERT INTO p VALUES (?, ?)", ([*map(_searchable, p)] for p in passages))
         rows = index.execute(
             "SELECT rowid - 1, -bm25(p, 2, 1) FROM p(?) ORDER BY 2 DESC, 1 LIMIT ?", (terms, _MOST)

@@ -29,7 +29,7 @@ class Workspace:
         """`root` is for the server's own data, which stays put when a saved setting narrows the workspace."""
         settings = services.settings
         self.root = root or settings.base_dir
-        self._outer = settings.outer_dir
+        self._outer = settings.outer_dir if self.root.is_relative_to(settings.outer_dir) else self.root
         # A narrowed root is itself a folder that a command could swap for a link.
         self._way_in = self.root.relative_to(self._outer).parts
         self._home = settings.home

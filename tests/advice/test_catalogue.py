@@ -3,7 +3,7 @@ import json
 import pytest
 
 from handyman.registry.arguments import prepare
-from handyman.registry.manifest import read_manifest
+from handyman.toolbox.manifest import read_manifest
 from tests.advice.helpers import PHASES, OllamaDev, calls_in, whole_catalogue
 from tests.advice.test_profiles import OLLAMADEV
 from tests.harness import ROOT, looks_failed

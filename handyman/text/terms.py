@@ -8,7 +8,10 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from handyman.memory.english import BASE_FORMS, STOP_WORDS
+from handyman.text.english import BASE_FORMS, STOP_WORDS
+
+TOKENIZER = "tokenize = \"porter ascii tokenchars '.+#'\""
+"""The option with which an FTS5 table keeps these words whole."""
 
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 UNSPACED += "\U00020000-\U0003ffff"

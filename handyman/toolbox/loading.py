@@ -12,11 +12,11 @@ from types import ModuleType
 from typing import Any, Protocol
 
 from handyman.errors import ConfigError, ToolError
-from handyman.registry.manifest import Manifest, Tool, read_manifest
 from handyman.services import Context
 from handyman.settings.saved import leads_through
 from handyman.settings.schema import Settings
 from handyman.threads import in_thread
+from handyman.toolbox.manifest import Manifest, Tool, read_manifest
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from handyman import __version__, content
-from handyman.protocol.jsonrpc import HEADER_MISMATCH, INVALID_PARAMS, UNSUPPORTED_VERSION, Request, RpcError
 from handyman.text.wording import shorten
+from handyman.wire.jsonrpc import HEADER_MISMATCH, INVALID_PARAMS, UNSUPPORTED_VERSION, Request, RpcError
 
 LEGACY = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 MODERN = "2026-07-28"

@@ -1,0 +1,1 @@
+"""Toolboxes: their manifests, and the modules that hold their handlers."""
