@@ -55,7 +55,7 @@ class Logged:
 class CallTable:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self.database = Database(services.settings.state_dir / "calls.db", MIGRATIONS)
+        self.database = Database(services.settings.state_dir / "calls.db", MIGRATIONS, cache_kib=128)
         self._secrets: set[str] = set()
         self._process = os.urandom(6).hex()
         self._count = 0

@@ -145,7 +145,7 @@ class Draft:
 
 class Records:
     def __init__(self, path: Path) -> None:
-        self.database = Database(path, MIGRATIONS)
+        self.database = Database(path, MIGRATIONS, cache_kib=256)
 
     def get(self, edit_id: int) -> Edit | None:
         return next(iter(self._edits("id = ?", [edit_id], 1)), None)

@@ -34,8 +34,10 @@ class _Connection(sqlite3.Connection):
 
 
 class Database:
-    def __init__(self, path: Path, migrations: Sequence[Migration]) -> None:
+    def __init__(self, path: Path, migrations: Sequence[Migration], cache_kib: int = 2000) -> None:
+        """`cache_kib` is for each connection. A database that is mostly appended to needs little."""
         self.path = path
+        self._cache_kib = cache_kib
         self._migrations = migrations
         self._idle: list[tuple[_Connection, _Identity]] = []
         # SQLite waits for a lock by sleeping. Threads of one process queue here instead.
@@ -115,6 +117,7 @@ class Database:
             due = self._version(connection) < len(self._migrations)
             _use_wal(connection)
             connection.execute("PRAGMA synchronous = FULL")
+            connection.execute(f"PRAGMA cache_size = -{self._cache_kib}")
             connection.execute("PRAGMA journal_size_limit = 8388608")
             if due:
                 self._migrate(connection)

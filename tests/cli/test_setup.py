@@ -1,0 +1,58 @@
+"""scripts/setup on a machine that lacks the programs. The package managers and sudo are stand-ins."""
+
+import os
+import pty
+import shutil
+import subprocess
+
+import pytest
+
+from tests.harness import ROOT
+
+
+def set_up(site, manager, typed):
+    """What it says, and what it ran. `typed` is the answer at a terminal; None means that there is none."""
+    folder = site.out / "bin"
+    folder.mkdir()
+    for name in ("bash", "sh", "dirname", "grep", "find"):
+        (folder / name).symlink_to(shutil.which(name))
+    record = f'echo "${{0##*/}} $*" >> {site.out}/ran'
+    for name, body in {
+        "id": "echo 1000",
+        "uv": ":",
+        "sudo": f'echo sudo >> {site.out}/ran; "$@"',
+        manager: record,
+    }.items():
+        (folder / name).write_text(f"#!/bin/sh\n{body}\n")
+        (folder / name).chmod(0o755)
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, f"{typed}\n".encode())
+    stdin = subprocess.DEVNULL if typed is None else terminal
+    done = subprocess.run(
+        [ROOT / "scripts/setup"],
+        env={"PATH": str(folder)},
+        stdin=stdin,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    os.close(keyboard)
+    os.close(terminal)
+    assert done.stdout == ""
+    return done.stderr, (site.out / "ran").read_text() if (site.out / "ran").exists() else ""
+
+
+@pytest.mark.parametrize("manager", ["apt-get", "dnf"])
+def test_it_names_the_packages_and_installs_them_when_told_to(site, manager):
+    said, ran = set_up(site, manager, "y")
+    assert "bubblewrap ripgrep git" in said
+    assert ran.startswith("sudo\n")
+    assert ran.splitlines()[-1].startswith(f"{manager} install")
+    assert "bubblewrap ripgrep git" in ran
+
+
+@pytest.mark.parametrize("typed", ["n", "", None])
+def test_it_never_uses_sudo_unasked_and_goes_on_without(site, typed):
+    said, ran = set_up(site, "apt-get", typed)
+    assert "Run that command as root" in said
+    assert ran == ""
