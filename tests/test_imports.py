@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import sys
 from graphlib import TopologicalSorter
 
@@ -42,6 +43,12 @@ def test_the_packages_have_no_cycle_and_the_engine_knows_nothing_above_it():
 def test_nothing_imports_a_toolbox_the_checkouts_files_or_the_sdk():
     for path in [*(ROOT / "handyman").rglob("*.py"), *(ROOT / "tools").glob("*.py")]:
         assert not {name.split(".")[0] for name in imports(path)} & {"tools", "config", "main", "mcp"}, path
+
+
+def test_possessive_groups_are_left_to_the_regex_library():
+    """`re` matches them wrongly in early releases of Python 3.11, such as Debian 12's."""
+    for path in (ROOT / "handyman").rglob("*.py"):
+        assert "re" not in imports(path) or not re.search(r"\)([*+?]|\{[\d,]+\})\+", path.read_text()), path
 
 
 def test_the_protocol_knows_no_web_framework():

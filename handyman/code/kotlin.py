@@ -1,13 +1,14 @@
 """Kotlin's declarations from its keywords and brackets alone, for a file that the grammar cannot read."""
 
-import re
 from dataclasses import dataclass
+
+import regex
 
 from handyman.code.masking import mask
 from handyman.code.symbols import Symbol, one_line
 from handyman.text.reindent import width
 
-_TOKEN = re.compile(
+_TOKEN = regex.compile(
     r"[{}();,]|(?<![\w.])(?<!::)(?:class|interface|object|typealias|fun|val|var|constructor|init)\b"
 )
 _MODIFIERS = (
@@ -15,15 +16,15 @@ _MODIFIERS = (
     "companion|override|suspend|operator|infix|tailrec|external|const|lateinit|expect|actual|vararg|fun"
 )
 _ANNOTATION = r"@[\w.:]+(?:\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))?"
-_LEADING = re.compile(rf"(?<![\w@])(?:(?:{_MODIFIERS}|{_ANNOTATION})[^\S\n]+)*\Z")
+_LEADING = regex.compile(rf"(?<![\w@])(?:(?:{_MODIFIERS}|{_ANNOTATION})[^\S\n]+)*\Z")
 _ANGLES = r"<(?:->|[^<>]|<(?:->|[^<>]|<(?:->|[^<>]|<[^<>]*>)*+>)*+>)*+>"
 _RECEIVER = rf"(?:(?:\w+(?:{_ANGLES})?|\((?:[^()]|\([^()]*\))*+\))\??\.)*"
-_TYPE_NAME = re.compile(r"\s+(\w+)")
-_MEMBER_NAME = re.compile(rf"\s*(?:{_ANGLES})?\s*{_RECEIVER}(\w++)(?![.<])")
-_ENTRY = re.compile(rf"\s*(?:{_ANNOTATION}\s*)*(\w+)(?=\s*[,;({{}}]|\s*\Z)")
-_PRIMARY = re.compile(rf"\s*(?:{_ANGLES})?(?:\s*(?:{_MODIFIERS}|{_ANNOTATION}|constructor))*\s*\(")
-_HEAD_TOKEN = re.compile(r"->|[(){}<>=;,\n]|\b(?:by|get|set)\b")
-_GOES_ON = re.compile(rf"\s*(?:[:{{,]|where\b|(?:(?:{_MODIFIERS}|{_ANNOTATION})\s+)*constructor\b)")
+_TYPE_NAME = regex.compile(r"\s+(\w+)")
+_MEMBER_NAME = regex.compile(rf"\s*(?:{_ANGLES})?\s*{_RECEIVER}(\w++)(?![.<])")
+_ENTRY = regex.compile(rf"\s*(?:{_ANNOTATION}\s*)*(\w+)(?=\s*[,;({{}}]|\s*\Z)")
+_PRIMARY = regex.compile(rf"\s*(?:{_ANGLES})?(?:\s*(?:{_MODIFIERS}|{_ANNOTATION}|constructor))*\s*\(")
+_HEAD_TOKEN = regex.compile(r"->|[(){}<>=;,\n]|\b(?:by|get|set)\b")
+_GOES_ON = regex.compile(rf"\s*(?:[:{{,]|where\b|(?:(?:{_MODIFIERS}|{_ANNOTATION})\s+)*constructor\b)")
 _LONGEST_HEAD = 20_000
 
 
@@ -69,7 +70,7 @@ class _Scanner:
                 self._declaration(token)
         return self._found
 
-    def _open(self, token: re.Match[str]) -> None:
+    def _open(self, token: regex.Match[str]) -> None:
         scope = self._scopes[-1]
         holds, parents = self._expected.pop(token.start(), ("code", scope.owner or scope.parents))
         margin = 0 if self._balanced else self._margin(token.start())
@@ -87,7 +88,7 @@ class _Scanner:
         if self._scopes[-1].holds == "entries" and (entry := _ENTRY.match(self._code, at)):
             self._add("property", entry.span(1), entry.start(1), self._end_of_head(entry.end(), "val"))
 
-    def _declaration(self, token: re.Match[str]) -> None:
+    def _declaration(self, token: regex.Match[str]) -> None:
         keyword, at = token[0], token.start()
         line_start = max(at - 200, self._code.rfind("\n", max(0, at - 200), at) + 1)
         leading = _LEADING.search(self._code, line_start, at)
@@ -107,7 +108,7 @@ class _Scanner:
         else:
             self._type(token, start, modifiers)
 
-    def _member(self, token: re.Match[str], start: int) -> None:
+    def _member(self, token: regex.Match[str], start: int) -> None:
         name = _MEMBER_NAME.match(self._code, token.end(), token.end() + 1000)
         if name is None or name[1] == "interface":
             return
@@ -116,7 +117,7 @@ class _Scanner:
         elif self._scopes[-1].holds != "code":
             self._add("property", name.span(1), start, self._end_of_head(name.end(), "val"))
 
-    def _type(self, token: re.Match[str], start: int, modifiers: list[str]) -> None:
+    def _type(self, token: regex.Match[str], start: int, modifiers: list[str]) -> None:
         name = _TYPE_NAME.match(self._code, token.end())
         name = None if name and token[0] == "object" and "\n" in name[0] else name
         after = name.end() if name else token.end()
@@ -141,7 +142,7 @@ class _Scanner:
         name = name or self._text[at:name_end].strip("`")
         # Annotations are found in the masked code, where a bracket in a string cannot mislead.
         head = list(self._readable[start:end])
-        for annotation in re.finditer(_ANNOTATION, self._code[start:end]):
+        for annotation in regex.finditer(_ANNOTATION, self._code[start:end]):
             head[annotation.start() : annotation.end()] = " " * len(annotation[0])
         self._found.append(Symbol(name, kind, self._line, one_line("".join(head)), scope.parents))
         inside = (*scope.parents, name)
@@ -165,7 +166,7 @@ class _Scanner:
         line_end = self._code.find("\n", at)
         return len(self._code) if line_end < 0 or not round_ else line_end
 
-    def _ends_head(self, token: re.Match[str], of: str) -> bool:
+    def _ends_head(self, token: regex.Match[str], of: str) -> bool:
         if token[0] == "\n":
             at = token.start()
             unfinished = self._code[max(0, at - 200) : at].rstrip().endswith((":", ",", "->", " where"))

@@ -1,7 +1,8 @@
 """One library to depend on. Invariant: nothing in it can end a string or start code in a build file."""
 
-import re
 from dataclasses import dataclass
+
+import regex
 
 from handyman.errors import ToolError
 from handyman.text.wording import shorten
@@ -46,7 +47,7 @@ class Dependency:
     def __post_init__(self) -> None:
         for key, (pattern, example) in _RULES.items():
             value = getattr(self, key)
-            if len(value) > 200 or not re.fullmatch(pattern, value, re.ASCII):
+            if len(value) > 200 or not regex.fullmatch(pattern, value, regex.ASCII):
                 raise ToolError(f"{key} {shorten(value)!r} is not valid. Give one such as {example}.")
         parts = alias_parts(self.alias)
         if parts[0] in _RESERVED_FIRST or _RESERVED.intersection(parts):
@@ -63,4 +64,4 @@ class Dependency:
 
 def alias_parts(alias: str) -> list[str]:
     """To Gradle, `my-lib`, `my_lib` and `my.lib` are one alias."""
-    return [part[:1].lower() + part[1:] for part in re.split("[-_.]", alias)]
+    return [part[:1].lower() + part[1:] for part in regex.split("[-_.]", alias)]

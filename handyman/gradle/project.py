@@ -1,9 +1,10 @@
 """A Gradle project's modules and build files, as far as they can be told without running Gradle."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+
+import regex
 
 from handyman import limits
 from handyman.errors import ToolError
@@ -17,16 +18,16 @@ from handyman.workspace.paths import ROOT, Workspace, join
 CATALOG = "gradle/libs.versions.toml"
 BUILD_FILE_BYTES = limits.MIB
 
-_MODULE = re.compile(r"\w[\w.-]*+(?::\w[\w.-]*+)*+")
-_INCLUDE = re.compile(r"""\binclude\b[\s(]*+((?:["'][^"'\n]*+["'][\s,]*+)++)""")
-_QUOTED = re.compile(r"""["']([^"'\n]*+)["']""")
-_MOVED = re.compile(
+_MODULE = regex.compile(r"\w[\w.-]*+(?::\w[\w.-]*+)*+")
+_INCLUDE = regex.compile(r"""\binclude\b[\s(]*+((?:["'][^"'\n]*+["'][\s,]*+)++)""")
+_QUOTED = regex.compile(r"""["']([^"'\n]*+)["']""")
+_MOVED = regex.compile(
     r"""\bproject\(["']([^"'\n]*+)["']\)\.projectDir\s*+=[^"'\n]{0,60}+["'](?:\$\{?\w++\}?/)?([^"'\n]*+)["']"""
 )
-_APPLY = re.compile(r"\bapply[ (]\s*+plugin[^\n]*+")
+_APPLY = regex.compile(r"\bapply[ (]\s*+plugin[^\n]*+")
 # As a word, which it is not in `nowinandroid.jvm.library`. Lint's plugin serves plain JVM modules.
-_ANDROID_PLUGIN = re.compile(r"(?:(?<![a-z])android|Android)(?![.-]?[Ll]int)")
-_ANDROID = re.compile(r"\bandroid\s*+\{|\b(?:testDebugUnitTest|assembleDebug)\b")
+_ANDROID_PLUGIN = regex.compile(r"(?:(?<![a-z])android|Android)(?![.-]?[Ll]int)")
+_ANDROID = regex.compile(r"\bandroid\s*+\{|\b(?:testDebugUnitTest|assembleDebug)\b")
 
 
 @dataclass(frozen=True)

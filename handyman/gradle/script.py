@@ -1,17 +1,18 @@
 """The structure of a build script, Groovy or Kotlin, without running it."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-_IN_CODE = re.compile(
+import regex
+
+_IN_CODE = regex.compile(
     r"""//[^\n]*+|/\*|\"\"\"|'''|["'{}]|(?<=[~(=,])[ ]?/(?![/* ])(?:[^/\\\n]|\\.){1,200}+/"""
 )
-_IN_COMMENT = re.compile(r"/\*|\*/")
-_IN_STRING = re.compile(r"""\\.|\$\{|"{3,}+|'''|["'\n]""")
-_IN_RAW_STRING = re.compile(r"""\$\{|"{3,}+""")
-_NAME_AT_END = re.compile(r"(?<![\w.])\w++(?=\s*+$)")
-_NOT_NEWLINE = re.compile(r"[^\n]")
+_IN_COMMENT = regex.compile(r"/\*|\*/")
+_IN_STRING = regex.compile(r"""\\.|\$\{|"{3,}+|'''|["'\n]""")
+_IN_RAW_STRING = regex.compile(r"""\$\{|"{3,}+""")
+_NAME_AT_END = regex.compile(r"(?<![\w.])\w++(?=\s*+$)")
+_NOT_NEWLINE = regex.compile(r"[^\n]")
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Script:
     def blocks(self, name: str) -> list[Block]:
         """Those at the top level."""
         found, depth, start = [], 0, 0
-        for brace in re.finditer("[{}]", self.code):
+        for brace in regex.finditer("[{}]", self.code):
             depth += 1 if brace[0] == "{" else -1
             if brace[0] == "{" and depth == 1:
                 start = brace.end()

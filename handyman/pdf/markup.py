@@ -1,11 +1,11 @@
 """Markdown, in GitHub's dialect, as an HTML document for print."""
 
-import re
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from html import escape, unescape
 
+import regex
 import yaml
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -20,20 +20,22 @@ from pygments.util import ClassNotFound
 from handyman.text.lines import indentation
 from handyman.text.terminal import as_displayed
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(\S.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_FRONT_MATTER = regex.compile(r"\s*---[ \t]*\n(\S.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", regex.DOTALL)
 # The indentation and the marks that start a line, which only count when a real space follows.
-_MARKERS = re.compile(r"^(?:[ \t\xa0>]|(?:#{1,6}|[-+*]|\d+[.)]|\[[ xX\xa0]\])[ \xa0])++(?=.)", re.MULTILINE)
+_MARKERS = regex.compile(
+    r"^(?:[ \t\xa0>]|(?:#{1,6}|[-+*]|\d+[.)]|\[[ xX\xa0]\])[ \xa0])++(?=.)", regex.MULTILINE
+)
 # A line of several words with no real space between them.
-_UNBREAKABLE = re.compile(r"^ *+(?:[^ \xa0\n]*+\xa0){4}[^ \n]*+$", re.MULTILINE)
-_TAG = re.compile(r"</?([a-zA-Z][^\s/<>]*)")
-_ELEMENTS = re.compile(
+_UNBREAKABLE = regex.compile(r"^ *+(?:[^ \xa0\n]*+\xa0){4}[^ \n]*+$", regex.MULTILINE)
+_TAG = regex.compile(r"</?([a-zA-Z][^\s/<>]*)")
+_ELEMENTS = regex.compile(
     "a|abbr|address|article|aside|b|big|blockquote|br|caption|center|cite|code|col|colgroup|dd|del|details|div"
     "|dl|dt|em|figcaption|figure|font|footer|h[1-6]|header|hr|i|img|ins|kbd|li|link|mark|ol|p|picture|pre|q"
     "|r[pt]|ruby|s|samp|section|small|source|span|strike|strong|sub|summary|sup|table|tbody|td|tfoot|th|thead"
     "|tr|tt|u|ul|var|wbr|svg|g|defs|use|image|path|rect|circle|ellipse|line|polyline|polygon|text|tspan"
     "|A|B|I|P|BR|HR|IMG|DIV|SPAN|CENTER|TABLE|T[RDH]|SU[BP]|H[1-6]"
 )
-_BARE_OPENING = re.compile(r"<(?!(?:br|BR|hr|HR|wbr|p|li|d[dt]|t[rdh])>)(\w+)>")
+_BARE_OPENING = regex.compile(r"<(?!(?:br|BR|hr|HR|wbr|p|li|d[dt]|t[rdh])>)(\w+)>")
 _DIRECTED = {"paragraph", "heading", "bullet_list", "ordered_list", "blockquote", "table"}
 # These may open in a paragraph and close after it.
 _SPANNING = {"details", "div", "center"}
@@ -62,7 +64,7 @@ def to_html(markdown: str, fallback_title: str, stylesheet_url: str | None) -> s
 
     heading = next((_plain(tokens[i + 1]) for i, token in enumerate(tokens) if token.tag == "h1"), "")
     title = facts.get("title") or heading or fallback_title
-    guessed = next((code for code, letters in _LANGUAGES.items() if re.search(letters, markdown)), "en")
+    guessed = next((code for code, letters in _LANGUAGES.items() if regex.search(letters, markdown)), "en")
     head = f"<title>{escape(title)}</title>"
     head += "".join(
         f'<meta name="{n}" content="{escape(facts[n])}">' for n in ("author", "description") if n in facts
@@ -76,7 +78,7 @@ def to_html(markdown: str, fallback_title: str, stylesheet_url: str | None) -> s
 
 def _cleaned(markdown: str) -> str:
     """Without what pasting brings along: a terminal's colour codes, a web page's no-break spaces."""
-    text = as_displayed(re.sub(r"\r\n?", "\n", markdown))
+    text = as_displayed(regex.sub(r"\r\n?", "\n", markdown))
     for pattern in (_UNBREAKABLE, _MARKERS):
         text = pattern.sub(lambda found: found[0].replace("\xa0", " "), text)
     return text
@@ -108,7 +110,7 @@ def _title_block(facts: dict[str, str], heading: str) -> str:
 
 def _highlight(code: str, language: str, _attributes: str) -> str:
     try:
-        lexer = get_lexer_by_name(re.split(r"[,:{]", language.lstrip("{."))[0], stripnl=False)
+        lexer = get_lexer_by_name(regex.split(r"[,:{]", language.lstrip("{."))[0], stripnl=False)
     except ClassNotFound:
         lexer = get_lexer_by_name("text", stripnl=False)
     lines = highlight(code, lexer, HtmlFormatter(nowrap=True)).removesuffix("\n").split("\n")
@@ -117,10 +119,10 @@ def _highlight(code: str, language: str, _attributes: str) -> str:
 
 def _code_line(markup: str) -> str:
     """The part that wraps hangs deeper than the line's own indentation, so it does not read as a new line."""
-    code = unescape(re.sub("<[^>]*>", "", markup))
+    code = unescape(regex.sub("<[^>]*>", "", markup))
     hang = min(40, len(indentation(code).expandtabs(4)) + 2)
     # WeasyPrint's overflow-wrap misses a word that is made of several coloured pieces.
-    kind = "line long-word" if re.search(r"\S{40}", code) else "line"
+    kind = "line long-word" if regex.search(r"\S{40}", code) else "line"
     return (
         f'<span class="{kind}" style="padding-left: {hang}ch; text-indent: -{hang}ch">{markup or " "}</span>'
     )
@@ -141,7 +143,7 @@ def _prepare(tokens: Sequence[Token]) -> None:
 
 
 def _closed_tags(markup: str) -> set[str]:
-    return set(re.findall(r"</(\w+)", markup))
+    return set(regex.findall(r"</(\w+)", markup))
 
 
 def _show_unclosed(parts: Sequence[Token], closed_elsewhere: set[str]) -> None:

@@ -3,11 +3,12 @@
 It knows no language, only the marks that most of them share.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-_TOKEN = re.compile(
+import regex
+
+_TOKEN = regex.compile(
     r"""
     (?<!\S)(?:\#|//)[^\n]* | `{3,}
     | (?P<triple>"{3}|'{3}) .*? (?:(?P=triple)|\Z)
@@ -16,9 +17,9 @@ _TOKEN = re.compile(
     | '[^'\n]{0,400}'
     | (?P<quote>["`]|(?<=[ =(])') (?:\\.|(?!(?P=quote)).)*+ (?:(?P=quote)|(?P<unclosed>\Z))
     """,
-    re.VERBOSE | re.DOTALL,
+    regex.VERBOSE | regex.DOTALL,
 )
-_DEFINITION_END = re.compile(r"(?:\)|->.*|\bclass .*):\s*\n\s*r?\Z")
+_DEFINITION_END = regex.compile(r"(?:\)|->.*|\bclass .*):\s*\n\s*r?\Z")
 
 
 @dataclass(frozen=True)

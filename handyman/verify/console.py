@@ -1,9 +1,10 @@
 """Finds what matters in a build's log. Lines are cut short first, and no pattern backtracks far."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote, unquote
+
+import regex
 
 from handyman.sandbox.output import Output
 from handyman.text.lines import to_lf
@@ -14,16 +15,16 @@ _LINE_CHARS = 400
 _UNRESOLVED_SHOWN = 50
 
 # kotlinc's and AAPT's prefixes; then the form of javac and Android Lint.
-_COMPILER = re.compile(r"^(?:e|ERROR|error):|:\d++: ?(?:AAPT: )?[Ee]rror:")
-_MANIFEST = re.compile(r"\.xml(?::[\d:-]++)? Error:$")
+_COMPILER = regex.compile(r"^(?:e|ERROR|error):|:\d++: ?(?:AAPT: )?[Ee]rror:")
+_MANIFEST = regex.compile(r"\.xml(?::[\d:-]++)? Error:$")
 _COMPILER_DETAIL = ("symbol:", "required:", "found:", "reason:")
-_FINDING = re.compile(r"\.kts?:\d++:\d")
-_TEST = re.compile(r"(?!> )(.+?) (PASSED|FAILED|SKIPPED)(?:$|:| at | \()")
-_GRADLE_COUNTS = re.compile(r"(\d{1,9}) tests? completed\b")
-_PYTEST_COUNTS = re.compile(r"=*+ ?(?:\d{1,9} [a-z ]++(?:, )?)++(?<= in )\d++\.\d++s")
-_COUNT = re.compile(r"\b(\d{1,9}) (passed|xpassed|failed|xfailed|skipped|error)")
+_FINDING = regex.compile(r"\.kts?:\d++:\d")
+_TEST = regex.compile(r"(?!> )(.+?) (PASSED|FAILED|SKIPPED)(?:$|:| at | \()")
+_GRADLE_COUNTS = regex.compile(r"(\d{1,9}) tests? completed\b")
+_PYTEST_COUNTS = regex.compile(r"=*+ ?(?:\d{1,9} [a-z ]++(?:, )?)++(?<= in )\d++\.\d++s")
+_COUNT = regex.compile(r"\b(\d{1,9}) (passed|xpassed|failed|xfailed|skipped|error)")
 _COUNTED_AS = {"failed": "failures", "error": "errors", "xpassed": "passed", "xfailed": "skipped"}
-_NOISE = re.compile(
+_NOISE = regex.compile(
     r"> Task \S++(?! FAILED)|> Run (?:with|gradle)|> Get more help"
     r"|\* (?:Try:|Where:|What went wrong:|Get more help)|FAILURE: Build|\d++ actionable task|\[Incubating\]"
     r"|To honour the JVM|Daemon will be stopped|Deprecated Gradle features|You can use '--warning-mode"
@@ -73,7 +74,7 @@ def failed_tests(lines: list[str]) -> list[str]:
     for index, ending in _test_lines(lines):
         if ending == "FAILED":
             line, cause = lines[index], "".join(lines[index + 1 : index + 2])
-            explained = line.endswith(ending) and re.match(r"[\w$]++(?:\.[\w$]++)++(?::| at |$)", cause)
+            explained = line.endswith(ending) and regex.match(r"[\w$]++(?:\.[\w$]++)++(?::| at |$)", cause)
             found.append(f"{line}: {cause}" if explained else line)
     return found + [line for line in lines if line.startswith(("FAILED ", "ERROR ")) and ".py" in line]
 

@@ -1,9 +1,10 @@
 """JUnit XML, as Gradle, Android's test runner, Maven and pytest write it."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
+
+import regex
 
 from handyman.errors import ToolError
 from handyman.text.wording import shorten
@@ -14,8 +15,8 @@ ROOTS = ("testsuite", "testsuites")
 
 _DETAILED = 100
 # A Kotlin test's name may have brackets of its own.
-_FRAME = re.compile(r"\s*+at (.*?)\(([^():]++:\d++)\)")
-_THROWN = re.compile(r"(?:[\w$]++\.)++[A-Z][\w$]*+(?=:|$)")
+_FRAME = regex.compile(r"\s*+at (.*?)\(([^():]++:\d++)\)")
+_THROWN = regex.compile(r"(?:[\w$]++\.)++[A-Z][\w$]*+(?=:|$)")
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,9 @@
 
 import io
 import json
-import re
 from dataclasses import dataclass
+
+import regex
 
 from handyman.errors import ToolError
 from handyman.text.encoding import is_binary, printable
@@ -11,16 +12,16 @@ from handyman.text.lines import to_lf
 from handyman.text.wording import shorten, size
 from handyman.web.charsets import decode_page
 
-_HTML_START = re.compile(
-    r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+<(?:!doctype\s+html|html|head|body)\b", re.I | re.S
+_HTML_START = regex.compile(
+    r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+<(?:!doctype\s+html|html|head|body)\b", regex.I | regex.S
 )
-_TAG = re.compile(
-    r"<(?:!doctype|html|body|title|div|p|h[1-6]|a|br|pre|ul|table|span|script|b)[\s/>]|</\w+>", re.I
+_TAG = regex.compile(
+    r"<(?:!doctype|html|body|title|div|p|h[1-6]|a|br|pre|ul|table|span|script|b)[\s/>]|</\w+>", regex.I
 )
-_FEED_START = re.compile(r"\s*(?:<\?[^>]*>\s*)*<(?:rss|feed|urlset|sitemapindex)\b")
-_JSON_START = re.compile(r'\s*(?:\[\s*)*(?:\{\s*"|")')
+_FEED_START = regex.compile(r"\s*(?:<\?[^>]*>\s*)*<(?:rss|feed|urlset|sitemapindex)\b")
+_JSON_START = regex.compile(r'\s*(?:\[\s*)*(?:\{\s*"|")')
 # A string, or the blanks between tokens. Parsing would round numbers and drop repeated keys.
-_JSON_PART = re.compile(r'("(?:[^"\\]++|\\.)*+")|\s+')
+_JSON_PART = regex.compile(r'("(?:[^"\\]++|\\.)*+")|\s+')
 _SAMPLE_CHARS = 16384
 
 
@@ -59,7 +60,7 @@ def _read_text(body: bytes, content_type: str, kind: str, url: str) -> tuple[str
 
 
 def _compact_json(text: str) -> str | None:
-    def keep(part: re.Match[str]) -> str:
+    def keep(part: regex.Match[str]) -> str:
         string = part[1] or ""
         return json.dumps(json.loads(string), ensure_ascii=False) if "\\u" in string else string
 

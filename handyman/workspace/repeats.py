@@ -1,12 +1,12 @@
 """How large a regex becomes when it is compiled: the library unrolls repeats then, with no deadline."""
 
-import re
+import regex
 
-_VERBOSE = re.compile(r"\(\?[\w-]*x")
-_TOKEN = re.compile(
+_VERBOSE = regex.compile(r"\(\?[\w-]*x")
+_TOKEN = regex.compile(
     r"(?P<comment>\(\?#[^)]*\))|\\.|\[\^?\]?(?:\\.|\[:\^?\w+:\]|[^\]\\])*+\]"
     r"|\{(?P<least>[0-9]*)(?:,[0-9]*)?\}|.",
-    re.DOTALL,
+    regex.DOTALL,
 )
 _CAP = 10**9
 
@@ -14,7 +14,7 @@ _CAP = 10**9
 def unrolled_size(pattern: str) -> int:
     """In atoms. It errs upwards."""
     if _VERBOSE.search(pattern):
-        pattern = re.sub(r"(\\.)|\s", r"\1", pattern)
+        pattern = regex.sub(r"(\\.)|\s", r"\1", pattern)
         if "#" in pattern:
             return _as_if_nested(pattern)
     if "(?V1" in pattern:
@@ -37,8 +37,8 @@ def unrolled_size(pattern: str) -> int:
 def _as_if_nested(pattern: str) -> int:
     """For a syntax in which a bracket may not be what it seems, and a comment may split a count."""
     size = len(pattern)
-    for counted in re.findall(r"\+|\{[^{},]*", pattern):
-        size = min(_CAP, size * _copies(re.sub(r"[^0-9]", "", counted) or "1"))
+    for counted in regex.findall(r"\+|\{[^{},]*", pattern):
+        size = min(_CAP, size * _copies(regex.sub(r"[^0-9]", "", counted) or "1"))
     return size
 
 

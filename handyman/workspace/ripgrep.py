@@ -5,12 +5,13 @@ lines that a model sees are read again through the confined workspace.
 """
 
 import os
-import re
 import select
 import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+import regex
 
 from handyman.errors import ToolError
 from handyman.programs import trusted_program
@@ -31,19 +32,19 @@ _OPTIONS = [
 # With --binary, ripgrep would read such files to their end, and they can be huge.
 _NEVER_TEXT = "gguf,safetensors,onnx,ckpt,npy,parquet,iso,qcow2,zip,jar,aar,apk,gz,xz,zst,7z,rlib"
 _NEVER_TEXT += ",mp4,mkv,mov,mp3,wav,flac,png,jpg,jpeg,webp"
-_HAS_NUL = re.compile(
-    r'^\./([^\0]*?): binary file matches \(found "\\0" byte [a-z0-9 ]+\)\r?\n', re.MULTILINE
+_HAS_NUL = regex.compile(
+    r'^\./([^\0]*?): binary file matches \(found "\\0" byte [a-z0-9 ]+\)\r?\n', regex.MULTILINE
 )
 # What ripgrep takes, but reads otherwise: POSIX classes, set operations, word edges, fuzzy matching.
-_OTHER_DIALECT = re.compile(r"\[:|\\[<>]|(?<!\\)\[[^\]]{0,200}(?:&&|--|~~|\[)|\{[^}]{0,20}<")
-_BEYOND_ASCII = re.compile(r"\\[pPxuUN0]")
+_OTHER_DIALECT = regex.compile(r"\[:|\\[<>]|(?<!\\)\[[^\]]{0,200}(?:&&|--|~~|\[)|\{[^}]{0,20}<")
+_BEYOND_ASCII = regex.compile(r"\\[pPxuUN0]")
 _STUCK_SECONDS = 0.5
-_NEXT_FILE = re.compile(r"\n\r?\n\./")
-_ROW = re.compile(r"^([0-9]+):(.*)", re.MULTILINE)
+_NEXT_FILE = regex.compile(r"\n\r?\n\./")
+_ROW = regex.compile(r"^([0-9]+):(.*)", regex.MULTILINE)
 # A line that is not UTF-8. ripgrep cannot tell whether it holds a word with accents, so we must look.
 _LEGACY_LINE = r"(?-u:[\xC0-\xFF](?:[\x00-\x09\x0B-\x7F\xC0-\xFF]|$)|(?:^|[\x00-\x09\x0B-\x7F])[\x80-\xBF])"
 _SPECIAL = frozenset("\\.+*?()|[]{}^$#&-~")
-_ATOM = re.compile(r"\\.|\[\^?\]?(?:\\.|\[:\^?[a-z]+:\]|[^\]\\])*+\]|\.")
+_ATOM = regex.compile(r"\\.|\[\^?\]?(?:\\.|\[:\^?[a-z]+:\]|[^\]\\])*+\]|\.")
 
 
 @dataclass(frozen=True)
@@ -126,13 +127,13 @@ class Ripgrep:
                         rules = file.read(RULE_BYTES)
                 except ToolError:
                     return True
-                if len(rules) == RULE_BYTES or re.search(rb"(?m)^[^#\n{]*\{", rules):
+                if len(rules) == RULE_BYTES or regex.search(rb"(?m)^[^#\n{]*\{", rules):
                     return True
         return False
 
 
 def escape(text: str) -> str:
-    """Unlike `re.escape`, in a way that ripgrep reads too."""
+    """Unlike `regex.escape`, in a way that ripgrep reads too."""
     return "".join("\\" * (character in _SPECIAL) + character for character in text)
 
 
@@ -199,7 +200,7 @@ def _selection(query: Query) -> list[str]:
     return options + [f"--glob=!{name}" for name in skipped]
 
 
-def _with_legacy_bytes(atom: re.Match[str]) -> str:
+def _with_legacy_bytes(atom: regex.Match[str]) -> str:
     """To ripgrep, "any character" means valid UTF-8, so `caf.` would miss a `café` in Latin-1."""
     open_ended = atom[0] in (".", r"\w", r"\W", r"\S", r"\D") or atom[0].startswith("[^")
     if open_ended or (atom[0].startswith("[") and r"\w" in atom[0]):

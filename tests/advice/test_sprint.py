@@ -4,15 +4,13 @@ Files, git, the sandbox and pytest are real. The model that gives advice plays a
 """
 
 import json
-import os
-import sys
-from pathlib import Path
 
 from tests.advice.helpers import PHASES, OllamaDev, calls_in, suggestion
+from tests.environments import give_pytest
 from tests.harness import looks_failed
 
 PROJECT = {
-    ".gitignore": "__pycache__/\n.pytest_cache/\n",
+    ".gitignore": ".venv/\n__pycache__/\n.pytest_cache/\n",
     "prices.py": "def total(prices):\n    # TODO: discounts\n    return sum(prices)\n",
     "test_prices.py": "from prices import total\n\n\ndef test_sum():\n    assert total([1, 2]) == 3\n",
 }
@@ -32,8 +30,7 @@ def test_a_project_goes_through_all_six_phases(site, model):
     site.git("init", "-q")
     site.git("add", ".")
     site.git("commit", "-qm", "Start")
-    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    web = site.http("--ollamadev", MCP_TOKEN="the-phones-token", PATH=path, **model.variables)
+    web = site.http("--ollamadev", MCP_TOKEN="the-phones-token", **give_pytest(site), **model.variables)
     app = OllamaDev(web, token="the-phones-token")
     listed, meant = app.tools(), set()
 

@@ -3,12 +3,11 @@
 import json
 import os
 import sys
-import sysconfig
-import venv
 from pathlib import Path
 
 import pytest
 
+from tests.environments import give_pytest
 from tests.gradle.builds import job_id
 from tests.harness import looks_failed
 
@@ -25,18 +24,10 @@ def test_known(): assert False
 @pytest.fixture
 def python(site):
     """A server on a project whose own environment has pytest."""
-    packages = sysconfig.get_path("purelib")
-    venv.create(site.ws / ".venv", symlinks=True)
-    (next((site.ws / ".venv/lib").glob("*/site-packages")) / "shared.pth").write_text(packages)
-    site.write(".venv/bin/pytest", "")
     site.write("calc.py", "TWO = 2\n")
     site.write("tests/test_calc.py", TESTS)
     site.write("pytest.ini", "[pytest]\naddopts = -qq\n")
-    return site.stdio(
-        MCP_SANDBOX_READ=f"{packages},{sys.base_prefix}",
-        MCP_SANDBOX_ENV="PYTEST_DISABLE_PLUGIN_AUTOLOAD",
-        PYTEST_DISABLE_PLUGIN_AUTOLOAD=1,
-    )
+    return site.stdio(**give_pytest(site))
 
 
 def test_pytest_gives_counts_and_only_a_red_run_looks_red(python):
