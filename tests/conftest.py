@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -13,6 +15,8 @@ _OPT_IN = [folder.name for folder in (ROOT / "scripts/suites").iterdir()]
 
 
 def pytest_configure(config):
+    # A shell ignores Ctrl-C for what it starts in the background, and our servers would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     for marker in _OPT_IN:
         config.addinivalue_line("markers", f"{marker}: needs what `scripts/test --{marker}` installs")
 

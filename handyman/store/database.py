@@ -110,7 +110,11 @@ class Database:
     def _open(self) -> _Connection:
         self._prepare()
         connection = sqlite3.connect(
-            self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=_Connection
+            self.path,
+            timeout=_BUSY_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            factory=_Connection,
         )
         try:
             connection.row_factory = sqlite3.Row
