@@ -73,10 +73,10 @@ def run(site, options):
         peer.call("create_entities", entities=[entity(f"new-{next(turns)}", sample())])
 
     ours, question, theirs = medians(search(small), ask, search(peer, "search_nodes", "query"), rounds=100)
-    yield ratio("Search for a word, 10,000 notes", ours, "server-memory", theirs, 0.1)
+    yield ratio("Search for a word, 10,000 notes", ours, "server-memory", theirs, 0.05)
     yield ratio("Search for a question, 10,000 notes", question, "server-memory, a word", theirs)
     ours, theirs = medians(store(small), peer_store, rounds=100)
-    yield ratio("Store, 10,000 notes", ours, "server-memory", theirs, 0.1)
+    yield ratio("Store, 10,000 notes", ours, "server-memory", theirs, 0.05)
     for work, action in (("Search for a word", search), ("Store", store)):
         many, few = medians(action(large), action(small), rounds=300)
         yield ratio(f"{work}, 100,000 notes", many, "at 10,000", few, 2)
