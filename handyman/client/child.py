@@ -16,7 +16,7 @@ from handyman.client.translate import translate_result, translate_tools
 from handyman.errors import ToolError
 from handyman.services import Context
 from handyman.settings.schema import Settings
-from handyman.toolbox.loading import Handler
+from handyman.toolbox.loading import Caller
 from handyman.toolbox.manifest import Manifest, Tool
 
 log = logging.getLogger(__name__)
@@ -39,8 +39,8 @@ class Child:
         seen, self._seen = self._seen, self.manifest
         return seen is not self.manifest
 
-    async def handler(self, tool: Tool) -> Handler:
-        return Handler(partial(self._call, tool.entry["remote"]), True, True, verbatim=True)
+    async def handler(self, tool: Tool) -> Caller:
+        return partial(self._call, tool.entry["remote"])
 
     def listing(self) -> asyncio.Task[str] | None:
         """Brings the manifest up to date. Gives the task that does so, if it is worth waiting for."""

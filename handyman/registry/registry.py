@@ -102,7 +102,8 @@ class Registry:
         ready, notes = (dict(arguments), []) if source.manifest.prefix else prepare(tool, arguments)
 
         async def work() -> object:
-            return await (await source.handler(tool)).call(ready, context)
+            handler = await source.handler(tool)
+            return await handler(ready, context)
 
         path = ready.get("path")
         value = await (self._turns.take(tool, path, work) if isinstance(path, str) else work())

@@ -21,6 +21,8 @@ from handyman.toolbox.manifest import Manifest, Tool, read_manifest
 log = logging.getLogger(__name__)
 
 Stamp = tuple[int, int, int] | None
+Caller = Callable[[dict[str, Any], Context], Awaitable[object]]
+"""Runs one tool with these arguments."""
 
 
 @dataclass(frozen=True)
@@ -28,18 +30,13 @@ class Handler:
     function: Callable[..., Any]
     is_async: bool
     takes_context: bool
-    verbatim: bool = False
-    """It checks its own arguments, and is awaited with them as they came and the context."""
 
     @classmethod
     def of(cls, function: Callable[..., Any]) -> "Handler":
         takes_context = "ctx" in inspect.signature(function).parameters
         return cls(function, inspect.iscoroutinefunction(function), takes_context)
 
-    def call(self, arguments: dict[str, Any], context: Context) -> Awaitable[object]:
-        if self.verbatim:
-            called: Awaitable[object] = self.function(arguments, context)
-            return called
+    def __call__(self, arguments: dict[str, Any], context: Context) -> Awaitable[object]:
         given = {**arguments, "ctx": context} if self.takes_context else arguments
         return self.function(**given) if self.is_async else in_thread(self.function, **given)
 
@@ -56,7 +53,7 @@ class Source(Protocol):
     def refresh(self) -> bool:
         """Whether the manifest has changed. Called for each request, so it must be cheap."""
 
-    async def handler(self, tool: Tool) -> Handler: ...
+    async def handler(self, tool: Tool) -> Caller: ...
 
 
 @dataclass
