@@ -21,6 +21,8 @@ from handyman.workers.worker import HEADER
 
 _IDLE_SECONDS = 120
 _IDLE_PER_MODULE = 2
+# Not at once: when several end together, calls that are waiting have had no turn to take them yet.
+_SURPLUS_SECONDS = 1
 # Without a bound, a burst of calls would fill the machine's memory with copies of one library.
 _BUSY_PER_MODULE = 8
 
@@ -84,9 +86,8 @@ class Workers:
 
     def _keep(self, module: str, process: Process) -> None:
         idle = self._idle.setdefault(module, {})
-        idle[process] = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self._retire, module, process)
-        if len(idle) > _IDLE_PER_MODULE:
-            self._retire(module, process)
+        seconds = _IDLE_SECONDS if len(idle) < _IDLE_PER_MODULE else _SURPLUS_SECONDS
+        idle[process] = asyncio.get_running_loop().call_later(seconds, self._retire, module, process)
 
     def _retire(self, module: str, process: Process) -> None:
         self._idle[module].pop(process).cancel()
