@@ -109,6 +109,13 @@ def test_a_burst_shares_a_few_workers_and_idle_ones_exit(with_pool, monkeypatch)
     with_pool(scenario)
 
 
+def is_rendering(process):
+    """The server may have other children for a moment."""
+    with suppress(OSError):
+        return "pango" in Path(f"/proc/{process}/maps").read_text()
+    return False
+
+
 def children(process):
     files = Path(f"/proc/{process}/task").glob("*/children")
     return [int(child) for file in files for child in file.read_text().split()]
@@ -119,8 +126,7 @@ def test_the_http_server_answers_during_a_render_and_takes_its_worker_with_it(si
     site.write("long.md", "Some words in a paragraph.\n\n" * 70_000)
     with ThreadPoolExecutor() as threads:
         render = threads.submit(web.call, "md_to_pdf", source_path="long.md")
-        (worker,) = wait_until(lambda: children(web.process.pid))
-        wait_until(lambda: "pango" in Path(f"/proc/{worker}/maps").read_text())
+        (worker,) = wait_until(lambda: list(filter(is_rendering, children(web.process.pid))))
         assert web.ok("add", a=1, b=2) == "3"
         assert not render.done()
         web.stop(ending)
