@@ -1,6 +1,7 @@
 """Lays a Markdown file out as a PDF. It runs in a worker."""
 
 import logging
+import os
 import re
 from importlib.resources import files
 from logging.handlers import BufferingHandler
@@ -53,6 +54,9 @@ def render(settings: Settings, source: str, stylesheet: str | None) -> tuple[byt
 
 
 def _load_weasyprint() -> Any:
+    # A worker is no sandbox, so it must find no program. cffi would run gcc and ld in search of each library
+    # that is absent, and Pillow would hand a PostScript image to Ghostscript.
+    os.environ["PATH"] = os.devnull
     try:
         import weasyprint  # type: ignore[import-untyped]
     except OSError:

@@ -30,12 +30,12 @@ _BUSY_PER_MODULE = 8
 class Workers:
     def __init__(self, services: Services) -> None:
         settings = services.settings
-        # A worker imports from where the server does, but never from the workspace.
-        extra = (
-            os.path.abspath(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry
-        )
-        trusted = (entry for entry in extra if not Path(entry).resolve().is_relative_to(settings.outer_dir))
-        self._environ = {**settings.environ, "PYTHONPATH": os.pathsep.join(trusted)}
+        # A worker finds modules and programs where the server does, but never in the workspace.
+        self._environ = {
+            **settings.environ,
+            "PYTHONPATH": _outside(settings.outer_dir, os.environ.get("PYTHONPATH", "")),
+            "PATH": _outside(settings.outer_dir, settings.environ.get("PATH", os.defpath)),
+        }
         # By module, since a worker that has imported a heavy library is worth using again.
         self._idle: dict[str, dict[Process, asyncio.TimerHandle]] = {}
         self._turns: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(_BUSY_PER_MODULE))
@@ -78,8 +78,7 @@ class Workers:
         while self._idle.get(module):
             process, timer = self._idle[module].popitem()
             timer.cancel()
-            # The end of its output is seen sooner than its exit status.
-            if process.returncode is None and process.stdout and not process.stdout.at_eof():
+            if _is_running(process):
                 return process
             self._end(process)
         return None
@@ -109,6 +108,25 @@ class Workers:
             )
         except OSError as error:
             raise ToolError(f"{what} could not start: {explain(error)}.") from None
+
+
+def _outside(workspace: Path, search_path: str) -> str:
+    """Without the folders that lie in the workspace, or lead into it."""
+    folders = (Path(os.path.abspath(entry)) for entry in search_path.split(os.pathsep) if entry)
+    return os.pathsep.join(
+        str(folder)
+        for folder in folders
+        if not (folder.is_relative_to(workspace) or folder.resolve().is_relative_to(workspace))
+    )
+
+
+def _is_running(process: Process) -> bool:
+    """The kernel is asked, since the event loop learns of an exit some turns later."""
+    ended = os.WEXITED | os.WNOHANG | os.WNOWAIT
+    try:
+        return process.returncode is None and os.waitid(os.P_PID, process.pid, ended) is None
+    except ChildProcessError:
+        return False
 
 
 async def _exchange(process: Process, request: bytes) -> tuple[str, Any]:

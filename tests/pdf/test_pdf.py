@@ -1,4 +1,5 @@
 import io
+import os
 import re
 import shutil
 import subprocess
@@ -291,3 +292,18 @@ def test_without_pango_the_package_to_install_is_named(site):
     for _ in range(2):
         assert "apt install libpango-1.0-0" in server.fails("md_to_pdf", source_path="a.md")
     assert "WeasyPrint" not in server.log
+
+
+@pytest.mark.parametrize("folder", ["ws", "out"])
+def test_rendering_starts_no_program_from_the_path(site, folder):
+    """Libraries are looked for with gcc and ld, and Pillow hands PostScript to gs."""
+    for name in ("gcc", "ld", "gs"):
+        program = site.root / folder / name
+        program.write_text(f"#!/bin/sh\n>{site.out}/ran-{name}\n")
+        program.chmod(0o755)
+    site.write("a.eps", "%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n%%EndComments\nshowpage\n%%EOF\n")
+    site.write("a.md", "![A figure](a.eps)")
+    server = site.stdio(PATH=f"{site.root / folder}:{os.environ['PATH']}")
+    answer = server.call("md_to_pdf", source_path="a.md")
+    assert not list(site.out.glob("ran-*"))
+    assert "a.eps is not an image that can be drawn" in answer.text

@@ -19,9 +19,14 @@ from tests.harness import PATIENCE, wait_until
 
 
 @pytest.fixture(params=[asyncio.run, uvloop.run], ids=["asyncio", "uvloop"])
-def with_pool(request):
+def with_pool(request, site):
+    (site.out / "link").symlink_to(site.ws)
+    (site.ws / "link").symlink_to(site.out)
+    folders = f"{site.ws}/.venv/bin:{site.out}/link:{site.ws}/link:/usr/bin"
+    settings = SimpleNamespace(environ={"MARK": "ours", "PATH": folders}, outer_dir=site.ws)
+
     async def main(scenario):
-        workers = pool.Workers(SimpleNamespace(settings=SimpleNamespace(environ={"MARK": "ours"})))
+        workers = pool.Workers(SimpleNamespace(settings=settings))
         try:
             await scenario(
                 lambda *call, seconds=PATIENCE: workers.run(*call, seconds=seconds, what="The job")
@@ -63,6 +68,13 @@ def test_a_worker_is_used_again_carries_large_values_and_ends_with_the_pool(with
     assert is_gone(seen[0])
 
 
+def test_a_worker_finds_no_program_in_the_workspace(with_pool):
+    async def scenario(run):
+        assert await run("os:getenv", "PATH") == "/usr/bin"
+
+    with_pool(scenario)
+
+
 def test_a_deadline_or_a_cancellation_kills_the_worker(with_pool):
     async def scenario(run):
         first = await pid(run)
@@ -89,8 +101,8 @@ def test_a_crash_a_bug_and_a_lack_of_memory_leave_the_pool_working(with_pool):
             await evaluate(run, "len(bytes(5 * 2**30))")
         idle = await pid(run)
         os.kill(idle, signal.SIGKILL)
-        await asyncio.to_thread(wait_until, lambda: not Path(f"/proc/{idle}").exists())
-        await asyncio.sleep(0.1)
+        # This blocks the event loop, which so has no turn in which to notice.
+        wait_until(lambda: is_gone(idle))
         assert await pid(run) != idle
 
     with_pool(scenario)
@@ -110,7 +122,7 @@ def test_a_burst_shares_a_few_workers_and_idle_ones_exit(with_pool, monkeypatch)
 
 
 def is_rendering(process):
-    """The server may have other children for a moment."""
+    """Before its first spawn, uvloop tries vfork with a child that exits at once."""
     with suppress(OSError):
         return "pango" in Path(f"/proc/{process}/maps").read_text()
     return False
