@@ -2,10 +2,11 @@
 
 import json
 import re
+import string
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import fields
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -25,30 +26,53 @@ _JSON_CHARS = 20_000
 _MARGIN = 4000
 # A shorter value, such as "true", is more likely a switch, and would be masked all over the log.
 _SHORTEST_GUESS = 8
+_NAME_CHARS = 100
 
-_WORDS = r"token(?!s|iz)|secret|passw(?:or)?d|passphrase|credential|(?:api|access|private)[_-]?key|cookie"
-_SECRET_NAME = re.compile(rf"{_WORDS}|authorization", re.IGNORECASE)
-_VALUE = r"""(?:"[^"]*"?|'[^']*'?|[^\s"'&;]+)"""
+_SECRET_NAME = re.compile(
+    r"""token(?!s|iz) | secret | pass(?:wd|word|phrase|code) | credential | cookie | authorization
+    | (?:api|access|private)[_-]?key
+    # These are also parts of ordinary names, such as `passed` and `author`, so they must end the name.
+    | (?: (?<!by)(?<!com)(?<!ask)pass | (?<!old)pwd | pw | auth | creds | _pat ) \d* $
+    # In small letters, most keys are no secret: `change_key`, `sort_key`.
+    | (?:app|auth|account|client|master|signing|encryption|license|ssh)[_-]?key $
+    | (?-i: _KEY\d*$ | _(?:PASS|PWD)_ )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_NAME_LETTERS = f"{string.ascii_letters}{string.digits}_-"
+# A test's verdict, a sentence, and the shell's current folder.
+_NO_SECRET = re.compile(r"PASS:|(?<=\w )pass:|PWD=/")
+
+# The patterns below are for text in small letters. Each starts with its key, and is tried only on text that
+# holds it, since looking for a word is many times quicker.
+
 # In JSON that is itself inside a string, quotes and line breaks have backslashes before them.
 _ASSIGNED = r"""(?:\\*["'] *[=:](?:\s|\\+[nrt])*\\*| *[=:] *)"""
-# What follows the first group is the secret. A pattern is tried only on text with one of its hints, since
-# looking for those is many times quicker.
-_NAME_HINTS = ("token", "secret", "pass", "credential", "key", "cookie")
-_SHAPES = [
-    (hints, re.compile(pattern, re.IGNORECASE))
-    for hints, pattern in (
-        (("://",), r"(://)[^/\s]+(?=@)"),
-        (("bearer", "authorization"), r"(\bbearer +|\bauthorization\W{1,4}(?:basic|token) +)[\w.~+/=-]+"),
-        (("private key",), r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----)[\s\S]*?(?=-----END |\Z)"),
-        (_NAME_HINTS, rf"((?:{_WORDS})[\w-]{{0,30}}{_ASSIGNED}){_VALUE}"),
-        (_NAME_HINTS, rf"(--[\w-]{{0,30}}(?:{_WORDS}) +){_VALUE}"),
-        (("-u",), r"""((?:-u|--user) +["']?[^\s:]+:)\S+"""),
-        (
-            ("sk-", "gh", "github_", "glpat-", "xox", "akia"),
-            r"()\b(?:sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA)[\w-]{12,}",
-        ),
-    )
-]
+_VALUE = re.compile(r""""[^"]*"?|'[^']*'?|(?:(?:bearer|basic|token) +)?[^\s"'&;]+""")
+# The end of a name that may be a secret's, up to its value. Every secret name holds one of these words.
+_NAME_ENDS = {
+    word: re.compile(rf"({word}[\w-]{{0,30}}+){_ASSIGNED}")
+    for word in ("token", "secret", "pass", "cred", "cookie", "auth", "key", "pw", "_pat")
+} | {"--": re.compile(r"(--\w[\w-]{0,60}+) +")}
+# The group is a secret, whatever its name.
+_SHAPES = {
+    "://": re.compile(r"://([^/\s]+)@"),
+    "bearer ": re.compile(r"bearer(?<!\wbearer) +([\w.~+/=-]+)"),
+    "authorization": re.compile(r"authorization\W{1,4}(?:basic|token) +([\w.~+/=-]+)"),
+    "-----begin ": re.compile(
+        r"-----begin [a-z ]{0,20}private key[a-z ]{0,6}-----(?s:(.*?))(?=-----end |\Z)"
+    ),
+    "-u": re.compile(r"""-u(?:ser)? +["']?[^\s:]+:(\S+)"""),
+} | {
+    start: re.compile(rf"({start}(?<!\w{start}){rest}[\w-]{{12,}})")
+    for start, rest in {
+        "sk-": "",
+        "gh": "[pousr]_",
+        "github_pat_": "",
+        "glpat-": "",
+        "xox": "[a-z]-",
+        "akia": "",
+    }.items()
+}
 
 
 def secrets_of(settings: Settings) -> set[str]:
@@ -57,7 +81,7 @@ def secrets_of(settings: Settings) -> set[str]:
     found |= {
         value
         for name, value in settings.environ.items()
-        if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_GUESS
+        if name != "PWD" and len(value) >= _SHORTEST_GUESS and _is_secret_name(name)
     }
     with suppress(OSError):
         found.add((settings.state_dir / "token").read_text("ascii", "ignore").strip())
@@ -117,8 +141,8 @@ class Masker:
             if not isinstance(value, Mapping):
                 return [visit(item, depth + 1) for item in value]
             return {
-                self.text(str(name), 100): MASK
-                if item and _SECRET_NAME.search(str(name)[:100])
+                self.text(str(name), _NAME_CHARS): MASK
+                if item and _is_secret_name(str(name)[:_NAME_CHARS])
                 else visit(item, depth + 1)
                 for name, item in value.items()
             }
@@ -126,7 +150,8 @@ class Masker:
         return visit(arguments, 0)
 
     def _learn(self, secrets: Iterable[str]) -> None:
-        found = set(secrets)
+        if not (found := set(secrets)):
+            return
         # An answer may be JSON, and an argument JSON inside JSON.
         for _ in range(2):
             found |= {json.dumps(one, ensure_ascii=only)[1:-1] for one in found for only in (True, False)}
@@ -134,12 +159,39 @@ class Masker:
         self._secrets = sorted(found.union(self._secrets), key=len, reverse=True)
 
 
+@lru_cache(maxsize=1024)
+def _is_secret_name(name: str) -> bool:
+    return _SECRET_NAME.search(name) is not None
+
+
 def _without_shapes(text: str) -> str:
-    lower = text.lower()
-    for hints, pattern in _SHAPES:
-        if any(hint in lower for hint in hints):
-            text = pattern.sub(rf"\1{MASK}", text)
-    return text
+    """Masks the values of secret names, and what is a secret by its shape."""
+    # Offsets must hold for both, and this is the one letter whose small form is longer.
+    lower = text.replace("İ", "i").lower()
+    spans = [
+        found.span(1) for start, shape in _SHAPES.items() if start in lower for found in shape.finditer(lower)
+    ]
+    for word, name_end in _NAME_ENDS.items():
+        if word in lower:
+            spans += _secret_values(text, lower, name_end)
+    kept, position = [], 0
+    for start, end in sorted(spans):
+        if start >= position:
+            kept.append(text[position:start])
+        position = max(position, end)
+    return MASK.join([*kept, text[position:]])
+
+
+def _secret_values(text: str, lower: str, name_end: re.Pattern[str]) -> Iterator[tuple[int, int]]:
+    position = 0
+    while found := name_end.search(lower, position):
+        position = found.end()
+        before = text[max(0, found.start() - 40) : found.start()]
+        start = found.start() - len(before) + len(before.rstrip(_NAME_LETTERS))
+        secret = _is_secret_name(text[start : found.end(1)]) and not _NO_SECRET.match(text, start)
+        if secret and (value := _VALUE.match(lower, position)):
+            position = value.end()
+            yield value.span()
 
 
 def _named_secrets(value: object, depth: int = 0, secret: bool = False) -> Iterator[str]:
@@ -148,7 +200,7 @@ def _named_secrets(value: object, depth: int = 0, secret: bool = False) -> Itera
         return
     if isinstance(value, Mapping):
         for name, item in islice(value.items(), _VALUES):
-            yield from _named_secrets(item, depth + 1, secret or bool(_SECRET_NAME.search(str(name)[:100])))
+            yield from _named_secrets(item, depth + 1, secret or _is_secret_name(str(name)[:_NAME_CHARS]))
     elif isinstance(value, list | tuple):
         for item in value[:_VALUES]:
             yield from _named_secrets(item, depth + 1, secret)

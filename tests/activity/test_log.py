@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import sqlite3
 from contextlib import closing
@@ -8,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handyman.activity.log import CALLS_KEPT
-from handyman.activity.masking import Masker
+from handyman.activity.masking import Masker, secrets_of
 from handyman.activity.table import CallTable
 from handyman.services import Services
 from handyman.settings.load import load_settings
@@ -184,3 +185,44 @@ def test_the_keys_of_child_servers_are_masked(site, table):
     server.ok("read_file", path="a.txt")
     server.stop()
     assert f"some-program {MASK}" in table.newest(1)[0].result
+
+
+SECRET_NAMES = (
+    "DB_PASS db_pass dbPass PGPASS storepass pass SMTP_PASS_PROD DB_PASS2 MYSQL_PWD Pwd ADMIN_PW REDIS_AUTH "
+    "_auth AWS_CREDS GH_PAT STRIPE_KEY encryption_key AccountKey passcode PGPASSWORD X-Api-Key"
+)
+PLAIN_NAMES = (
+    "passed bypass pass_rate SSH_ASKPASS OLDPWD SSH_AUTH_SOCK author file_path key change_key max_tokens"
+)
+WAYS_TO_GIVE = ["export {}={}", "{}: {}", '{{"{}": "{}"}}', "İ;{} = '{}';", "run --{} {} now"]
+
+
+@pytest.mark.parametrize("name", [*SECRET_NAMES.split(), *PLAIN_NAMES.split()])
+def test_a_name_means_the_same_in_text_in_arguments_and_in_the_environment(site, name):
+    value, secret = "zq81zq81", name in SECRET_NAMES.split()
+    shown = MASK if secret else value
+    for way in WAYS_TO_GIVE:
+        masked = Masker([]).text(way.format(name, value), 200)
+        assert re.sub("[\"']", "", masked) == re.sub("[\"']", "", way.format(name, shown))
+    assert Masker([]).arguments({name: value}) == {name: shown}
+    assert (value in secrets_of(load_settings(environ=site.environment(**{name: value})))) == secret
+
+
+@pytest.mark.parametrize("text", ["--- PASS: TestSum", "All tests pass: good", "PWD=/srv/app", "pass it on"])
+def test_verdicts_and_the_current_folder_are_no_secrets(site, text):
+    assert Masker(secrets_of(load_settings(environ=site.environment(PWD="/srv/app")))).text(text, 200) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("curl -u me:zq81 --user 'you:zq82' x", "curl -u me:*** --user 'you:*** x"),
+        ("Authorization: Basic zq81 x", "Authorization: *** x"),
+        ('["Authorization", "token zq81"]', '["Authorization", "token ***"]'),
+        ("token=Bearer zq81 x", "token=*** x"),
+        ("a ghp_zq81zq81zq81 b xoxb-zq81zq81zq81 task-zq81zq81zq81", "a *** b *** task-zq81zq81zq81"),
+        ("DB_PASS=sk-zq81zq81zq81 ftp://me:zq82@box/", "DB_PASS=*** ftp://***@box/"),
+    ],
+)
+def test_a_secret_is_known_by_its_shape_and_masked_once(text, masked):
+    assert Masker([]).text(text, 200) == masked
