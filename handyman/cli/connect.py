@@ -1,18 +1,19 @@
 """`handyman connect CLIENT`. It takes the server's own flags, and describes the server that they start."""
 
 import argparse
-import os
 import sys
 from dataclasses import replace
-from pathlib import Path
 from typing import TextIO
 from urllib.parse import urlsplit
 
 from handyman.cli import serve
+from handyman.connect.endpoint import check_endpoint
 from handyman.connect.launch import launch
 from handyman.connect.network import EVERY_ADDRESS, is_this_machine
-from handyman.connect.recipes import Step, recipes
+from handyman.connect.recipes import autodev_steps, recipes
+from handyman.connect.steps import Step, added_toolsets
 from handyman.errors import ConfigError
+from handyman.registry.catalogue import Catalogue
 from handyman.registry.registry import Registry
 from handyman.services import Services
 from handyman.settings import values
@@ -20,7 +21,6 @@ from handyman.settings.schema import Settings
 from handyman.transport.access import access_token
 
 _CLIENTS = ("llama-cpp", "ollamadev", "autodev", "curl")
-_FOR_A_PHONE = {"host": EVERY_ADDRESS, "port": 5000, "tools": ("ollamadev",)}
 _REACHED_AT = {EVERY_ADDRESS: "127.0.0.1", "::": "::1"}
 
 
@@ -32,40 +32,44 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace, services: Services) -> int:
     # Steps for a server that would refuse to start are of no use.
-    services.use(Registry)
+    catalogue = services.use(Registry).catalogue
     settings, client = services.settings, options.client
     if client == "autodev":
-        _show(_steps(client, settings, "", None), sys.stderr)
+        _show(autodev_steps(settings), sys.stderr)
         return 0
+    if options.stdio:
+        raise ConfigError(f"--stdio: {client} connects over HTTP. Only autodev uses stdio.")
     if client == "ollamadev":
-        unset: dict[str, object] = {k: v for k, v in _FOR_A_PHONE.items() if k not in settings.sources}
-        settings = replace(settings, **unset)  # type: ignore[arg-type]
+        settings = _for_a_phone(settings, catalogue)
     start = _start(options, settings)
     token = access_token(settings)
     certificate = options.ssl_certfile and options.ssl_certfile.absolute()
-    steps = _steps(client, settings, _base_url(options, settings, token), token, certificate)
+    found = recipes(settings, catalogue, _base_url(options, settings, token), token, certificate)
+    steps = next(recipe.steps for recipe in found if recipe.client == client)
     if client == "curl":
+        # The start command counts as prose here, since stdout may go to a shell.
         _show([Step(f"{start.text}\n\n{start.paste}"), *steps], sys.stderr)
     else:
         _show([start, *steps], sys.stdout)
     return 0
 
 
-def _steps(
-    client: str, settings: Settings, base_url: str, token: str | None, certificate: Path | None = None
-) -> list[Step]:
-    return next(r.steps for r in recipes(settings, base_url, token, certificate) if r.client == client)
+def _for_a_phone(settings: Settings, catalogue: Catalogue) -> Settings:
+    """What the operator has set stays."""
+    return replace(
+        settings,
+        host=settings.host if "host" in settings.sources else EVERY_ADDRESS,
+        port=settings.port if "port" in settings.sources else 5000,
+        tools=settings.tools or ("ollamadev", *added_toolsets(settings, catalogue)),
+    )
 
 
 def _start(options: argparse.Namespace, settings: Settings) -> Step:
     if settings.port == 0:
         raise ConfigError("MCP_PORT: with port 0 the address is not known beforehand. Give --port.")
-    if options.ssl_keyfile and not options.ssl_certfile:
-        raise ConfigError("--ssl-keyfile needs --ssl-certfile.")
+    check_endpoint(settings.host, options.ssl_certfile, options.ssl_keyfile)
     flags = ["--host", settings.host, "--port", str(settings.port)]
     for flag, path in (("--ssl-certfile", options.ssl_certfile), ("--ssl-keyfile", options.ssl_keyfile)):
-        if path and not os.path.isfile(path):
-            raise ConfigError(f"{flag}: {path} is not a file.")
         flags += [flag, str(path.absolute())] if path else []
     start = launch(settings, flags)
     where = f", in a shell that has your {', '.join(start.withheld)}" if start.withheld else ""
@@ -78,7 +82,8 @@ def _base_url(options: argparse.Namespace, settings: Settings, token: str | None
         host = f"[{host}]" if ":" in host else host
         return f"{'https' if options.ssl_certfile else 'http'}://{host}:{settings.port}"
     try:
-        url = values.base_url(options.url).removesuffix("/mcp")
+        # People paste an address that the server has printed.
+        url = values.base_url(options.url).removesuffix("/mcp").removesuffix("/ui")
     except ValueError as error:
         raise ConfigError(f"--url: {options.url!r} is not valid; expected {error}.") from None
     if not token and not is_this_machine(urlsplit(url).hostname or ""):

@@ -13,7 +13,7 @@ from handyman.settings.schema import Settings
 from handyman.settings.values import without_password
 
 # These become flags, or are the business of the recipe.
-_NOT_VARIABLES = {"base_dir", "tools", "read_only", "host", "port"}
+_NOT_VARIABLES = {"base_dir", "tools", "host", "port"}
 _HTTP_ONLY = {"token", "allowed_origins", "allowed_hosts"}
 
 
@@ -23,7 +23,7 @@ class Launch:
     variables: dict[str, str]
     """The settings that came from the environment, which another program will not have."""
     withheld: list[str]
-    """The names of the secrets among them, which are never printed."""
+    """The names of the variables that are needed too, but may be secrets, and so are never printed."""
 
     @property
     def shell(self) -> str:
@@ -33,9 +33,10 @@ class Launch:
 
 def launch(settings: Settings, flags: Sequence[str]) -> Launch:
     command = [*_program(), *flags, "--base-dir", str(settings.outer_dir)]
-    if settings.tools:
+    # What the .env file says is left to it, or a later change there would have no effect.
+    if settings.tools and settings.sources.get("tools") != ".env":
         command += ["--tools", ",".join(settings.tools)]
-    if settings.read_only:
+    if settings.read_only and settings.sources.get("read_only") != ".env":
         command.append("--read-only")
     files = [("--toolbox", folder) for folder in settings.toolboxes]
     for flag, path in (*files, ("--mcp-config", settings.mcp_config), ("--env-file", settings.env_file)):
@@ -44,7 +45,8 @@ def launch(settings: Settings, flags: Sequence[str]) -> Launch:
 
     variables, withheld = {}, []
     for setting in _from_environment(settings):
-        if "--stdio" in flags and setting.name in _HTTP_ONLY:
+        is_flag = setting.name == "read_only" and settings.read_only
+        if is_flag or ("--stdio" in flags and setting.name in _HTTP_ONLY):
             continue
         name = setting.metadata["variables"][0]
         value = _text(getattr(settings, setting.name))
@@ -52,6 +54,7 @@ def launch(settings: Settings, flags: Sequence[str]) -> Launch:
             withheld.append(name)
         else:
             variables[name] = value
+    withheld += [name for name in settings.sandbox_env if name in os.environ]
     if "state_root" not in settings.sources and os.environ.get("XDG_STATE_HOME"):
         variables["XDG_STATE_HOME"] = os.environ["XDG_STATE_HOME"]
     return Launch(command, variables, withheld)

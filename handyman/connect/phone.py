@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from handyman.connect.launch import launch
 from handyman.connect.network import EVERY_ADDRESS, is_this_machine, lan_addresses
-from handyman.connect.steps import Step, mcp_url
+from handyman.connect.steps import Step
 from handyman.settings.schema import Settings
 
 _ADD = "In OllamaDev, add an MCP server with this URL"
@@ -20,24 +20,25 @@ _TRUST = (
 )
 
 
-def phone_steps(settings: Settings, base_url: str, token: str | None) -> list[Step]:
+def phone_steps(settings: Settings, base_url: str, route: str, token: str | None) -> list[Step]:
+    """`route` is what follows the server's address in the URL."""
     parts = urlsplit(base_url)
     port = parts.port or (443 if parts.scheme == "https" else 80)
     if not is_this_machine(parts.hostname or ""):
-        steps = [Step(f"{_ADD}:", mcp_url(settings, base_url, "ollamadev"))]
+        steps = [Step(f"{_ADD}:", base_url + route)]
     elif settings.host == EVERY_ADDRESS and (addresses := lan_addresses()):
         first, *others = addresses
         also = f" (this machine is also {', '.join(others)})" if others else ""
         text = f"Put the phone on this machine's network, and let port {port} through any firewall. {_ADD}"
-        steps = [Step(f"{text}{also}:", mcp_url(settings, f"{parts.scheme}://{first}:{port}", "ollamadev"))]
+        steps = [Step(f"{text}{also}:", f"{parts.scheme}://{first}:{port}{route}")]
     else:
-        steps = _over_usb(settings, base_url, port)
+        steps = _over_usb(settings, base_url + route, port)
     if token:
         steps.append(Step("Give it this Bearer token:", token))
     return [*steps, Step((_TRUST if parts.scheme == "https" else _PLAIN_HTTP).format(port=port))]
 
 
-def _over_usb(settings: Settings, base_url: str, port: int) -> list[Step]:
+def _over_usb(settings: Settings, url: str, port: int) -> list[Step]:
     if settings.host == EVERY_ADDRESS:
         why = Step("This machine has no network address now. Join the phone's network, and ask again.")
     else:
@@ -50,5 +51,5 @@ def _over_usb(settings: Settings, base_url: str, port: int) -> list[Step]:
         Step(
             "Or connect the phone by USB, with debugging on, and run:", f"adb reverse tcp:{port} tcp:{port}"
         ),
-        Step(f"{_ADD}:", mcp_url(settings, base_url, "ollamadev")),
+        Step(f"{_ADD}:", url),
     ]

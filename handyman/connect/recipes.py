@@ -2,46 +2,45 @@
 
 import json
 import shlex
-from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from handyman.connect.launch import launch
 from handyman.connect.network import is_this_machine
 from handyman.connect.phone import phone_steps
-from handyman.connect.steps import Recipe, Step, mcp_url
-from handyman.errors import ConfigError
+from handyman.connect.steps import Recipe, Step, tools_query
 from handyman.registry.catalogue import Catalogue
-from handyman.registry.registry import builtin_folder
 from handyman.settings.schema import Settings
 from handyman.text.clip import compact_json
-from handyman.toolbox.loading import Toolbox
-
-__all__ = ["Recipe", "Step", "recipes"]
 
 
 def recipes(
-    settings: Settings, base_url: str, token: str | None, certificate: Path | None = None
+    settings: Settings,
+    catalogue: Catalogue,
+    base_url: str,
+    token: str | None,
+    certificate: Path | None = None,
 ) -> list[Recipe]:
     """`base_url` is where the server answers, such as http://127.0.0.1:8000.
 
     `certificate` is the server's own, which curl is then told to trust.
     """
     base_url = base_url.rstrip("/")
+    core, ollamadev = (f"/mcp{tools_query(settings, catalogue, name)}" for name in ("core", "ollamadev"))
     return [
-        Recipe("llama-cpp", "llama.cpp web UI", _llama_cpp(settings, base_url, token)),
-        Recipe("ollamadev", "OllamaDev (Android)", phone_steps(settings, base_url, token)),
-        Recipe("autodev", "AutoDev (IntelliJ)", _autodev(settings)),
-        Recipe("curl", "curl", _curl(settings, base_url, token, certificate)),
+        Recipe("llama-cpp", "llama.cpp web UI", _llama_cpp(base_url + core, token)),
+        Recipe("ollamadev", "OllamaDev (Android)", phone_steps(settings, base_url, ollamadev, token)),
+        Recipe("autodev", "AutoDev (IntelliJ)", autodev_steps(settings)),
+        Recipe("curl", "curl", _curl(catalogue, base_url, token, certificate)),
     ]
 
 
-def _llama_cpp(settings: Settings, base_url: str, token: str | None) -> list[Step]:
+def _llama_cpp(url: str, token: str | None) -> list[Step]:
     steps = [
         Step(
             "Open llama-server's web UI, usually http://127.0.0.1:8080. Under MCP Servers, choose "
             "Add New Server, and paste this URL:",
-            mcp_url(settings, base_url, "core"),
+            url,
         )
     ]
     if token:
@@ -54,7 +53,7 @@ def _llama_cpp(settings: Settings, base_url: str, token: str | None) -> list[Ste
     return [*steps, Step(last)]
 
 
-def _autodev(settings: Settings) -> list[Step]:
+def autodev_steps(settings: Settings) -> list[Step]:
     start = launch(settings, ["--stdio"])
     # AutoDev discards the whole file at any other key.
     server = {"command": start.command[0], "args": start.command[1:], "env": start.variables}
@@ -76,7 +75,7 @@ def _autodev(settings: Settings) -> list[Step]:
     return steps
 
 
-def _curl(settings: Settings, base_url: str, token: str | None, certificate: Path | None) -> list[Step]:
+def _curl(catalogue: Catalogue, base_url: str, token: str | None, certificate: Path | None) -> list[Step]:
     command = ["curl", "-sS", "-w", r"\n", f"{base_url}/mcp"]
     # curl would hand even a loopback request, and the token, to the user's proxy.
     command += ["--noproxy", "*"] if is_this_machine(urlsplit(base_url).hostname or "") else []
@@ -89,14 +88,7 @@ def _curl(settings: Settings, base_url: str, token: str | None, certificate: Pat
         return f"{shlex.join(command)} \\\n  -d {shlex.quote(body)}"
 
     steps = [Step("List the tools:", request(method="tools/list"))]
-    if _permits(settings, "list_files"):
+    if "list_files" in catalogue.permitted:
         call = request(method="tools/call", params={"name": "list_files", "arguments": {}})
         steps.append(Step("Call one:", call))
     return steps
-
-
-def _permits(settings: Settings, tool: str) -> bool:
-    # A choice of tools that names the user's own is more than the built-in toolbox can tell about.
-    with suppress(ConfigError):
-        return tool in Catalogue([Toolbox(builtin_folder(), hot_reload=False)], settings).permitted
-    return False

@@ -40,7 +40,7 @@ async def tools(query: Query) -> object:
 def connect(query: Query) -> object:
     from handyman.connect.recipes import recipes
 
-    return [asdict(recipe) for recipe in recipes(query.services.settings, query.origin, query.token)]
+    return list(map(asdict, recipes(query.services.settings, query.catalogue, query.origin, query.token)))
 
 
 def _tokens(listing: Iterable[dict[str, Any]]) -> int:

@@ -15,8 +15,9 @@ from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
 from tests.cli.test_checkout import clone, installer_variables  # noqa: F401
+from tests.client.servers import configured, scripted
 from tests.connect.printed import BARE, connect, pastes, start
-from tests.harness import FIXTURE_TOOLBOX, HANDYMAN, ROOT, StdioClient, free_port, message
+from tests.harness import FIXTURE_TOOLBOX, HANDYMAN, ROOT, StdioClient, free_port, message, wait_until
 
 AWKWARD = "it's a $HOME `x` é"
 
@@ -115,11 +116,20 @@ def test_autodev_s_config_keeps_flags_and_variables_with_paths_made_absolute(sit
     }
 
 
+def test_autodev_s_config_follows_later_changes_to_the_env_file(site):
+    (site.out / "my.env").write_text("MCP_TOOLS=all\nMCP_READ_ONLY=on\n")
+    printed = connect(site, "autodev", "--env-file", "my.env")
+    overridden = connect(site, "autodev", "--env-file", "my.env", MCP_READ_ONLY="off")
+    assert "write_file" in as_autodev(site, overridden).tools()
+    (site.out / "my.env").write_text("MCP_TOOLS=write_file\n")
+    assert list(as_autodev(site, printed).tools()) == ["write_file"]
+
+
 def test_autodev_s_config_names_a_secret_and_never_holds_it(site):
     secrets = {"GITEA_TOKEN": "zq81", "MCP_TOKEN": "zq82", "OLLAMA_URL": "http://me:zq83@127.0.0.1:9"}
-    printed = connect(site, "autodev", **secrets)
+    printed = connect(site, "autodev", **secrets, MCP_SANDBOX_ENV="FOR_BUILDS", FOR_BUILDS="zq84")
     assert "zq8" not in printed.stdout + printed.stderr
-    assert "OLLAMA_URL, GITEA_TOKEN. Set that in" in printed.stderr
+    assert "OLLAMA_URL, GITEA_TOKEN, FOR_BUILDS. Set that in" in printed.stderr
 
 
 @pytest.mark.parametrize("token", [None, "a'b\"$(c)`d`\\!"])
@@ -167,6 +177,21 @@ def test_llama_cpp_s_url_lists_the_right_tools_to_its_origin(site, tools, profil
     )
 
 
+@pytest.mark.parametrize(("client", "profile"), [("llama-cpp", "core"), ("ollamadev", "ollamadev")])
+def test_a_client_gets_its_profile_and_whatever_the_user_has_added(site, client, profile):
+    added = ["--toolbox", FIXTURE_TOOLBOX, *configured(site, kid=scripted())]
+    steps = pastes(connect(site, client, "--host", "127.0.0.1", "--port", free_port(), *added).stdout)
+    web = start(site, steps[0])
+
+    def listed():
+        reply = web.http.post(steps[-1], json=message("tools/list"))
+        return {tool["name"] for tool in reply.json()["result"]["tools"]}
+
+    wait_until(lambda: "kid__echo" in listed())
+    own = {tool["name"] for tool in json.loads((FIXTURE_TOOLBOX / "tools.json").read_text())["tools"]}
+    assert {name for name in listed() if "__" not in name} == {*own, *site.stdio("--tools", profile).tools()}
+
+
 def test_a_phone_gets_port_5000_every_address_and_the_token_that_the_server_will_want(site):
     """The server is built and never bound, since tests listen on loopback only."""
     steps = pastes(connect(site, "ollamadev").stdout)
@@ -194,6 +219,10 @@ def test_a_name_in_front_of_the_server_replaces_its_address(site):
         (["curl", "--url", "box:8000"], "an http or https URL"),
         (["curl", "--url", "https://box.example.invalid"], "Set MCP_TOKEN"),
         (["curl", "--ssl-certfile", "none.crt"], "none.crt is not a file"),
+        (["curl", "--ssl-certfile", __file__], "must be a PEM certificate"),
+        (["curl", "--host", "127.0.0.1:5000"], "The port goes in MCP_PORT"),
+        (["llama-cpp", "--host", "http://localhost"], "an address or a name alone"),
+        (["llama-cpp", "--stdio"], "connects over HTTP"),
         (["curl", "--ssl-keyfile", "none.key"], "needs --ssl-certfile"),
     ],
 )

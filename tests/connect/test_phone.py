@@ -6,6 +6,8 @@ import pytest
 
 from handyman.connect import network, phone
 from handyman.connect.recipes import recipes
+from handyman.registry.registry import Registry
+from handyman.services import Services
 from handyman.settings.load import load_settings
 
 MACHINE = {"lo": "127.0.0.1", "docker0": "172.17.0.1", "wg0": "10.8.0.2", "eth0": "10.0.0.5"}
@@ -49,7 +51,8 @@ def test_a_phone_is_given_an_address_that_the_server_listens_on(
 ):
     monkeypatch.setattr(phone, "lan_addresses", lambda: addresses)
     settings = load_settings(environ=site.environment(MCP_HOST=host))
-    (steps,) = [recipe.steps for recipe in recipes(settings, base_url, "t") if recipe.client == "ollamadev"]
+    found = recipes(settings, Registry(Services(settings)).catalogue, base_url, "t")
+    (steps,) = [recipe.steps for recipe in found if recipe.client == "ollamadev"]
     pastes = [step.paste for step in steps if step.paste]
     assert pastes[-2:] == [f"{reached_at}/mcp?tools=ollamadev", "t"]
     assert ("adb reverse tcp:5000 tcp:5000" in pastes) == by_usb
