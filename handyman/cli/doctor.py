@@ -7,7 +7,9 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from handyman.cli import serve
 from handyman.cli.running import run_and_close
+from handyman.connect.endpoint import check_endpoint
 from handyman.doctor import checks
 from handyman.doctor.findings import Finding, Level, line, summary
 from handyman.doctor.machine import trial_settings
@@ -17,6 +19,7 @@ from handyman.settings.load import PACKAGE_DIR, load_settings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    serve.configure(parser)
     parser.epilog = "Give it the flags that you give the server. It exits with 1 if anything is marked FAIL."
 
 
@@ -24,6 +27,11 @@ def run(options: argparse.Namespace, services: Services) -> int:
     settings = services.settings
     found = [Finding("ok", f"from {settings.env_file}" if settings.env_file else "no .env file is in use")]
     found += [Finding("warn", warning) for warning in settings.warnings]
+    try:
+        if not options.stdio:
+            check_endpoint(settings.host, options.ssl_certfile, options.ssl_keyfile)
+    except ConfigError as error:
+        found.append(Finding("FAIL", str(error)))
     return _report(services, found, checks.of_the_settings(services))
 
 

@@ -28,7 +28,7 @@ class Child:
     def __init__(self, server: Server, settings: Settings) -> None:
         self.name = server.name
         self.manifest = Manifest((), {}, prefix=f"{server.name}__")
-        self._server = server
+        self.server = server
         self._settings = settings
         self._seen = self.manifest
         self._session: Session | None = None
@@ -98,8 +98,8 @@ class Child:
             if session is None:
                 # The old process may hold a port or a lock that the new one needs.
                 await self._stop()
-                process, lifeline = await launch(self._server, self._settings)
-                session = self._session = Session(Connection(self._server, process, lifeline))
+                process, lifeline = await launch(self.server, self._settings)
+                session = self._session = Session(Connection(self.server, process, lifeline))
                 await session.open()
             tools = translate_tools(self.manifest.prefix, await session.list_tools())
         except ToolError as error:

@@ -41,7 +41,7 @@ def started_from(config: Path, settings: Settings) -> bool:
 
 async def launch(server: Server, settings: Settings) -> tuple[Process, socket.socket]:
     """The keeper, whose pipes are the child's, and the lifeline, whose closing ends them both."""
-    order = await in_thread(_order, server, settings)
+    order = json.dumps(await in_thread(command_of, server, settings)).encode() + b"\n"
     ours, theirs = socket.socketpair()
     with theirs:
         try:
@@ -65,10 +65,12 @@ async def launch(server: Server, settings: Settings) -> tuple[Process, socket.so
     return process, ours
 
 
-def _order(server: Server, settings: Settings) -> bytes:
+def command_of(server: Server, settings: Settings) -> tuple[list[str], dict[str, str]]:
+    """The child's argv and environment. Raises ToolError when it could not start."""
+    if not os.path.isdir(server.cwd):
+        raise ToolError(f'cannot start in {server.cwd}: there is no such folder. Correct its "cwd"')
     environment = _environment(server, settings)
-    argv = [_program(server, replace(settings, environ=environment)), *server.argv[1:]]
-    return json.dumps([argv, environment]).encode() + b"\n"
+    return [_program(server, replace(settings, environ=environment)), *server.argv[1:]], environment
 
 
 def _program(server: Server, settings: Settings) -> str:

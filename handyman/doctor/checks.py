@@ -9,7 +9,7 @@ from typing import Any
 
 from handyman.doctor import databases, folders, machine, remote, toolboxes
 from handyman.doctor.findings import Finding
-from handyman.errors import HandymanError
+from handyman.errors import HandymanError, explain
 from handyman.services import Services
 from handyman.threads import in_thread
 
@@ -40,6 +40,7 @@ def of_the_settings(services: Services) -> list[Check]:
     return [
         *(Check("Toolbox", partial(toolboxes.toolbox, services, folder)) for folder in boxes),
         Check("Tools", partial(toolboxes.selection, services)),
+        Check("Child", partial(toolboxes.children, services)),
         Check("Workspace", partial(folders.workspace, services)),
         Check("Memory", partial(databases.memory, services)),
         Check("Database", partial(databases.state, services)),
@@ -68,6 +69,8 @@ async def _findings(check: Check) -> list[Finding]:
     except HandymanError as error:
         # The engine words its advice for a model, and here the user reads it.
         text = str(error).replace("Ask the user to", "Please").replace("The user must", "Please")
+    except OSError as error:
+        text = f"Cannot use {error.filename or 'a file'}: {explain(error)}."
     except Exception as error:
         text = f"The check broke off ({type(error).__name__}: {error})."
     return [Finding("FAIL" if check.needed else "warn", text)]

@@ -1,4 +1,4 @@
-"""Every toolbox's manifest against its handlers."""
+"""Where tools come from: each toolbox's manifest against its handlers, and the child servers."""
 
 import asyncio
 import inspect
@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from handyman.client.children import Children
+from handyman.client.launch import command_of
 from handyman.doctor.findings import Finding
 from handyman.errors import HandymanError, ToolError
 from handyman.registry.registry import Registry, builtin_folder
@@ -37,10 +39,24 @@ async def toolbox(services: Services, folder: Path | None) -> Finding:
 def selection(services: Services) -> Finding:
     """All sources together, with the operator's choice among them. No child server is started."""
     view = services.use(Registry).view()
-    children = "; those of --mcp-config come on top" if services.settings.mcp_config else ""
-    if not view.callable and not children:
+    more = "; those of --mcp-config come on top" if services.settings.mcp_config else ""
+    if not view.callable and not more:
         return Finding("FAIL", "No tool is left on offer. Widen MCP_TOOLS, or turn MCP_READ_ONLY off.")
-    return Finding("ok", f"{len(view.listed)} listed, {len(view.callable)} callable{children}")
+    return Finding("ok", f"{len(view.listed)} listed, {len(view.callable)} callable{more}")
+
+
+def children(services: Services) -> Iterator[Finding]:
+    """Whether each server of `--mcp-config` has its program and folder. None is started."""
+    settings = services.settings
+    catalogue = services.use(Registry).catalogue
+    for child in services.use(Children).sources if settings.mcp_config else ():
+        if not catalogue.may_permit(child.manifest.prefix):
+            continue
+        try:
+            argv, _ = command_of(child.server, settings)
+            yield Finding("ok", f"'{child.name}' would start {argv[0]}")
+        except ToolError as error:
+            yield Finding("FAIL", f"'{child.name}' {error}.")
 
 
 def is_offered(services: Services, tool: str) -> bool:

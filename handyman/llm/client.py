@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
@@ -11,6 +13,7 @@ from handyman import limits
 from handyman.errors import ToolError
 from handyman.llm import ollama, openai
 from handyman.llm.messages import Api, Draft, ModelError, Reply, Request
+from handyman.llm.refusals import without_tools
 from handyman.llm.thinking import ThinkingFilter
 from handyman.settings.schema import Settings
 from handyman.text.clip import compact_json
@@ -59,15 +62,52 @@ class ModelClient:
 
     async def chat(self, request: Request, on_text: Callable[[str], None] | None = None) -> Reply:
         """`on_text` gets the text as it arrives. Nothing is retried."""
+        api = self._endpoint.api
+        async with self._exchange(
+            api.address(self._endpoint.url), api.body(request), request.model
+        ) as response:
+            return await self._read(response, request.model, on_text)
+
+    async def check(self, model: str) -> None:
+        """Raises ModelError if the user's server cannot serve `model`, as far as it tells without loading it.
+
+        A chat would load it, which can take minutes and evicts another.
+        """
+        if self._endpoint.api is openai:
+            await self._inquire(openai.models_address(self._endpoint.url), None, model, "data")
+            return
+        about = await self._inquire(
+            ollama.show_address(self._endpoint.url), {"model": model}, model, "details"
+        )
+        # An older Ollama does not tell.
+        if "tools" not in (about.get("capabilities") or ["tools"]):
+            raise without_tools(model)
+
+    async def _inquire(self, address: str, body: object, model: str, expected_key: str) -> dict[str, Any]:
+        async with self._exchange(address, body, model) as response:
+            with suppress(ValueError, RecursionError):
+                if (
+                    isinstance(answer := json.loads(await self._body(response)), dict)
+                    and expected_key in answer
+                ):
+                    return answer
+        raise ModelError(f"{self._server} does not answer as one does. {self._endpoint.api.WRONG_SERVER}")
+
+    @asynccontextmanager
+    async def _exchange(self, address: str, body: object, model: str) -> AsyncIterator[httpx.Response]:
+        """A response with status 200. Without a body, the request is a GET."""
         endpoint, api = self._endpoint, self._endpoint.api
         try:
             async with self._http.stream(
-                "POST",
-                api.address(endpoint.url),
-                content=printable(compact_json(api.body(request))).encode(),
+                "GET" if body is None else "POST",
+                address,
+                content=None if body is None else printable(compact_json(body)).encode(),
                 headers={"Content-Type": "application/json", **api.headers(endpoint.key)},
             ) as response:
-                return await self._read(response, request.model, on_text)
+                if response.status_code != 200:
+                    said = (await self._body(response)).decode("utf-8", "replace")
+                    raise api.refusal(response.status_code, said, model, self._server)
+                yield response
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
             cause = str(error) or "no answer"
             raise ModelError(f"{self._server} cannot be reached ({cause}). {api.START_ADVICE}") from None
@@ -82,10 +122,6 @@ class ModelClient:
     async def _read(
         self, response: httpx.Response, model: str, on_text: Callable[[str], None] | None
     ) -> Reply:
-        if response.status_code != 200:
-            body = b"\n".join([line async for line in self._lines(response)])
-            said = body.decode("utf-8", "replace")
-            raise self._endpoint.api.refusal(response.status_code, said, model, self._server)
         draft, text = Draft(), ThinkingFilter()
         async for event in self._events(response):
             shown = text.add(printable(self._take(event, draft, model)))
@@ -112,12 +148,15 @@ class ModelClient:
     async def _events(self, response: httpx.Response) -> AsyncIterator[bytes]:
         """Each JSON text of an answer: a whole one, lines of JSON, or server-sent events."""
         if _is_whole(response):
-            yield b"\n".join([line async for line in self._lines(response)])
+            yield await self._body(response)
             return
         async for line in self._lines(response):
             data = line.removeprefix(b"data:").strip()
             if data and not data.startswith((b"[DONE]", b":", b"event:", b"id:", b"retry:")):
                 yield data
+
+    async def _body(self, response: httpx.Response) -> bytes:
+        return b"\n".join([line async for line in self._lines(response)])
 
     async def _lines(self, response: httpx.Response) -> AsyncIterator[bytes]:
         # Not httpx's own, which also breaks at U+2028, a character that JSON strings may hold.

@@ -16,6 +16,10 @@ def address(base_url: str) -> str:
     return base_url.removesuffix("/v1").removesuffix("/api") + "/api/chat"
 
 
+def show_address(base_url: str) -> str:
+    return address(base_url).removesuffix("chat") + "show"
+
+
 def body(request: Request) -> dict[str, Any]:
     options = {
         "num_ctx": request.context_tokens,

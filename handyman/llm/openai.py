@@ -16,6 +16,10 @@ def address(base_url: str) -> str:
     return base_url.removesuffix("/v1") + "/v1/chat/completions"
 
 
+def models_address(base_url: str) -> str:
+    return base_url.removesuffix("/v1") + "/v1/models"
+
+
 def headers(key: str | None) -> dict[str, str]:
     return {"Authorization": f"Bearer {key}"} if key else {}
 

@@ -20,10 +20,7 @@ def refusal(status: int, body: str, model: str, server: str) -> ModelError:
             "OLLAMA_NUM_CTX (and llama-server's -c with it)."
         )
     if "does not support tools" in said:
-        return ModelError(
-            f"The model {model} does not support tools. Set OLLAMA_MODEL to one that does, such as qwen3:8b; "
-            "`ollama show MODEL` lists tools among its capabilities."
-        )
+        return without_tools(model)
     if "--jinja" in said:
         return ModelError(f"{server} does not support tools as it runs now. Start llama-server with --jinja.")
     if status in (400, 404) and re.search(r"model.*(not found|does not exist)", said, re.IGNORECASE):
@@ -32,6 +29,13 @@ def refusal(status: int, body: str, model: str, server: str) -> ModelError:
             "to one that it has."
         )
     return plain_refusal(status, said, server, _advice(status))
+
+
+def without_tools(model: str) -> ModelError:
+    return ModelError(
+        f"The model {model} does not support tools. Set OLLAMA_MODEL to one that does, such as qwen3:8b; "
+        "`ollama show MODEL` lists tools among its capabilities."
+    )
 
 
 def plain_refusal(status: int, said: str, server: str, advice: str) -> ModelError:

@@ -9,6 +9,7 @@ import pytest
 from handyman.doctor import folders
 from handyman.services import Services
 from handyman.settings.load import load_settings
+from tests.client.servers import configured
 from tests.doctor.report import Report
 from tests.harness import FIXTURE_TOOLBOX, snapshot
 
@@ -76,14 +77,16 @@ def test_databases_are_checked_beside_a_running_server_and_left_as_they_are(site
 def test_damage_is_found_and_the_fix_that_is_given_works(site):
     use(site).stop()
     memory, journal = site.ws / ".mcp_cache/context.db", next(site.state.glob("*/journal.db"))
-    journal.write_bytes(b"no database" * 100)
+    for path in (journal, journal.with_name("calls.db")):
+        path.write_bytes(b"no database" * 100)
     with memory.open("r+b") as file:
         file.seek(-4096, os.SEEK_END)
         file.write(b"\xff" * 4096)
     before = everything(site)
     report = Report(site)
-    assert "is damaged" in report.said("FAIL", "Database")
-    assert "move it aside to go on. Once it is gone, the backup of" in report.said("FAIL", "Memory")
+    assert "journal.db is damaged" in report.said("FAIL", "Database")
+    assert "calls.db is damaged" in report.said("warn", "Database")
+    assert "Move it aside to go on. Once it is gone, the backup of" in report.said("FAIL", "Memory")
     assert everything(site) == before
     memory.unlink()
     journal.unlink()
@@ -206,6 +209,26 @@ def test_a_broken_setting_is_reported_and_the_machine_is_still_checked(site, var
     report = Report(site, **variables)
     assert cause in report.said("FAIL", "Settings")
     assert report.subjects("ok") | report.subjects("warn") == MACHINE
+
+
+def test_the_server_s_own_flags_are_taken_and_checked(site):
+    report = Report(site, "--ollamadev", "--host", "127.0.0.1", "--ssl-certfile", __file__)
+    assert report.said("ok", "Tools") == "52 listed, 52 callable"
+    assert report.subjects("FAIL") == {"Settings"}
+    assert "must be a PEM certificate" in report.said("FAIL", "Settings")
+
+
+def test_a_child_that_could_not_start_is_reported_and_none_is_started(site):
+    fine = {"command": "touch", "args": ["marker"]}
+    servers = {"fine": fine, "typo": {"command": "tuoch"}, "lost": fine | {"cwd": "gone"}}
+    report = Report(
+        site, *configured(site, **servers, unused={"command": "tuoch"}), "--tools", ",".join(servers)
+    )
+    assert "'fine' would start" in report.said("ok", "Child")
+    typo, lost = report.said("FAIL", "Child").splitlines()
+    assert "no program 'tuoch'" in typo
+    assert "gone: there is no such folder" in lost
+    assert not (site.out / "marker").exists()
 
 
 def test_permissions_and_a_full_disk_are_reported(site, monkeypatch):
