@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from handyman.errors import ToolError
 from handyman.patch.parse import Hunk, Line, Patch
 from handyman.patch.place import Placed, place
-from handyman.patch.slips import without_padding
+from handyman.patch.repeats import refuse_repeats
+from handyman.patch.slips import realigned
 from handyman.text.lines import to_lf, uses_cr
 from handyman.text.reindent import indent_unit, reindent
 from handyman.text.runs import MOST_LINES, has_too_many_lines
@@ -38,7 +39,8 @@ def apply(text: str, patch: Patch, *, has_bom: bool = False) -> str:
 
     placed = place(lines, [_without_bom(hunk) if has_bom else hunk for hunk in patch.hunks])
     if not patch.generated:
-        placed = [p if p.loose else _without_padding(lines, p) for p in placed]
+        placed = [p if p.loose else _realigned(lines, p) for p in placed]
+        refuse_repeats(lines, placed)
     # A real diff shows every CR. A model may copy its headers, but leaves out the CRs of quoted lines.
     quoted = (
         rows[index] for p in placed for index in range(p.at, min(len(rows), p.at + len(p.hunk.side("-"))))
@@ -69,8 +71,8 @@ def _without_bom(hunk: Hunk) -> Hunk:
     return replace(hunk, lines=tuple(lines))
 
 
-def _without_padding(lines: Sequence[str], placed: Placed) -> Placed:
-    return replace(placed, hunk=without_padding(placed.hunk, indent_unit(lines, placed.at)))
+def _realigned(lines: Sequence[str], placed: Placed) -> Placed:
+    return replace(placed, hunk=realigned(placed.hunk, indent_unit(lines, placed.at)))
 
 
 def _changes(lines: Sequence[str], placed: Placed) -> Iterator[_Change]:

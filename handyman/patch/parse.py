@@ -44,6 +44,8 @@ class Hunk:
     """Whether the header's counts are right, as they are when a program wrote it."""
     growth: int | None = None
     """By how many lines the header says that the file grows."""
+    heading: str = ""
+    """What follows the header's second `@@`: the start of a line above the hunk, such as its function's."""
 
     def side(self, sign: str) -> list[Line]:
         """The lines of the old (`-`) or the new (`+`) file."""
@@ -127,10 +129,11 @@ def _unwrapped(rows: list[str]) -> list[str]:
             block and _first_row(block) == 0 and _starts_part(block, 0) for block in inside
         ):
             return [row for block in inside for row in block]
+    # The fences may be the file's own, so only those that open and close the whole text go.
     filled = [at for at, row in enumerate(rows) if row.strip()]
-    return rows[
-        fences[0] + 1 if fences[0] == filled[0] else 0 : fences[-1] if fences[-1] == filled[-1] else None
-    ]
+    start = fences[0] + 1 if fences[0] == filled[0] else 0
+    end = fences[-1] if fences[-1] == filled[-1] else len(rows)
+    return rows[start:end]
 
 
 def _first_row(rows: list[str]) -> int:
@@ -167,6 +170,7 @@ def _hunk(rows: list[str], at: int, spelled: bool) -> tuple[Hunk, int]:
     """The hunk that starts at row `at`, with or without a header, and the row after it."""
     header = _NUMBERED.match(rows[at])
     first = at + rows[at].startswith("@@")
+    heading = "".join(rows[at].split("@@", 2)[2:]).strip() if header else ""
     starts = growth = None
     if header:
         old, old_count, new, new_count = map(int, header.groups("1"))
@@ -174,13 +178,13 @@ def _hunk(rows: list[str], at: int, spelled: bool) -> tuple[Hunk, int]:
         # Only the counts can tell the changed lines `--- a` and `+++ b` from a file's header.
         if counted := _counted_end(rows, first, old_count, new_count):
             end, following = counted
-            return Hunk(_lines(rows[first:end], spelled), starts, True, growth), following
+            return Hunk(_lines(rows[first:end], spelled), starts, True, growth, heading), following
     end = following = _next_part(rows, max(first, at + 1))
     while end > first and not rows[end - 1]:
         end -= 1
     while first < end and not rows[first] and not starts:
         first += 1
-    return Hunk(_lines(rows[first:end], spelled), starts, False, growth), following
+    return Hunk(_lines(rows[first:end], spelled), starts, False, growth, heading), following
 
 
 def _next_part(rows: list[str], at: int) -> int:
@@ -196,6 +200,7 @@ def _counted_end(rows: list[str], at: int, old: int, new: int) -> tuple[int, int
         old, new, at = old - (sign in " -"), new - (sign in " +"), at + 1
     following = _next_part(rows, at)
     rest = rows[at:following]
+    # `git format-patch` ends with "-- " and its version.
     signature = len(rest) > 1 and rest[0] == "-- " and rest[1][:1].isdigit()
     if old or new or (not signature and any(row.startswith(("+", "-", " ")) for row in rest)):
         return None

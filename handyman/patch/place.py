@@ -37,7 +37,7 @@ def place(lines: Sequence[str], hunks: Sequence[Hunk]) -> list[Placed]:
         if not found:
             raise _misfit(runs, hunk, name)
         options.append((name, found))
-    # The file has only gained or lost lines above all the hunks.
+    # If all are off by one amount, the file has only gained or lost lines above them.
     shifts = [{p.at - p.hunk.starts[0] for p in found if p.hunk.starts} for _, found in options]
     shared = set.intersection(*shifts)
     if len(shared) == 1 and any(len(found) == 1 for _, found in options):
@@ -65,13 +65,19 @@ def _fits(lines: Sequence[str], hunk: Hunk, at: int) -> bool:
 
 def _in_step(hunks: Sequence[Hunk], lines: Sequence[str]) -> bool:
     """A hunk without old lines fits anywhere, so its numbers count only if all of them add up."""
+    text = "\n".join(lines) if any(hunk.heading and not _old(hunk) for hunk in hunks) else ""
     growth = 0
     for hunk in hunks:
         adds_up = hunk.counted and hunk.starts and hunk.starts[1] - hunk.starts[0] == growth
-        if lines and not _old(hunk) and not adds_up:
+        if lines and not _old(hunk) and (not adds_up or _is_above_its_heading(text, hunk)):
             return False
         growth += len(hunk.side("+")) - len(hunk.side("-"))
     return True
+
+
+def _is_above_its_heading(text: str, hunk: Hunk) -> bool:
+    at = text.find(hunk.heading) if hunk.heading else -1
+    return at >= 0 and hunk.starts is not None and text.count("\n", 0, at) >= hunk.starts[0]
 
 
 def _places(runs: Runs, hunk: Hunk) -> list[Placed]:
@@ -95,7 +101,7 @@ def _found(runs: Runs, hunk: Hunk, compared: Callable[[str], str]) -> list[int]:
     at = next((x.number - 1 - i for i, x in enumerate(hunk.side("-")) if x.number is not None), None)
     if at is None:
         return runs.find(old, compared)
-    return [at] if at >= 0 and Runs(runs.lines[at : at + len(old)]).find(old, compared) else []
+    return [at] if runs.has_at(at, old, compared) else []
 
 
 def _misfit(runs: Runs, hunk: Hunk, name: str) -> ToolError:

@@ -1,5 +1,6 @@
 """What a hunk would be without each of the slips that models make in writing one."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -10,6 +11,8 @@ from handyman.text.pasted import are_keys, is_numbered, split_number
 from handyman.text.reindent import opens_block
 
 _CHANGED = ("+", "-")
+# Like aligned arguments, a comment's stars and the access labels of C++ really are a column off.
+_OFF_BY_ONE = re.compile(r"\s*(?:\*|(?:public|protected|private):)")
 
 
 def readings(hunk: Hunk) -> Iterator[Hunk]:
@@ -22,21 +25,34 @@ def readings(hunk: Hunk) -> Iterator[Hunk]:
             yield replace(hunk, lines=tuple(reading))
 
 
-def without_padding(hunk: Hunk, unit: str) -> Hunk:
-    """For `+ line` in a hunk that only adds, where no old line can show that the space is a slip.
+def realigned(hunk: Hunk, unit: str) -> Hunk:
+    """For a hunk that only adds, where no old line can show that the new ones are a column off.
 
-    It is one if the first new line is one column off the line above, in a file indented by `unit`.
+    They are if the first of them just misses a level of indentation, in a file indented by `unit`.
     """
     first = next((i for i, x in enumerate(hunk.lines) if x.sign == "+" and x.text.strip()), None)
     if first is None or not unit or any(x.sign == "-" for x in hunk.lines):
         return hunk
     above = next((x.text for x in reversed(hunk.lines[:first]) if x.text.strip()), "")
     text = hunk.lines[first].text
-    # A comment's stars and aligned arguments really are off by one.
-    aligned = text.lstrip().startswith("*") or above.rstrip().endswith(("(", ",", "\\"))
-    if aligned or indentation(text) != " " + indentation(above) + unit * opens_block(above):
+    deepest = indentation(above) + unit * opens_block(above)
+    margin = indentation(text)
+
+    def is_level(blanks: str) -> bool:
+        return deepest.startswith(blanks) and not deepest[len(blanks) :].replace(unit, "")
+
+    if is_level(margin) or _OFF_BY_ONE.match(text) or above.rstrip().endswith(("(", ",", "\\")):
         return hunk
-    return replace(hunk, lines=tuple(_unpadded(hunk.lines)))
+    # Where the context has no column for marks, a + may stand in the place of the line's first space.
+    if margin and is_level(" " + margin) and any(x.text and not x.sign for x in hunk.lines):
+        widened = (
+            replace(x, text=" " + x.text) if x.sign == "+" and x.text[:1] == " " else x for x in hunk.lines
+        )
+        return replace(hunk, lines=tuple(widened))
+    # Or a space was put after each +.
+    if margin.startswith(" ") and is_level(margin[1:]):
+        return replace(hunk, lines=tuple(_unpadded(hunk.lines)))
+    return hunk
 
 
 def _unnumbered(hunk: Hunk) -> Iterator[list[Line]]:

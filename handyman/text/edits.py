@@ -23,6 +23,7 @@ from handyman.text.wording import size
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _COMPARED_LINES = 5000
 _FITTED = "old_text had no exact match, so new_text was fitted to the file's lines and indentation."
+_BREAK_KEPT = "new_text lacked old_text's final line break, which was kept."
 
 
 @dataclass(frozen=True)
@@ -180,8 +181,20 @@ def _ambiguous(indexes: Sequence[int], otherwise: str = "") -> ToolError:
 
 def _exact_spans(plain: str, old: str, new: str, every: bool = False) -> list[Span]:
     starts = _chosen(plain, old, new, every)
-    fits = (with_margin(plain, at, old, new, alone=len(starts) == 1) for at in starts)
-    return [Span(fit.start, at + len(old), fit.new, fit.note) for at, fit in zip(starts, fits, strict=True)]
+    return [_exact_span(plain, at, old, new, alone=len(starts) == 1) for at in starts]
+
+
+def _exact_span(plain: str, at: int, old: str, new: str, *, alone: bool) -> Span:
+    kept = alone and _drops_break_by_mistake(old, new)
+    start, new, note = with_margin(plain, at, old, new + "\n" * kept, alone=alone)
+    return Span(start, at + len(old), new, f"{note} {_BREAK_KEPT}".lstrip() if kept else note)
+
+
+def _drops_break_by_mistake(old: str, new: str) -> bool:
+    """It would glue the next line on. An edit that means to do so keeps the words, or ends with a blank."""
+    if not old.endswith("\n") or not old.strip() or not new[-1:].strip():
+        return False
+    return new.split() != old.rstrip().removesuffix("\\").split()
 
 
 def _near_span(plain: str, old: str, new: str) -> Span:
@@ -199,13 +212,7 @@ def _near_span(plain: str, old: str, new: str) -> Span:
         if span is None and old.strip() and old in plain:
             span = _exact_spans(plain, old, new)[0]
     if span is None and (number := first_number(old)) and not are_keys(old, new):
-        # Whether a space follows each number shows in which reading the file has.
-        fits = (
-            g
-            for g in ("", " ")
-            if runs.find(without_numbers(old, old, g).strip("\n").split("\n"), str.rstrip)
-        )
-        gap = next(fits, "")
+        gap = _gap_after_numbers(runs, old)
         named = number - 1 - _blank_lines(old.split("\n"))
         old, new = without_numbers(old, old, gap), without_numbers(new, old, gap)
         span = _loose_span(runs, old, new, named)
@@ -214,6 +221,14 @@ def _near_span(plain: str, old: str, new: str) -> Span:
         nearest = nearest_lines(runs.lines, old.strip("\n").split("\n"))
         raise ToolError("old_text was not found, so nothing was changed." + advice + nearest)
     return Span(span.start, min(span.end, len(plain)), span.new)
+
+
+def _gap_after_numbers(runs: Runs, numbered: str) -> str:
+    """A space or nothing. Only the file can tell whether the space in `12: text` is indentation."""
+    for gap in ("", " "):
+        if runs.find(without_numbers(numbered, numbered, gap).strip("\n").split("\n"), str.rstrip):
+            return gap
+    return ""
 
 
 def _loose_span(runs: Runs, old: str, new: str, named: int | None = None) -> Span | None:
@@ -234,10 +249,9 @@ def _loose_span(runs: Runs, old: str, new: str, named: int | None = None) -> Spa
     if named is None:
         firsts = runs.find(quoted, str.strip)
     else:
-        there = Runs(lines[named + above : named + above + len(quoted)])
-        firsts = [named + above for _ in there.find(quoted, str.strip)]
+        firsts = [named + above] if runs.has_at(named + above, quoted, str.strip) else []
     if len(firsts) > 1:
-        raise _ambiguous(firsts)
+        raise _ambiguous(firsts, "; replace_all takes only exact matches")
     if not firsts:
         return None
     first, last = firsts[0], firsts[0] + len(quoted)

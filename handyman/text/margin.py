@@ -6,8 +6,7 @@ proves the slip, and no string spans lines. Where they seem to lack it without p
 """
 
 import re
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from handyman.errors import ToolError
@@ -19,10 +18,15 @@ from handyman.text.wording import count
 _SCANNED_CHARS = 200_000
 _LONGEST_MARGIN = 200
 _NEARBY_CHARS = 2000
-_CLOSER = re.compile(r"[)\]}]|</|(?:end|fi|done)\b")
-_DEFINITION = re.compile(r"(?:def|class|async def|if __name__)\b|[@#]|[\w.-]+:$")
-_LAST_STATEMENT = re.compile(r"(?:return|raise|pass)\b")
-_BRANCH = re.compile(r"(?:else|elif|except|finally|case|default)\b")
+_CLOSER = re.compile(r"\s*(?:[)\]}]|</|(?:end|fi|done)\b)")
+_BRANCH = re.compile(r"\s*(?:else|elif|except|finally|case|default)\b")
+_DEFINITION = re.compile(r"\s*(?:(?:def|class|async def|if __name__)\b|[@#]|[\w.-]+:\s*$)")
+_LAST_STATEMENT = re.compile(r"\s*(?:return|raise|pass)\b")
+
+_REMOVED = "The line's indentation was removed with it."
+_NOT_DOUBLED = "new_text brought the line's indentation, which was not doubled."
+_OUTDENTED = "new_text went in as given: some lines are indented less."
+_REINDENTED = "old_text had only a part of the line's indentation, so new_text was re-indented."
 
 
 class Fitted(NamedTuple):
@@ -34,36 +38,22 @@ class Fitted(NamedTuple):
 
 def with_margin(text: str, at: int, old: str, new: str, *, alone: bool = True) -> Fitted:
     """What takes the place of the match, and from where. `alone` says that there is no other match."""
-    literal = Fitted(at, new)
     margin = _margin(text, at)
     if not margin or not old.partition("\n")[0].strip():
-        return literal
-    start = at - len(margin)
+        return Fitted(at, new)
     if not new and old.endswith("\n"):
         # Left behind, the margin would join that of the next line.
-        return Fitted(start, "", "The line's indentation was removed with it.")
-    quoted, lines = old.rstrip("\n"), to_lf(new).split("\n")
-    # Further lines that matched exactly show that the model writes them with their margin.
-    if "\n" not in new.strip() or "\n" in quoted or not lines[0].strip():
-        return literal
-    actual, end = margin + quoted, at + len(quoted)
-    in_strings = {i for s in long_strings(new) for i in range(s.first + 1, s.last + 1)}
-    code = [line for index, line in enumerate(lines) if index not in in_strings]
-    second = next((line for line in code[1:] if line.strip()), "")
-    if second and not width(quoted) and indentation(lines[0]) == margin and _follows(lines[0], second):
-        return Fitted(start, new, "new_text brought the line's indentation, which was not doubled.")
-    following = next((line for line in text[end : end + _NEARBY_CHARS].split("\n")[1:] if line.strip()), "")
-    if not second or not _lacks_margin(code, width(actual), width(quoted), following):
-        outdented = any(width(line) < width(actual) for line in lines[1:] if line.strip())
-        return Fitted(at, new, "new_text went in as given: some lines are indented less." * outdented)
-    # One space may just be what stands before a word. More is a margin, and not the file's.
-    if width(quoted) < 2 or in_strings or not alone or _is_in_string(text, at):
-        raise _unclear(text.count("\n", 0, at) + 1, indentation(actual))
-    unit = indent_unit(text[max(0, at - _NEARBY_CHARS) : at + _NEARBY_CHARS].split("\n"))
-    moved = "\n".join(reindent([quoted], [actual], lines, unit))
-    return Fitted(
-        start, moved, "old_text had only a part of the line's indentation, so new_text was re-indented."
-    )
+        return Fitted(at - len(margin), "", _REMOVED)
+    if not new.partition("\n")[0].strip():
+        return Fitted(at, new)
+    if "\n" in new.strip() and "\n" not in old.rstrip("\n"):
+        return _one_into_several(text, at, margin, old.rstrip("\n"), new, alone=alone)
+    # No further line is new, or those that matched exactly show that the model writes them with their margin.
+    if alone and _indents_by_mistake(old, new):
+        if indentation(new) != margin:
+            raise _unclear(text, at, margin)
+        return Fitted(at - len(margin), new, _NOT_DOUBLED)
+    return Fitted(at, new)
 
 
 def _margin(text: str, at: int) -> str:
@@ -73,18 +63,64 @@ def _margin(text: str, at: int) -> str:
     return "" if margin.strip(" \t") or len(margin) == _LONGEST_MARGIN else margin
 
 
-def _is_in_string(text: str, at: int) -> bool:
-    start = max(0, at - _SCANNED_CHARS)
-    line = text.count("\n", start, at)
-    return any(s.first < line <= s.last for s in long_strings(text[start : at + _SCANNED_CHARS]))
+def _has_margin(line: str) -> bool:
+    """One space may just be what stands before a word."""
+    return width(line) > 1
 
 
-def _unclear(line: int, margin: str) -> ToolError:
-    blanks = count(len(margin), "tab" if "\t" in margin else "space")
-    return ToolError(
-        f"Line {line} is indented by {blanks}, which old_text leaves out, so it is unclear how deep the new "
-        "lines go. Nothing was changed. Start old_text with that indentation, and give every line of "
-        "new_text its full indentation."
+def _first_filled(lines: Iterable[str]) -> str:
+    return next((line for line in lines if line.strip()), "")
+
+
+def _indents_by_mistake(old: str, new: str) -> bool:
+    """Whether only `new` starts with a margin, in an edit that is not about moving lines to the right."""
+    if width(old) or not _has_margin(new) or old.split() == new.split():
+        return False
+    old_second, new_second = (_first_filled(side.split("\n")[1:]) for side in (old, new))
+    return not new_second or width(new_second) <= width(old_second)
+
+
+def _one_into_several(text: str, at: int, margin: str, quoted: str, new: str, *, alone: bool) -> Fitted:
+    """`quoted` is one line, so only the shape of the new lines tells how they were meant."""
+    actual, lines = margin + quoted, to_lf(new).split("\n")
+    in_strings = {index for s in long_strings(new) for index in range(s.first + 1, s.last + 1)}
+    code = [line for index, line in enumerate(lines) if index not in in_strings]
+    second = _first_filled(code[1:])
+    if second and not width(quoted) and indentation(new) == margin and _follows(lines[0], second):
+        return Fitted(at - len(margin), new, _NOT_DOUBLED)
+
+    end = at + len(quoted)
+    below = _first_filled(text[end : end + _NEARBY_CHARS].split("\n")[1:])
+    if not second or not _lacks_margin(code, width(actual), quoted, below):
+        return Fitted(at, new, _OUTDENTED if _any_shallower(lines[1:], width(actual)) else "")
+    # The proof of the slip is a quotation with a margin that is not the file's.
+    if not _has_margin(quoted) or in_strings or not alone or _is_in_string(text, at):
+        raise _unclear(text, at, indentation(actual))
+    unit = indent_unit(text[max(0, at - _NEARBY_CHARS) : at + _NEARBY_CHARS].split("\n"))
+    return Fitted(at - len(margin), "\n".join(reindent([quoted], [actual], lines, unit)), _REINDENTED)
+
+
+def _lacks_margin(lines: Sequence[str], depth: int, quoted: str, below: str) -> bool:
+    """Whether, taken literally, `lines` would fall out of the block that they start in.
+
+    The first of them lands at `depth`, and `below` is the file's next line.
+    """
+    first, second = lines[0], _first_filled(lines[1:])
+    # A body that would be no deeper than the line that opens it.
+    if opens_block(first) and not _CLOSER.match(second) and width(quoted) < width(second) <= depth:
+        return True
+    # A model that gives a margin takes it for the whole one, unless its further lines show otherwise.
+    if _has_margin(quoted):
+        return not _follows(" " * depth + first.lstrip(), second) or _any_shallower(lines[1:], depth)
+    # A statement's second line, placed as if the first stood where the quotation does.
+    if _continues(first, second) and (width(quoted) < width(second) < depth or _is_aligned(first, second)):
+        return True
+    # A line as shallow as the quotation, with no reason to be.
+    index = next((i for i, line in enumerate(lines) if i and line.strip() and width(line) < depth), None)
+    if index is None or width(lines[index]) != width(quoted):
+        return False
+    return not (
+        _leaves_block(lines[:index], lines[index]) or _starts_anew(lines[:index], lines[index], below)
     )
 
 
@@ -92,38 +128,45 @@ def _follows(line: str, following: str) -> bool:
     return width(following) > width(line) if opens_block(line) else width(following) == width(line)
 
 
-def _lacks_margin(lines: Sequence[str], depth: int, quoted_depth: int, following: str) -> bool:
-    """Whether, taken literally, `lines` would fall out of the block that they start in."""
-    second = next(line for line in lines[1:] if line.strip())
-    if opens_block(lines[0]) and not _CLOSER.match(second.strip()) and quoted_depth < width(second) <= depth:
-        return True
-    if quoted_depth > 1:
-        # A model that gives a margin takes it for the whole one, unless its next line shows otherwise.
-        return not _follows(" " * depth + lines[0].lstrip(), second) or any(
-            width(x) < depth for x in lines[1:] if x.strip()
-        )
-    continues = second.lstrip().startswith((".", "?.")) or _is_unfinished(lines[0])
-    aligned = lines[0][width(second) - 1 : width(second)] in ("(", "[", "{")
-    if continues and (quoted_depth < width(second) < depth or aligned):
-        return True
-    opened = False
-    for index, (previous, line) in enumerate(pairwise(lines), 1):
-        opened |= opens_block(previous) or previous.rstrip().endswith(">")
-        if line.strip() and width(line) < depth:
-            leaves = not opened and (_CLOSER.match(line.strip()) or _BRANCH.match(line.strip()))
-            block_ends = width(following) <= width(line) and not _CLOSER.match(following.strip())
-            return (
-                width(line) == quoted_depth and not leaves and not (block_ends and _starts_anew(lines, index))
-            )
-    return False
+def _any_shallower(lines: Iterable[str], depth: int) -> bool:
+    return any(width(line) < depth for line in lines if line.strip())
 
 
-def _is_unfinished(line: str) -> bool:
-    return line.endswith("\\") or sum(map(line.count, "([{")) > sum(map(line.count, ")]}"))
+def _continues(line: str, following: str) -> bool:
+    unclosed = sum(map(line.count, "([{")) > sum(map(line.count, ")]}"))
+    return unclosed or line.endswith("\\") or following.lstrip().startswith((".", "?."))
 
 
-def _starts_anew(lines: Sequence[str], index: int) -> bool:
-    """Whether this line, at the end of a block in Python or YAML, reads like the start of the next."""
-    above = next(line for line in reversed(lines[:index]) if line.strip())
-    returned = _LAST_STATEMENT.match(above.strip()) and not any(map(opens_block, lines[:index]))
-    return bool(returned or (not lines[index - 1].strip() and _DEFINITION.match(lines[index].strip())))
+def _is_aligned(line: str, following: str) -> bool:
+    """Whether `following` starts just after the column of an opening bracket."""
+    return line[width(following) - 1 : width(following)] in ("(", "[", "{")
+
+
+def _leaves_block(above: Sequence[str], line: str) -> bool:
+    """Whether it is a `}` or an `else` of the file's own block, and not of one that the new lines open."""
+    opened = any(opens_block(previous) or previous.rstrip().endswith(">") for previous in above)
+    return not opened and bool(_CLOSER.match(line) or _BRANCH.match(line))
+
+
+def _starts_anew(above: Sequence[str], line: str, below: str) -> bool:
+    """Whether a block of Python or YAML ends here in the file, and `line` seems to start the next."""
+    if width(below) > width(line) or _CLOSER.match(below):
+        return False
+    returned = _LAST_STATEMENT.match(_first_filled(reversed(above))) and not any(map(opens_block, above))
+    return bool(returned or (not above[-1].strip() and _DEFINITION.match(line)))
+
+
+def _is_in_string(text: str, at: int) -> bool:
+    start = max(0, at - _SCANNED_CHARS)
+    line = text.count("\n", start, at)
+    return any(s.first < line <= s.last for s in long_strings(text[start : at + _SCANNED_CHARS]))
+
+
+def _unclear(text: str, at: int, margin: str) -> ToolError:
+    line = text.count("\n", 0, at) + 1
+    blanks = count(len(margin), "tab" if "\t" in margin else "space")
+    return ToolError(
+        f"Line {line} is indented by {blanks}, which old_text leaves out, so it is unclear how deep the new "
+        "lines go. Nothing was changed. Start old_text with that indentation, and give every line of "
+        "new_text its full indentation."
+    )

@@ -12,6 +12,10 @@ from handyman.text.strings import long_strings
 
 _TAB = 4
 _NEARBY_LINES = 200
+_UNLIKE = (
+    "The lines were found, but their indentation is so unlike the file's that the new lines' cannot be told. "
+    "Nothing was changed. Send them again, indented as in the file."
+)
 
 
 def reindent(quoted: Sequence[str], actual: Sequence[str], new: Sequence[str], unit: str = "") -> list[str]:
@@ -23,6 +27,9 @@ def reindent(quoted: Sequence[str], actual: Sequence[str], new: Sequence[str], u
 
     if not any(line.strip() for line in quoted):
         return list(new)
+    # They matched but for blanks, and a no-break space is a blank whose depth is not measured.
+    if any(q.lstrip(" \t").rstrip() != a.lstrip(" \t").rstrip() for q, a in zip(quoted, actual, strict=True)):
+        raise ToolError(_UNLIKE)
     quoted, new = _with_first_margin(quoted, actual, new, unit)
     style = _Style(quoted, actual, new, unit)
     result: list[str] = []
@@ -115,6 +122,7 @@ class _Style:
         self._flattened = len(widths) > len(self._by_width)
         # Or its blocks have no depth at all, where the file's have.
         self._flattened |= bool(unit) and not any(map(width, new)) and any(map(opens_block, new[:-1]))
+        # Columns of the file's for one of the model's, from the best evidence that there is.
         (low, our_low), (high, our_high) = widths[0], widths[-1]
         if high > low and our_high > our_low:
             self._scale = (our_high - our_low) / (high - low)
@@ -152,10 +160,7 @@ class _Style:
             around = around[1:] if width(self._actual[around[1]]) > width(self._actual[around[0]]) else []
         depths = {width(self._actual[index]) for index in around}
         if len(depths) != 1 or any(map(opens_block, [*filled, *(self._actual[i] for i in around[:1])])):
-            raise ToolError(
-                "The lines were found, but their indentation is so unlike the file's that the new lines' "
-                "cannot be told. Nothing was changed. Send them again, indented as in the file."
-            )
+            raise ToolError(_UNLIKE)
         return [self._beside(line, around[0]) for line in added]
 
     def _beside(self, line: str, anchor: int) -> str:

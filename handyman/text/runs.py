@@ -26,6 +26,10 @@ class Runs:
             found.append(line)
         return found
 
+    def has_at(self, index: int, wanted: Sequence[str], compared: Callable[[str], str]) -> bool:
+        there = self.lines[index : index + len(wanted)]
+        return index >= 0 and list(map(compared, there)) == list(map(compared, wanted))
+
 
 def has_too_many_lines(text: str) -> bool:
     return len(text) > MOST_LINES and (text.count("\n") or text.count("\r")) > MOST_LINES

@@ -44,6 +44,11 @@ PATCHES = {
         "diff --git a/f b/f\nindex 1a..2b\n@@\n a\n+x\n",
         b"a\r\nx\r\nb\r\n",
     ),
+    "a + in the place of a space": (b"a:\n    b\nd\n", "a:\n    b\n+   c\n", b"a:\n    b\n    c\nd\n"),
+    "a space after +, a level out": (b"a:\n    b\n", "     b\n+ c:\n+     d\n", b"a:\n    b\nc:\n    d\n"),
+    "an access label": (b"A {\n  b;\n}\n", "   b;\n+ private:\n", b"A {\n  b;\n private:\n}\n"),
+    "one more bracket": (b"a\n)\n", " a\n+)\n", b"a\n)\n)\n"),
+    "only new lines, under their heading": (b"a:\nb\n", "@@ -1,0 +2 @@ a:\n+c\n", b"a:\nc\nb\n"),
     "into an empty file": (b"", "+a\n", b"a\n"),
 }
 
@@ -75,6 +80,10 @@ def test_a_refused_patch_names_its_cause_and_changes_nothing(site, server):
         "@@ -4 +4 @@\n-    x = 1\n+    x = 2\n": "lines 2, 6",
         "@@\n+new\n": "no unchanged lines",
         "@@ -2,0 +9,1 @@\n+new\n": "no unchanged lines",
+        "@@ -2,0 +3,1 @@ def b():\n+new\n": "no unchanged lines",
+        " def b():\n+    x = 1\n": "there already",
+        "+    go()\n \n def b():\n": "there already",
+        "@@ -0,0 +1,4 @@\n+def a():\n+    x = 2\n+    go()\n+def b():\n": "write_file",
         "@@\n-def a():\n+def c():\n@@\n-def a():\n+def d():\n": "Two hunks",
         "-def z():\n+def a():\n": "applied already",
         "--- a/f\n+++ b/f\n@@\n-def a():\n--- a/g\n+++ b/g\n@@\n-def b():\n": "several files",

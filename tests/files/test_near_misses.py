@@ -41,6 +41,9 @@ def test_an_exact_match_takes_strings_and_heredocs_literally_and_says_so(site, s
         (TABLE, "7\tAnn", "7\tEve", "3|Ann"),
         (FAR, "2|    return None", "2|    return 5", "52|  return None"),
         ("a\n  b\n", "  b  ", "  b", "there already"),
+        (PYTHON, "x = 1", "  x = 2", "indented by 4 spaces"),
+        (PYTHON, "\xa0\xa0x = 1", "\xa0\xa0x = 2", "indented as in the file"),
+        ("a\n\xa0\xa0b\n", "  b", "  c", "indented as in the file"),
     ],
 )
 def test_an_edit_that_would_be_a_guess_is_refused(site, server, before, old, new, cause):
@@ -54,6 +57,9 @@ def test_an_edit_that_would_be_a_guess_is_refused(site, server, before, old, new
     [
         ("a:\n    b\n", "  b", "  b\n  c", "a:\n    b\n    c\n", "re-indented"),
         ("a:\n    b\n", "b", "    b\n    c", "a:\n    b\n    c\n", "not doubled"),
+        ("a:\n    b\n", "b", "    c", "a:\n    c\n", "not doubled"),
+        ("a:\n  b\n  c\n", "b\n  c", "  b\n  d", "a:\n  b\n  d\n", "not doubled"),
+        ("a\r\nb\r\n", "a\n", "x", "x\r\nb\r\n", "line break, which was kept"),
         ("a:\n  b\n  c\n", "b\n", "", "a:\n  c\n", "removed with it"),
         ("a\r\nb\r\n", "a\r\nb", "a\nx\nb", "a\nx\nb\r\n", "end in LF, as given, and the file now has mixed"),
         ("a\nb\n", "a", "a\r\nx", "a\r\nx\nb\n", "end in CRLF"),
@@ -75,6 +81,23 @@ def test_what_a_diff_does_not_show_is_said(site, server, before, old, new, after
     site.write("f", before)
     assert said in server.ok("replace_in_file", path="f", old_text=old, new_text=new)
     assert site.read("f").decode() == after
+
+
+@pytest.mark.parametrize(
+    ("before", "old", "new"),
+    [
+        ("a:\n  b\n", "b", "  b"),
+        ("a:\n  b\n  c\n", "b\n  c", "  b\n    d"),
+        ("f(\na)\n", "f(\n", "f("),
+        ("f \\\n a\n", "f \\\n", "f"),
+        ("a\nb\n", "a\n", "x, "),
+        ("a\nb\n", "\nb\n", ""),
+    ],
+)
+def test_lines_can_still_be_indented_or_joined_on_purpose(site, server, before, old, new):
+    site.write("f", before)
+    server.ok("replace_in_file", path="f", old_text=old, new_text=new)
+    assert site.read("f").decode() == before.replace(old, new)
 
 
 @pytest.mark.parametrize(
