@@ -87,6 +87,7 @@ class Session:
         """What core.excludesFile names, when that is a file on this machine."""
         self._scratch = "/sandbox/git" if settings.sandbox else str(folder)
         self._outside = [] if common_dir.is_relative_to(settings.base_dir) else [str(common_dir)]
+        self._masks: list[Mount] = []
         above = (parent for parent in settings.base_dir.parents if parent.is_relative_to(top))
         rules = (parent / name for parent in above for name in (".gitignore", ".gitattributes"))
         self._rules = [str(path) for path in rules if path.is_file() and not path.is_symlink()]
@@ -109,6 +110,10 @@ class Session:
         entries = (entry.partition("\n") for entry in fields(listed))
         found = {key: value if given else "true" for key, given, value in entries if key not in _UNWANTED}
         config = _DEFAULTS | self._user_config | found | _FIXED
+        # A remote's URL may hold a token, and git opens files that a command could swap for a link to it.
+        original = self.location.common_dir / "config"
+        if self._outside and original.is_file() and not original.is_symlink():
+            self._masks = [Mount("hide-file", str(original))]
         if "core.excludesfile" in found:
             # In the sandbox, ~ is another folder.
             path = re.sub("^~/", lambda _: f"{self._home}/", found["core.excludesfile"])
@@ -159,6 +164,7 @@ class Session:
             Mount("write", self._scratch, str(self.folder)),
             *(Mount("write" if writes else "read", path) for path in self._outside),
             *(Mount("read", path) for path in self._rules),
+            *self._masks,
         ]
 
 

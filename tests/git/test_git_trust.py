@@ -136,3 +136,11 @@ def test_an_index_that_is_a_link_is_not_followed(site, server, other):
     before = snapshot(other)
     assert "symbolic link" in server.fails("git_commit_checkpoint", message="Save")
     assert snapshot(other) == before
+
+
+def test_git_cannot_read_the_config_of_a_git_folder_outside_the_workspace(repo, sub):
+    """Git opens this file through links, so no race has to be won."""
+    (repo.ws / ".git/info/exclude").unlink()
+    (repo.ws / ".git/info/exclude").symlink_to("../config")
+    assert repo.git("status", "--porcelain") == ""
+    assert "Permission denied" in sub.fails("git_status_diff")
