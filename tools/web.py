@@ -3,10 +3,10 @@
 from handyman.errors import ToolError
 from handyman.services import Context
 from handyman.text.clip import fitting
+from handyman.text.paging import part_end
 from handyman.text.wording import count, shorten
 from handyman.web.hits import Hit
 from handyman.web.pages import Pages
-from handyman.web.paging import first_part
 from handyman.web.search import search
 from handyman.web.urls import parse_url, shown
 
@@ -35,9 +35,9 @@ async def fetch_content(
     # Whoever asks for a page's beginning again wants to see whether it has changed.
     fetched = await pages.get(wanted, fresh=not (start or query))
     page, total = fetched.page, len(fetched.page.text)
-    head = [f"Title: {page.title}"] * bool(page.title) + [f"URL: {shown(fetched.url)}"] * (
-        fetched.url != wanted
-    )
+    head = [f"Title: {page.title}"] if page.title else []
+    if fetched.url != wanted:
+        head.append(f"URL: {shown(fetched.url)}")
     parts = ["\n".join(head)] if head else []
     room = max(1, min(max_chars, ctx.max_chars - _FOOTER_CHARS - sum(map(len, parts))))
     if not total:
@@ -53,8 +53,8 @@ async def fetch_content(
         )
         parts += [*found, f"[{verdict} {scope}. {advice}.]"]
     else:
-        parts.append(first_part(page.text[start : start + room + 1], room))
-        end = start + len(parts[-1])
+        end = part_end(page.text, start, room)
+        parts.append(page.text[start:end])
         if end < total:
             parts.append(
                 f"[Characters {start}-{end} of {total}. Continue with start={end}, or give a query.]"

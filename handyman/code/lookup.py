@@ -3,10 +3,10 @@
 A search reads only the files with a line that could declare the name, and parses those.
 """
 
+import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from handyman import limits
@@ -111,16 +111,18 @@ def _batches(
     batch: list[Source] = []
     room = _BATCH_CHARS
     for path, hint in candidates(services, query, ROOT, Deadline(), sys.maxsize, sieve.promising):
-        # A file may be unreadable, or be gone by now.
-        with suppress(ToolError):
-            try:
-                _, text = _read(workspace, path)
-            except _TooLargeError:
-                found.too_large += [path] * (hint is not None)
-                continue
-            if sieve.may_declare(path, text, whole=True):
-                batch.append((path, text))
-                room -= len(text)
+        try:
+            _, text = _read(workspace, path)
+        except _TooLargeError:
+            # Only with a hint is it known to hold the name.
+            found.too_large += [path] * (hint is not None)
+            continue
+        except ToolError:
+            # It is unreadable, or gone by now.
+            continue
+        if sieve.may_declare(path, text, whole=True):
+            batch.append((path, text))
+            room -= len(text)
         if room < 0:
             yield batch, True
             batch, room = [], _BATCH_CHARS
@@ -164,11 +166,12 @@ def _read(workspace: Workspace, path: str) -> Source:
     with workspace.open(path) as file:
         if language_of(path) is None:
             raise ToolError(f"{path} has no outline: those are made for {NAMES}. Read or search it instead.")
-        data = file.read(64 * 1024)
-        while (more := file.read(len(data))) and len(data) <= SOURCE_BYTES:
-            data += more
-    if len(data) > SOURCE_BYTES:
-        raise _TooLargeError(f"{path} is over {size(SOURCE_BYTES)}, too large to parse. Search it instead.")
+        length = os.fstat(file.fileno()).st_size
+        if length > SOURCE_BYTES:
+            raise _TooLargeError(
+                f"{path} is over {size(SOURCE_BYTES)}, too large to parse. Search it instead."
+            )
+        data = file.read(length)
     if is_binary(data):
         raise ToolError(f"{path} is a binary file, so it has no outline.")
     return path, to_lf(decode(data)[0])

@@ -1,22 +1,10 @@
 """The part of a long text that a query is about."""
 
 import math
-from collections.abc import Iterator
 
 from handyman.text import terms
 from handyman.text.english import BASE_FORMS
-
-
-def pieces(text: str, size: int) -> Iterator[tuple[int, int]]:
-    """Spans of at most `size`, cut at a line, a sentence or a word where one ends in the second half."""
-    start = 0
-    while start < len(text):
-        end = start + size
-        if end < len(text):
-            cuts = (text.rfind(mark, start + size // 2, end) for mark in ("\n", ". ", "。", " "))
-            end = next((cut + 1 for cut in cuts if cut >= 0), end)
-        yield start, min(end, len(text))
-        start = end
+from handyman.text.paging import pieces as pieces
 
 
 def passage(text: str, query: str, size: int) -> str:

@@ -1,1 +1,1 @@
-"""Pure helpers for text: encodings, cutting to size, and suggestions."""
+"""Pure functions on text: encodings, edits, cutting to size, and wording."""

@@ -4,10 +4,11 @@ import zlib
 
 import brotli  # type: ignore[import-untyped]
 
+from handyman import limits
 from handyman.errors import ToolError
-from handyman.text.wording import shorten, size
+from handyman.text.wording import size
 
-BODY_BYTES = 10 * 1024 * 1024
+BODY_BYTES = 10 * limits.MIB
 ACCEPTED = "gzip, deflate, br"
 
 _GZIP = b"\x1f\x8b"
@@ -46,7 +47,7 @@ def _decode(body: bytes, coding: str) -> bytes:
         if not stream.is_finished():
             raise brotli.error
     elif coding in ("zstd", "compress"):
-        raise ToolError(f"The page is compressed with {shorten(coding)}, which was not asked for.")
+        raise ToolError(f"The page is compressed with {coding}, which was not asked for.")
     # Anything else, such as "identity" or a charset in the wrong header, changes nothing.
     return body
 

@@ -5,9 +5,9 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 
+from handyman.text.paging import pieces
 from handyman.text.terms import TOKENIZER, asked, indexed
 from handyman.text.wording import shorten
-from handyman.web.paging import first_part
 
 _PASSAGE_CHARS = 700
 _MOST = 8
@@ -53,10 +53,7 @@ def _split(text: str, limit: int) -> list[tuple[int, int, str]]:
             held = passages[-1][1] - passages[-1][0]
             if end - passages[-1][0] <= limit or held < limit // 5:
                 begin = passages.pop()[0]
-        while begin < end:
-            stop = begin + len(first_part(text[begin : min(end, begin + limit + 1)], limit))
-            passages.append((begin, stop, heading))
-            begin = stop
+        passages += [(begin + first, begin + last, heading) for first, last in pieces(text[begin:end], limit)]
     return passages
 
 
