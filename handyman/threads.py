@@ -1,21 +1,78 @@
-"""Blocking work, kept off the event loop."""
+"""Blocking work, kept off the event loop.
+
+Invariants: work never waits for a thread, so slow calls cannot stall the others. A thread lives as long as
+the process, because a child process that it started dies with it. The process waits for work at its exit.
+
+It is not a ThreadPoolExecutor, whose second future and cold threads add a sixth to a quick call's time.
+"""
 
 import asyncio
+import atexit
+import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
-from typing import ParamSpec, TypeVar
-
-from handyman import limits
+from queue import SimpleQueue
+from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-# asyncio's own pool has a handful of threads, so a few slow calls would stall all the others.
-# Threads are made on demand: an idle server has none.
-_POOL = ThreadPoolExecutor(2 * limits.CALLS_IN_FLIGHT, thread_name_prefix="handyman")
+_Inbox = SimpleQueue[tuple[asyncio.Future[Any], Callable[[], object]] | None]
+
+_idle: list[_Inbox] = []
+"""A stack, so that work goes to the thread whose memory is still in the processor's caches."""
 
 
 def in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
     """Start `function` in a thread. Cancelling the future does not interrupt it."""
-    return asyncio.get_running_loop().run_in_executor(_POOL, partial(function, *args, **kwargs))
+    future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+    try:
+        inbox = _idle.pop()
+    except IndexError:
+        inbox = _new_thread()
+    inbox.put((future, partial(function, *args, **kwargs)))
+    return future
+
+
+def _new_thread() -> _Inbox:
+    inbox: _Inbox = SimpleQueue()
+    thread = threading.Thread(target=_serve, args=[inbox], name="handyman", daemon=True)
+    thread.start()
+
+    @atexit.register
+    def finish() -> None:
+        inbox.put(None)
+        thread.join()
+
+    return inbox
+
+
+def _serve(inbox: _Inbox) -> None:
+    while job := inbox.get():
+        _do(*job, inbox)
+        # It may hold a large argument, and the next job may be far off.
+        del job
+
+
+def _do(future: asyncio.Future[Any], work: Callable[[], object], inbox: _Inbox) -> None:
+    value, error = None, None
+    try:
+        value = work()
+    except BaseException as raised:
+        # A future refuses StopIteration, and would never be done.
+        error = RuntimeError("the work raised StopIteration") if isinstance(raised, StopIteration) else raised
+    _idle.append(inbox)
+    with suppress(RuntimeError):  # The loop has closed meanwhile.
+        future.get_loop().call_soon_threadsafe(_settle, future, value, error)
+    # The error's traceback holds this frame, and the cycle would keep all the work's data alive.
+    del future, error
+
+
+def _settle(future: asyncio.Future[Any], value: object, error: BaseException | None) -> None:
+    if future.cancelled():
+        return
+    if error is None:
+        future.set_result(value)
+    else:
+        future.set_exception(error)

@@ -130,3 +130,8 @@ def test_the_toolbox_in_the_manual_works_as_printed(site):
     site.write("a.txt", "one two\nthree\n")
     done = site.cli("call", "count_words", '{"path": "a.txt"}', "--toolbox", box.folder)
     assert done.stdout == "a.txt has 3 words.\n"
+
+
+def test_a_handler_that_runs_out_of_an_iterator_is_answered(site, box):
+    box.module("hello", "def greet(): return next(iter([]))")
+    assert "StopIteration" in site.stdio("--toolbox", box.folder).call("greet").text
