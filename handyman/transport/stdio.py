@@ -10,12 +10,12 @@ import select
 import signal
 import sys
 import threading
-from contextlib import suppress
+from contextlib import closing, suppress
 
-from handyman import limits
 from handyman.protocol.dispatcher import Dispatcher
 from handyman.protocol.peer import Peer
 from handyman.services import Services
+from handyman.transport.pipes import LineReader, Writer
 from handyman.wire import jsonrpc
 
 # `echo '{...}' | handyman --stdio` closes its end at once, and still wants the answer.
@@ -30,44 +30,40 @@ async def serve_stdio(services: Services) -> None:
 class _Connection:
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
-        self._input, self._output = _claim_standard_streams()
-        self._peer = Peer(self._write)
         self._loop = asyncio.get_running_loop()
+        self._peer = Peer(self._write)
         self._tasks: set[asyncio.Task[None]] = set()
-        self._ended = asyncio.Event()
+        self._ended, self._aborted = asyncio.Event(), asyncio.Event()
+        source, sink = _claim_standard_streams()
+        self._reader = LineReader(source, self._start, self._ended.set)
+        self._writer = Writer(sink, self._abort)
 
     async def serve(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             self._loop.add_signal_handler(number, self._abort)
-        # A thread, because the loop cannot watch an input that is a plain file.
-        threading.Thread(target=self._read, daemon=True).start()
-        await self._ended.wait()
-        if self._tasks:
-            await asyncio.wait(self._tasks, timeout=_GRACE_SECONDS)
-        self._dispatcher.stop()
-        await asyncio.gather(*self._tasks)
+        with closing(self._writer):
+            with closing(self._reader):
+                await self._ended.wait()
+            if self._tasks:
+                await asyncio.wait(self._tasks, timeout=_GRACE_SECONDS)
+            self._dispatcher.stop()
+            await asyncio.gather(*self._tasks)
+            # A slow reader gets all its answers, unless a signal says to stop.
+            waits = [self._loop.create_task(event.wait()) for event in (self._writer.drained, self._aborted)]
+            await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
 
     def _abort(self) -> None:
         self._dispatcher.stop()
         self._ended.set()
+        self._aborted.set()
 
-    def _read(self) -> None:
-        # The loop may be closed by the time that a last line arrives.
-        with suppress(RuntimeError), open(self._input, "rb") as lines:
-            with suppress(OSError):
-                while line := lines.readline(limits.REQUEST_BYTES + 1):
-                    if len(line) > limits.REQUEST_BYTES and not line.endswith(b"\n"):
-                        while (rest := lines.readline(limits.MIB)) and not rest.endswith(b"\n"):
-                            pass
-                        self._loop.call_soon_threadsafe(self._write, jsonrpc.too_large().response())
-                    elif not line.isspace():
-                        self._loop.call_soon_threadsafe(self._start, line)
-            self._loop.call_soon_threadsafe(self._ended.set)
-
-    def _start(self, line: bytes) -> None:
-        task = self._loop.create_task(self._answer(line))
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+    def _start(self, line: bytes | None) -> None:
+        if line is None:
+            self._write(jsonrpc.too_large().response())
+        elif line and not line.isspace():
+            task = self._loop.create_task(self._answer(line))
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
 
     async def _answer(self, line: bytes) -> None:
         reply = await self._dispatcher.handle(line, self._peer)
@@ -75,13 +71,7 @@ class _Connection:
             self._write(reply.body)
 
     def _write(self, message: object) -> None:
-        data = memoryview(jsonrpc.encode(message) + b"\n")
-        try:
-            while data:
-                select.select([], [self._output], [])
-                data = data[os.write(self._output, data) :]
-        except OSError:
-            self._abort()
+        self._writer.write(jsonrpc.encode(message) + b"\n")
 
 
 def _claim_standard_streams() -> tuple[int, int]:
