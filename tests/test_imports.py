@@ -5,6 +5,7 @@ import json
 import re
 import sys
 from graphlib import TopologicalSorter
+from pathlib import Path
 
 from tests.harness import ROOT, message
 
@@ -62,3 +63,13 @@ def test_a_stdio_server_lists_its_tools_with_the_standard_library_alone(site):
     site.cli("-c", program, command=[sys.executable], stdin=json.dumps(message("tools/list")))
     loaded = {name.split(".")[0] for name in (site.out / "loaded").read_text().split() if name[0] != "_"}
     assert loaded - sys.stdlib_module_names - {"sitecustomize"} == {"handyman"}
+
+
+def test_an_http_server_loads_fastapi_only_for_a_route_that_needs_it(web):
+    def has_pydantic():
+        return "pydantic" in Path(f"/proc/{web.process.pid}/maps").read_text()
+
+    assert web.ok("add", a=1, b=2) == "3"
+    assert not has_pydantic()
+    assert web.http.get(f"{web.origin}/health").json()["status"] == "ok"
+    assert has_pydantic()

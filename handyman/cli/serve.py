@@ -27,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace, services: Services) -> int:
     services.use(Registry)
-    # Each transport is imported here, so that a stdio server starts without FastAPI.
+    # Each transport is imported here, so that a stdio server starts without uvicorn.
     if options.stdio:
         from handyman.transport.stdio import serve_stdio
 

@@ -1,45 +1,24 @@
-"""The FastAPI application."""
+"""The FastAPI application, for any ASGI server: `uvicorn main:app`."""
 
 import asyncio
 import signal
 import threading
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from functools import partial
 from types import FrameType
-from typing import TYPE_CHECKING
 
-from fastapi import FastAPI, Request
-from starlette.types import Receive, Scope, Send
+from fastapi import FastAPI
+from starlette.types import Lifespan, Receive, Scope, Send
 
 from handyman import __version__
-from handyman.protocol.dispatcher import Dispatcher
-from handyman.registry.registry import Registry
 from handyman.services import Services
-from handyman.threads import in_thread
-from handyman.transport.access import AccessGuard, access_token, is_dashboard
-from handyman.transport.asgi import route_path
-from handyman.transport.http import McpEndpoint
-
-if TYPE_CHECKING:
-    from handyman.dashboard.app import Dashboard
+from handyman.transport.gateway import Gateway
 
 
-class Application(FastAPI):
-    """Every request passes the guard first. `/mcp` then skips the routing, which would double its time."""
+class Routes(FastAPI):
+    """What the gateway does not answer itself."""
 
-    def __init__(self, services: Services) -> None:
-        """Raises ConfigError for a set-up that cannot be served."""
-        services.use(Registry)
-        dispatcher = Dispatcher(services)
-
-        @asynccontextmanager
-        async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-            # uvicorn waits for open requests before it ends the lifespan, and a command may run for an hour.
-            _also_on_stop_signal(dispatcher.stop)
-            yield
-            await services.aclose()
-
+    def __init__(self, lifespan: Lifespan["Routes"] | None = None) -> None:
         super().__init__(
             title="Handyman",
             version=__version__,
@@ -48,35 +27,26 @@ class Application(FastAPI):
             # OTEL_* variables that were set for another program must not make this one report anywhere.
             telemetry={"auto_configure": False},
         )
-        self._mcp = McpEndpoint(dispatcher)
-        token = access_token(services.settings)
-        self._guarded = AccessGuard(self._route, services.settings, token)
-        self._new_dashboard = partial(_dashboard, services, dispatcher, token)
-        self._dashboard: Dashboard | None = None
         self.add_api_route("/health", _health)
 
+
+class Application(Routes):
+    """The routes with the gateway in front, so that those which a user adds are guarded too."""
+
+    def __init__(self, services: Services) -> None:
+        """Raises ConfigError for a set-up that cannot be served."""
+        self._gateway = Gateway(services, super().__call__)
+
+        @asynccontextmanager
+        async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+            _also_on_stop_signal(self._gateway.stop)
+            yield
+            await services.aclose()
+
+        super().__init__(lifespan)
+
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self._guarded(scope, receive, send)
-
-    def _route(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
-        path = route_path(scope) if scope["type"] == "http" else ""
-        if path in ("/mcp", "/mcp/"):
-            return self._mcp(scope, receive, send)
-        if is_dashboard(path):
-            return self._show_dashboard(scope, receive, send)
-        return super().__call__(scope, receive, send)
-
-    async def _show_dashboard(self, scope: Scope, receive: Receive, send: Send) -> None:
-        self._dashboard = self._dashboard or await in_thread(self._new_dashboard)
-        response = await self._dashboard.respond(Request(scope, receive), route_path(scope))
-        await response(scope, receive, send)
-
-
-def _dashboard(services: Services, dispatcher: Dispatcher, token: str | None) -> "Dashboard":
-    # It brings the memory and the journal along, which an idle server does without.
-    from handyman.dashboard.app import Dashboard
-
-    return Dashboard(services, dispatcher, token)
+        await self._gateway.app(scope, receive, send)
 
 
 async def _health() -> dict[str, str]:

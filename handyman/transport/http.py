@@ -2,12 +2,13 @@
 
 import asyncio
 import secrets
+from contextlib import suppress
 from urllib.parse import parse_qs
 
 from starlette.types import Receive, Scope, Send
 
 from handyman import limits
-from handyman.protocol.dispatcher import Dispatcher, Reply
+from handyman.protocol.dispatcher import Dispatcher
 from handyman.protocol.peer import Peer
 from handyman.transport.asgi import headers_of, respond
 from handyman.wire import jsonrpc
@@ -16,6 +17,8 @@ from handyman.wire.jsonrpc import Message, RpcError
 # Clients give up after 30 seconds of silence, and proxies often sooner.
 STREAM_AFTER_SECONDS = 3.0
 KEEP_ALIVE_SECONDS = 5.0
+# Most calls end sooner, and need not pay for the tasks that stream and that watch the connection.
+_QUICK_SECONDS = 0.05
 
 _STREAM_HEADERS = [
     (b"content-type", b"text/event-stream"),
@@ -36,8 +39,7 @@ class McpEndpoint:
             body = await _read_body(receive)
         except RpcError as error:
             return await respond(send, error.status, error.response())
-        call = _Call(scope, receive, send)
-        return await call.answer(asyncio.create_task(self._dispatcher.handle(body, call.peer)))
+        return await _Call(scope, receive, send).answer(self._dispatcher, body)
 
 
 class _Call:
@@ -50,56 +52,61 @@ class _Call:
         query = scope["query_string"]
         tools = ",".join(parse_qs(query.decode("latin-1")).get("tools", ())) if query else ""
         client = headers.get("mcp-session-id") or (scope.get("client") or ("",))[0]
-        self.peer = Peer(self._notify, client, headers, tools)
+        self._peer = Peer(self._notify, client, headers, tools)
         self._may_stream = "text/event-stream" in headers.get("accept", "")
-        self._streaming = False
+        self._streaming = self._ended = False
         self._notifications: list[Message] = []
-        self._news: asyncio.Event | None = None
+        self._companion: asyncio.Task[None] | None = None
 
-    async def answer(self, task: asyncio.Task[Reply]) -> None:
-        # A trivial call ends within one turn of the loop, and need not pay for timers and watchers.
-        await asyncio.sleep(0)
-        if not task.done():
-            await self._accompany(task)
-        reply = task.result()
+    async def answer(self, dispatcher: Dispatcher, body: bytes) -> None:
+        timer = asyncio.get_running_loop().call_later(_QUICK_SECONDS, self._accompany, asyncio.current_task())
+        try:
+            reply = await dispatcher.handle(body, self._peer)
+        finally:
+            timer.cancel()
+            self._ended = True
+            if self._companion:
+                # Not cancelled, since it may be in the middle of sending.
+                self._news.set()
+                await self._companion
         if self._streaming or self._notifications:
             return await self._stream(self._events(reply.body), last=True)
         # The id only tells one client's cancellations from another's, so nothing is stored for it.
-        session = [(b"mcp-session-id", secrets.token_hex(16).encode())] if self.peer.negotiated else None
+        session = [(b"mcp-session-id", secrets.token_hex(16).encode())] if self._peer.negotiated else None
         return await respond(self._send, reply.status, reply.body, session)
 
     def _notify(self, message: Message) -> None:
         if self._may_stream:
             self._notifications.append(message)
-            if self._news:
+            if self._companion:
                 self._news.set()
 
-    async def _accompany(self, task: asyncio.Task[Reply]) -> None:
-        """Until the task ends: pass on its notifications, and show that the server is alive."""
-        loop = asyncio.get_running_loop()
-        news = self._news = asyncio.Event()
-        task.add_done_callback(lambda _: news.set())
+    def _accompany(self, call: asyncio.Task[object] | None) -> None:
+        self._news = asyncio.Event()
+        self._companion = asyncio.create_task(self._keep_in_touch())
         # In the legacy era a client may hang up and still want its call to finish.
-        watcher = asyncio.create_task(self._cancel_on_hang_up(task)) if self.peer.modern else None
-        try:
-            while not task.done():
-                if not self._notifications:
-                    timer = loop.call_later(
-                        KEEP_ALIVE_SECONDS if self._streaming else STREAM_AFTER_SECONDS, news.set
-                    )
-                    await news.wait()
-                    timer.cancel()
-                news.clear()
-                if self._may_stream and not task.done():
-                    await self._stream(self._events(None) or b": keep-alive\n\n")
-        finally:
-            if watcher:
-                watcher.cancel()
+        if call and self._peer.modern:
+            watcher = asyncio.create_task(self._cancel_on_hang_up(call))
+            self._companion.add_done_callback(lambda _: watcher.cancel())
 
-    async def _cancel_on_hang_up(self, task: asyncio.Task[Reply]) -> None:
+    async def _keep_in_touch(self) -> None:
+        """Until the call ends: pass on its notifications, and show that the server is alive."""
+        while not self._ended:
+            if not self._notifications:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(
+                        KEEP_ALIVE_SECONDS if self._streaming else STREAM_AFTER_SECONDS
+                    ):
+                        await self._news.wait()
+            self._news.clear()
+            if self._may_stream and not self._ended:
+                await self._stream(self._events(None) or b": keep-alive\n\n")
+
+    async def _cancel_on_hang_up(self, call: asyncio.Task[object]) -> None:
         while (await self._receive())["type"] != "http.disconnect":
             pass
-        task.cancel()
+        if not self._ended:
+            call.cancel()
 
     def _events(self, response: Message | list[Message] | None) -> bytes:
         messages, self._notifications = self._notifications, []

@@ -1,4 +1,4 @@
-"""Runs the application in uvicorn, and tells the operator where it is."""
+"""Runs the gateway in uvicorn, and tells the operator where it is."""
 
 import errno
 import signal
@@ -6,6 +6,7 @@ import socket
 from pathlib import Path
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from handyman import __version__
 from handyman.errors import ConfigError, explain
@@ -13,14 +14,18 @@ from handyman.registry.registry import Registry
 from handyman.sandbox.runner import Sandbox
 from handyman.services import Services
 from handyman.transport.access import access_token
-from handyman.transport.app import Application
+from handyman.transport.gateway import Gateway, OnFirstUse
+from handyman.transport.packets import JoiningProtocol
 
 
 def serve_http(services: Services, certfile: Path | None, keyfile: Path | None) -> None:
     if keyfile and not certfile:
         raise ConfigError("--ssl-keyfile needs --ssl-certfile.")
+    gateway = Gateway(services, OnFirstUse(_routes))
     config = uvicorn.Config(
-        Application(services),
+        gateway.app,
+        http=JoiningProtocol,
+        lifespan="off",
         ssl_certfile=certfile,
         ssl_keyfile=keyfile,
         log_level="warning",
@@ -37,12 +42,31 @@ def serve_http(services: Services, certfile: Path | None, keyfile: Path | None) 
     except OSError as error:
         raise ConfigError(f"--ssl-certfile, --ssl-keyfile: cannot load them: {explain(error)}.") from None
     # uvicorn raises a signal again once it has shut down, which would make a clean stop look like a crash.
-    server = uvicorn.Server(config)
+    server = _Server(config, gateway, services)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
     with _listen(services.settings.host, services.settings.port) as listener:
         print(_banner(services, listener, secure=certfile is not None), flush=True)
         server.run([listener])
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, gateway: Gateway, services: Services) -> None:
+        super().__init__(config)
+        self._gateway = gateway
+        self._services = services
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._gateway.stop()
+        await super().shutdown(sockets)
+        await self._services.aclose()
+
+
+def _routes() -> ASGIApp:
+    # FastAPI and pydantic would be a third of the memory of a server that is only asked for /mcp.
+    from handyman.transport.app import Routes
+
+    return Routes()
 
 
 def _listen(host: str, port: int) -> socket.socket:
