@@ -41,6 +41,8 @@ def outlines(files: Sequence[tuple[str, str]], name: str = "") -> list[list[Symb
 def declarations(path: str, text: str) -> list[Symbol]:
     language = language_of(path)
     assert language
+    # Code that was pasted from a web page has no-break spaces, at which a grammar loses track.
+    text = text.replace("\xa0", " ")
     parsed = from_tree(language, printable(text))
     return kotlin.scan(text) if parsed is None else parsed
 

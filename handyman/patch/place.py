@@ -4,9 +4,11 @@ Context decides. Line numbers only choose among places that fit equally well, an
 with the file for every hunk of the patch.
 """
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from handyman import limits
 from handyman.errors import ToolError
 from handyman.patch.parse import Hunk
 from handyman.patch.slips import readings
@@ -31,7 +33,11 @@ def place(lines: Sequence[str], hunks: Sequence[Hunk]) -> list[Placed]:
         return [Placed(hunk, hunk.starts[0]) for hunk in hunks if hunk.starts]
     runs = Runs(lines)
     options = []
+    # Each hunk is looked for in the whole file, which is locked meanwhile.
+    deadline = time.monotonic() + limits.SEARCH_SECONDS
     for number, hunk in enumerate(hunks, 1):
+        if time.monotonic() >= deadline:
+            raise ToolError(f"Placing {len(hunks)} hunks took too long, so nothing was changed. Send fewer.")
         name = f"Hunk {number} of {len(hunks)}" if len(hunks) > 1 else "The hunk"
         found = _places(runs, hunk)
         if not found:

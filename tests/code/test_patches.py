@@ -1,9 +1,11 @@
 import codecs
 import subprocess
 
+import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from handyman import limits
 from handyman.errors import ToolError
 from handyman.patch.apply import apply
 from handyman.patch.parse import parse
@@ -97,6 +99,13 @@ def test_a_refused_patch_names_its_cause_and_changes_nothing(site, server):
     assert "outside" in server.fails("apply_file_patch", path="../out/g", patch="+b\n")
     assert snapshot(site.ws) == before
     assert server.ok("list_edits") == "No edits."
+
+
+def test_only_the_search_for_hunks_has_a_deadline(monkeypatch):
+    monkeypatch.setattr(limits, "SEARCH_SECONDS", 0)
+    assert apply("a\nb\n", parse("@@ -1 +1 @@\n-a\n+A\n@@ -2 +2 @@\n-b\n+B\n")) == "A\nB\n"
+    with pytest.raises(ToolError, match="2 hunks took too long"):
+        apply("a\nb\n", parse("@@\n-a\n+A\n@@\n-b\n+B\n"))
 
 
 def test_a_patch_creates_a_file_its_reverse_deletes_it_and_both_can_be_undone(site, server):

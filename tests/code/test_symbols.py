@@ -26,6 +26,7 @@ def test_each_language_is_outlined_however_the_file_was_saved(site, server):
             "\ufeff" + text.replace("\n", "\r\n"),
             text.encode("utf-16"),
             text.replace("\n", "\r"),
+            text.replace(" ", "\xa0"),
         ):
             site.write(name, saved)
             assert server.ok("get_file_outline", path=name) == expected
