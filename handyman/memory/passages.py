@@ -4,7 +4,7 @@ import math
 
 from handyman.text import terms
 from handyman.text.english import BASE_FORMS
-from handyman.text.paging import pieces as pieces
+from handyman.text.paging import pieces
 
 
 def passage(text: str, query: str, size: int) -> str:

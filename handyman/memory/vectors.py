@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 
 from handyman.memory.embedder import Embedder, Vectors
 from handyman.memory.index import Scores
-from handyman.memory.passages import pieces
 from handyman.memory.store import Store
 from handyman.store.database import Database
+from handyman.text.paging import pieces
 
 log = logging.getLogger(__name__)
 
