@@ -12,6 +12,7 @@ from handyman.settings.schema import Settings
 # links where the next sandbox makes its mount points.
 HOME = "/sandbox/home"
 SETTINGS = "/sandbox/etc"
+SHELL = "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh"
 
 _PLAIN = (
     *("LANG", "LANGUAGE", "TZ", "USER", "LOGNAME", "NO_PROXY", "no_proxy"),
@@ -48,7 +49,12 @@ def command_environment(settings: Settings) -> dict[str, str]:
     # A proxy's URL may hold a password; MCP_SANDBOX_ENV passes such a one.
     names += [name for name in _PROXIES if "@" not in given.get(name, "")]
     path = search_path(settings)
-    environment = {"LANG": "C.UTF-8", **{name: given[name] for name in names if name in given}}
+    # Without SHELL, bash would look its user up at each start.
+    environment = {
+        "LANG": "C.UTF-8",
+        "SHELL": SHELL,
+        **{name: given[name] for name in names if name in given},
+    }
     if os.path.join(environment.get("VIRTUAL_ENV", ""), "bin") not in path:
         environment.pop("VIRTUAL_ENV", None)
     environment |= _UNATTENDED | toolchain_variables(settings)

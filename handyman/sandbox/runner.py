@@ -17,7 +17,7 @@ from handyman import limits
 from handyman.errors import ToolError, explain
 from handyman.programs import trusted_program
 from handyman.sandbox.bwrap import Bubblewrap, Mount, bwrap_argv
-from handyman.sandbox.environment import command_environment, spare_broken_venv
+from handyman.sandbox.environment import SHELL, command_environment, spare_broken_venv
 from handyman.sandbox.host import host_mounts
 from handyman.sandbox.process import Outcome, Run
 from handyman.sandbox.tree import Caps, default_memory_cap
@@ -31,7 +31,6 @@ _FIX = (
     "user namespaces; Ubuntu 24.04 needs an AppArmor profile for that (see docs/install.md). "
     "MCP_SANDBOX=off runs commands without any protection."
 )
-_SHELL = "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh"
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ def shell(command: str) -> list[str]:
         raise ToolError("The command is empty.")
     if "\0" in command:
         raise ToolError("A command cannot contain a NUL character.")
-    return [_SHELL, "-c", "--", command]
+    return [SHELL, "-c", "--", command]
 
 
 class Sandbox:
