@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from handyman import limits
 from handyman.errors import HandymanError
-from handyman.protocol.methods import METHODS, Exchange
+from handyman.protocol.exchange import Exchange
+from handyman.protocol.methods import METHODS
 from handyman.protocol.peer import Peer
 from handyman.registry.catalogue import UnknownNameError
 from handyman.services import Services

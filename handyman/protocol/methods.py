@@ -6,8 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from handyman.protocol import prompts, resources
-from handyman.protocol.exchange import Exchange as Exchange
-from handyman.protocol.exchange import Result
+from handyman.protocol.exchange import Exchange, Result
 from handyman.protocol.peer import Peer
 from handyman.registry.registry import Registry
 from handyman.services import no_progress

@@ -8,13 +8,16 @@ import codecs
 import re
 from dataclasses import dataclass
 
-_BOMS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+# UTF-32 comes first, since its little-endian mark starts with that of UTF-16.
+_CODEC_BY_BOM = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+_BOMS = tuple(_CODEC_BY_BOM)
+_WIDE_BOMS = _BOMS[1:]
 _SAMPLE_BYTES = 64 * 1024
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL_BYTES = bytes([*range(1, 7), *range(14, 26)])
@@ -45,9 +48,9 @@ class Encoding:
 
 def detect(data: bytes) -> Encoding:
     """The encoding of `data`, which may be just the start of a file."""
-    for bom, codec in _BOMS:
-        if data.startswith(bom):
-            return Encoding(codec, bom)
+    if data.startswith(_BOMS):
+        bom = next(filter(data.startswith, _BOMS))
+        return Encoding(_CODEC_BY_BOM[bom], bom)
     return Encoding(_unmarked_utf16(data[:1024]) or detect_narrow(data))
 
 
@@ -65,7 +68,7 @@ def detect_narrow(data: bytes) -> str:
 def is_binary(start: bytes) -> bool:
     """Whether a file that starts like this is not text."""
     sample = start[:8192]
-    if any(sample.startswith(bom) for bom, _ in _BOMS[1:]) or _unmarked_utf16(sample[:1024]):
+    if sample.startswith(_WIDE_BOMS) or _unmarked_utf16(sample[:1024]):
         return False
     controls = len(sample) - len(sample.translate(None, _CONTROL_BYTES))
     return b"\0" in sample or controls > 2 + len(sample) // 50

@@ -10,6 +10,7 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from io import FileIO
 from pathlib import Path
 from typing import BinaryIO
 
@@ -74,6 +75,13 @@ class Workspace:
     @contextmanager
     def folder(self, path: str, *, create: bool = False) -> Iterator[int]:
         """A descriptor to use as `dir_fd`. Raises OSError."""
+        descriptor = self._descend(path, create=create)
+        try:
+            yield descriptor
+        finally:
+            os.close(descriptor)
+
+    def _descend(self, path: str, *, create: bool = False) -> int:
         descriptor = os.open(f"{self._outer}/", _FOLDER)
         try:
             for name in (*self._way_in, *(path.split("/") if path not in (ROOT, "") else ())):
@@ -82,9 +90,10 @@ class Workspace:
                         os.mkdir(name, dir_fd=descriptor)
                 parent, descriptor = descriptor, os.open(name, _FOLDER, dir_fd=descriptor)
                 os.close(parent)
-            yield descriptor
-        finally:
+        except BaseException:
             os.close(descriptor)
+            raise
+        return descriptor
 
     @contextmanager
     def parent(self, path: str, *, create: bool = False) -> Iterator[tuple[int, str]]:
@@ -126,27 +135,36 @@ class Workspace:
     @contextmanager
     def open(self, path: str) -> Iterator[BinaryIO]:
         """A regular file, for reading."""
-        with self.explaining(path):
-            with self.parent(path) as (folder, name):
+        # A search comes here for each file, so this does without the context managers around it.
+        above, _, name = path.rpartition("/")
+        try:
+            folder = self._descend(above)
+            try:
                 # Looked at first, because merely opening a pipe or a device can have an effect.
                 require_file(path, os.stat(name, dir_fd=folder, follow_symlinks=False))
                 descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+            finally:
+                os.close(folder)
             try:
                 require_file(path, os.fstat(descriptor))
-                with open(descriptor, "rb", buffering=0, closefd=False) as file:
-                    yield file
+                yield FileIO(descriptor, closefd=False)
             finally:
                 os.close(descriptor)
+        except OSError as error:
+            raise self._explained(path, error) from None
 
     @contextmanager
     def explaining(self, path: str) -> Iterator[None]:
         """Turns a system error about `path` into a ToolError."""
         try:
             yield
-        except FileNotFoundError:
-            raise self.not_found(path) from None
         except OSError as error:
-            raise ToolError(f"Cannot use {shorten(path, 200)}: {explain(error)}.") from None
+            raise self._explained(path, error) from None
+
+    def _explained(self, path: str, error: OSError) -> ToolError:
+        if isinstance(error, FileNotFoundError):
+            return self.not_found(path)
+        return ToolError(f"Cannot use {shorten(path, 200)}: {explain(error)}.")
 
     def not_found(self, path: str) -> ToolError:
         above = os.path.dirname(path)

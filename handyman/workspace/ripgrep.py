@@ -32,6 +32,8 @@ _OPTIONS = [
 # With --binary, ripgrep would read such files to their end, and they can be huge.
 _NEVER_TEXT = "gguf,safetensors,onnx,ckpt,npy,parquet,iso,qcow2,zip,jar,aar,apk,gz,xz,zst,7z,rlib"
 _NEVER_TEXT += ",mp4,mkv,mov,mp3,wav,flac,png,jpg,jpeg,webp"
+# Without the `**/`, it would compile a regex for each, which takes a millisecond in all.
+_OPTIONS += [*(f"--type-add=opaque:**/*.{suffix}" for suffix in _NEVER_TEXT.split(",")), "--type-not=opaque"]
 _HAS_NUL = regex.compile(
     r'^\./([^\0]*?): binary file matches \(found "\\0" byte [a-z0-9 ]+\)\r?\n', regex.MULTILINE
 )
@@ -196,7 +198,6 @@ def _selection(query: Query) -> list[str]:
     ):
         options += [f"--glob={glob}" for glob in globs]
     skipped = [".git", CACHE_NAME, *(f"{name}/" for name in TOOL_FOLDERS if query.skip_build)]
-    options += [f"--type-add=opaque:*.{suffix}" for suffix in _NEVER_TEXT.split(",")] + ["--type-not=opaque"]
     return options + [f"--glob=!{name}" for name in skipped]
 
 

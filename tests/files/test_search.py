@@ -205,3 +205,9 @@ def test_what_is_ignored_is_what_git_ignores(site, server, top, nested):
     expected = [p for p in site.git("ls-files", "-o", "--exclude-standard").split() if "gitignore" not in p]
     found = server.ok("search_files", query="word").replace("No matches.", "")
     assert found.replace(":1:word", "").split() == expected
+
+
+def test_a_folder_that_is_named_like_a_binary_format_is_searched(site, server):
+    site.write("model.ckpt/notes.txt", "word\n")
+    site.write("model.ckpt/weights.gguf", b"GGUF\3\0\0\0word")
+    assert server.ok("search_files", query="word") == "model.ckpt/notes.txt:1:word"
