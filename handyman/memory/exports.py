@@ -5,16 +5,23 @@ import re
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from handyman.errors import HandymanError
 from handyman.memory import dates
 from handyman.memory.archive import Archive
 from handyman.memory.model import Issue, ProjectChange
+from handyman.text.clip import compact_json
 from handyman.text.encoding import decode, has_surrogate
+from handyman.text.jsonfile import STRICT, parse
+from handyman.text.wording import shorten
 
 _FORMAT = "handyman-memory"
 _VERSION = 1
+_CLOCK = re.compile(
+    r"(?P<hour>[0-9]{1,2})(?P<rest>:[0-9]{2}[0-9:.]*)\s*(?P<half>[ap]m)?\s*(?:utc|gmt)?(?P<zone>.*)",
+    re.IGNORECASE,
+)
 _MARKUP = re.compile(r"[\\`*_\[\]<>&#|~]")
 
 
@@ -35,35 +42,55 @@ def to_json(archive: Archive) -> str:
 def from_json(data: bytes) -> Archive:
     from pydantic import TypeAdapter, ValidationError
 
+    document = parse("it", decode(data)[0], STRICT)
+    if not isinstance(document, dict) or document.get("format") != _FORMAT:
+        raise HandymanError(f'it is not the JSON that `handyman export` writes, with "format": "{_FORMAT}".')
+    if isinstance(document.get("version"), int) and document["version"] > _VERSION:
+        raise HandymanError("it is from a newer release of Handyman. Upgrade Handyman.")
     try:
-        document = json.loads(decode(data)[0], object_hook=_with_plain_times)
-        if not isinstance(document, dict) or document.get("format") != _FORMAT:
-            raise ValueError(f'it has no "format": "{_FORMAT}"')
-        if isinstance(document.get("version"), int) and document["version"] > _VERSION:
-            raise HandymanError("it is from a newer release of Handyman. Upgrade Handyman.")
-        if has_surrogate(json.dumps(document, ensure_ascii=False)):
-            raise ValueError("it holds bytes or escapes that are not Unicode text")
-        return TypeAdapter(_Document).validate_python(document)
+        if has_surrogate(compact_json(document)):
+            raise HandymanError("it holds bytes or escapes that are not Unicode text.")
+        return TypeAdapter(_Document).validate_python(_with_plain_times(document))
     except ValidationError as error:
         first = error.errors()[0]
         raise HandymanError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
-    except (ValueError, RecursionError) as error:
-        raise HandymanError(f"it is not the JSON that `handyman export` writes: {error}.") from None
+    except RecursionError:
+        raise HandymanError("it is nested too deeply.") from None
 
 
-def _with_plain_times(entry: dict[str, Any]) -> dict[str, Any]:
+def _with_plain_times(value: object, name: str = "") -> object:
     """Times are compared as text, so those that were edited by hand are put into the one form."""
-    for name, value in entry.items():
-        if name.endswith("_at") and isinstance(value, str):
-            try:
-                time = datetime.fromisoformat(value)
-            except ValueError:
-                clock = re.search("[0-9]{1,2}:[0-9]{2}.*", value)
-                time = datetime.fromisoformat(f"{dates.day(name, value)} {clock[0] if clock else '00:00'}")
-            entry[name] = (time.astimezone(UTC) if time.tzinfo else time).isoformat(" ", "seconds")[:19]
-    if isinstance(entry.get("date"), str):
-        entry["date"] = dates.tidied(entry["date"])
-    return entry
+    if isinstance(value, dict):
+        return {key: _with_plain_times(member, key) for key, member in value.items()}
+    if isinstance(value, list):
+        return [_with_plain_times(item) for item in value]
+    if isinstance(value, str) and name.endswith("_at"):
+        return _plain_time(name, value)
+    return dates.tidied(value) if isinstance(value, str) and name == "date" else value
+
+
+def _plain_time(name: str, text: str) -> str:
+    try:
+        try:
+            time = datetime.fromisoformat(text)
+        except ValueError:
+            time = datetime.fromisoformat(f"{dates.day(name, text)} {_clock(text)}")
+        return (time.astimezone(UTC) if time.tzinfo else time).isoformat(" ", "seconds")[:19]
+    except (ValueError, OverflowError):
+        raise HandymanError(
+            f"'{name}': '{shorten(text)}' is not a real time. Write it like 2026-05-13 14:30:00."
+        ) from None
+
+
+def _clock(text: str) -> str:
+    """The time of day in `text`, in ISO form."""
+    found = _CLOCK.search(text)
+    if found is None:
+        return "00:00"
+    hour = int(found["hour"])
+    if found["half"]:
+        hour = hour % 12 + (12 if found["half"].lower() == "pm" else 0)
+    return f"{hour:02}{found['rest']}{found['zone']}"
 
 
 def to_markdown(archive: Archive) -> str:

@@ -7,6 +7,7 @@ import json
 import math
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -18,10 +19,14 @@ _BLANK = " \t\r\n"
 _BETWEEN = re.compile(r"[ \t\r\n,:]*")
 
 
+class _RefusedError(ValueError):
+    """Python would read it, and STRICT does not."""
+
+
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members = dict(pairs)
     if len(members) < len(pairs):
-        raise ValueError(_twice(Counter(key for key, _ in pairs).most_common(1)[0][0]))
+        raise _RefusedError(_twice(Counter(key for key, _ in pairs).most_common(1)[0][0]))
     return members
 
 
@@ -30,7 +35,7 @@ def _twice(key: str) -> str:
 
 
 def _refuse(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not JSON")
+    raise _RefusedError(f"{name} is not JSON")
 
 
 def _finite(text: str) -> float | None:
@@ -61,6 +66,8 @@ def parse(name: object, text: str, decoder: json.JSONDecoder = _PLAIN) -> Any:
         return decoder.decode(text)
     except json.JSONDecodeError as error:
         raise DamagedError(name, text, *_damage(error)) from None
+    except _RefusedError:
+        raise DamagedError(name, text, *next(_refused(text))) from None
     except (ValueError, RecursionError):
         raise ToolError(f"{name} is nested too deeply, or holds too long a number.") from None
 
@@ -76,6 +83,23 @@ def _damage(error: json.JSONDecodeError) -> tuple[int, str]:
         return len(before), "it ends too early" if before else "it is empty"
     problem = error.msg.removesuffix(" at").removesuffix(" starting")
     return error.pos, problem[0].lower() + problem[1:]
+
+
+def _refused(text: str) -> Iterator[tuple[int, str]]:
+    """Where and what, since a decoder does not tell its hooks the place."""
+    open_objects: list[set[str]] = []
+    for token in re.finditer(r'("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]|NaN|Infinity', text):
+        if token[0] == "{":
+            open_objects.append(set())
+        elif token[0] == "}":
+            open_objects.pop()
+        elif not token[1]:
+            yield token.start(), f"{token[0]} is not JSON"
+        elif token[2]:
+            key = json.loads(token[1])
+            if key in open_objects[-1]:
+                yield token.start(), _twice(key)
+            open_objects[-1].add(key)
 
 
 @dataclass(frozen=True)

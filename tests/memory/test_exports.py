@@ -52,7 +52,11 @@ def test_an_export_that_an_editor_saved_again_is_read(site, encoding):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("# Memory", "not the JSON"),
+        ("# Memory", "line 1: JSON cannot hold a comment"),
+        ("{}", "not the JSON"),
+        (document(notes=[NOTE])[:-1] + ',\n"notes": []}', 'line 2: "notes" is given twice'),
+        (document(notes=[NOTE | {"updated_at": "0001-01-01T00:00+02:00"}]), "not a real time"),
+        (document(notes=[NOTE | {"updated_at": "13 May 2026 25:00"}]), "not a real time"),
         (document(version=2), "newer release"),
         (document(notes=[NOTE, {"project": "p", "key": "k"}]), "notes.1.content"),
         (document(notes=[NOTE | {"tags": "lost"}]), "notes.0.tags"),
@@ -84,5 +88,6 @@ def test_an_export_replaces_a_file_only_when_forced(site):
 
 def test_times_that_were_typed_in_another_form_keep_their_hour(site):
     times = ["13 May 2026 14:30", "13/05/2026 14:30:00", "2026-05-13T16:30:00+02:00"]
+    times += ["5/13/2026 2:30 PM", "2026-05-13 14:30:00 UTC", "13 May 2026 9:30 -05:00"]
     load(site, notes=[NOTE | {"key": time, "updated_at": time} for time in times])
-    assert [note["updated_at"] for note in exported(site)["notes"]] == ["2026-05-13 14:30:00"] * 3
+    assert [note["updated_at"] for note in exported(site)["notes"]] == ["2026-05-13 14:30:00"] * len(times)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handyman.errors import ToolError
-from handyman.text.jsonfile import JsonObject
+from handyman.text.jsonfile import STRICT, JsonObject, parse
 
 KEYS = st.text('ab"\\,:{} é\n', max_size=3)
 VALUES = st.recursive(
@@ -48,3 +48,15 @@ def test_damage_is_reported_with_its_line(text, ending):
 def test_a_common_slip_is_named(text, cause):
     with pytest.raises(ToolError, match=f"line 2: .*{cause}"):
         JsonObject("file", text)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('[{"a": {"a": 1}, "b": "\\"a\\": NaN }"}, {"a": 1,\n"\\u0061": {}}]', '"a" is given twice'),
+        ('{"NaN": "Infinity",\n"b": [-Infinity]}', "Infinity is not JSON"),
+    ],
+)
+def test_what_only_the_strict_reading_refuses_is_named_with_its_line(text, cause):
+    with pytest.raises(ToolError, match=f"line 2: {cause}"):
+        parse("file", text, STRICT)

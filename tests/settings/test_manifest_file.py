@@ -1,0 +1,24 @@
+"""A toolbox's tools.json, as a file that people type."""
+
+import pytest
+
+TOOL = '{"tools": [{"name": "a", "module": "m",\n%s}]}'
+PROFILE = '{"tools": [], "profiles": {"p": %s}}'
+
+
+@pytest.mark.parametrize(
+    ("manifest", "cause"),
+    [
+        (TOOL % '"toolset": "t",', "line 2: a trailing comma"),
+        (TOOL % '"name": "b"', 'line 2: "name" is given twice'),
+        (TOOL % '"inputSchema": {"properties": {"n": {"default": NaN}}}', "line 2: NaN is not JSON"),
+        (TOOL % '"annotations": {"readOnlyHint": "false"}', "'a': \"readOnlyHint\" must be true or false"),
+        (PROFILE % '{"tools": "core"}', "profile 'p' must be an object with a \"tools\" list"),
+        (PROFILE % '{"tools": [], "max_result_chars": -1}', "number of characters"),
+        (PROFILE % '{"tools": [], "max_result_chars": 1e999}', "number of characters"),
+    ],
+)
+def test_a_slip_that_could_be_misread_stops_start_up_and_is_named(site, manifest, cause):
+    (site.out / "tools.json").write_text(manifest)
+    done = site.cli("--stdio", "--toolbox", site.out)
+    assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
