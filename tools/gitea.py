@@ -6,7 +6,7 @@ from handyman.errors import ToolError
 from handyman.gitea.api import TITLE_CHARS, Gitea
 from handyman.gitea.report import describe_issue, issue_line
 from handyman.services import Context
-from handyman.text.clip import clip_text
+from handyman.text.pages import page
 from handyman.text.wording import count
 
 # Room for a list's heading and for the call that continues it.
@@ -42,12 +42,7 @@ async def gitea_read_issue(ctx: Context, number: int, offset: int = 0) -> str:
     gitea = ctx.use(Gitea)
     issue = await gitea.issue(number)
     text = describe_issue(issue, await gitea.comments(number) if issue.get("comments") else [])
-    if offset >= len(text):
-        raise ToolError(f"Issue #{number} has {len(text)} characters, so offset {offset} is past its end.")
-    if len(text) - offset <= ctx.max_chars:
-        return text[offset:]
-    shown = clip_text(text[offset:], ctx.max_chars - 40).rpartition("\n[Cut: ")[0]
-    return f"{shown}\n[For the rest, call again with number={number}, offset={offset + len(shown)}.]"
+    return page(text, offset, ctx.max_chars, "offset")
 
 
 async def gitea_create_issue(ctx: Context, title: str, body: str = "") -> str:

@@ -1,8 +1,8 @@
 """Short values by key, in a file of the workspace."""
 
 from handyman.services import Context
-from handyman.sprint.files import page
 from handyman.sprint.memories import Memories
+from handyman.text.pages import page
 from handyman.text.wording import shorten
 
 

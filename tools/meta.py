@@ -5,7 +5,10 @@ from handyman.advice.reach import reach
 from handyman.content import Failure
 from handyman.errors import HandymanError
 from handyman.services import Context
-from handyman.sprint.files import page
+from handyman.text.pages import page
+from handyman.text.wording import shorten
+
+_FRAME_CHARS = 100
 
 
 async def describe_tools(ctx: Context, category: str = "all", start: int = 0) -> str:
@@ -24,4 +27,6 @@ async def suggest_next_action(
         adviser = Adviser.of(ctx.settings, provider, model.strip())
         return await suggest(adviser, tools, Situation(goal, phase, context))
     except HandymanError as error:
-        return Failure({"tool_name": None, "arguments": {}, "reasoning": str(error), "confidence": 0})
+        # The result cap is off for this tool, since it would cut into suggested arguments.
+        reason = shorten(str(error), ctx.max_chars - _FRAME_CHARS)
+        return Failure({"tool_name": None, "arguments": {}, "reasoning": reason, "confidence": 0})

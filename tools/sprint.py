@@ -1,18 +1,23 @@
 """A sprint's backlog, phase artifacts and transcripts."""
 
 import stat
-from typing import Any
 
 from handyman.errors import ToolError
 from handyman.services import Context
-from handyman.sprint import outcome, transcripts
+from handyman.sprint import transcripts
 from handyman.sprint.backlog import BACKLOG, with_task
-from handyman.sprint.files import document_or_new, page, read_text
+from handyman.sprint.files import document_or_new, read_text
 from handyman.sprint.phases import PHASES, artifact_name
 from handyman.text.lines import ending_at, line_count, to_lf, with_ending
+from handyman.text.pages import page
 from handyman.text.wording import count, size
+from handyman.threads import in_thread
+from handyman.workers.pool import Workers
 from handyman.workspace.editor import Editor
 from handyman.workspace.paths import Workspace
+
+_EVALUATE = "handyman.sprint.outcome:evaluate"
+_EVALUATE_SECONDS = 60
 
 
 def create_sprint_task(
@@ -55,11 +60,13 @@ def update_phase_artifact(ctx: Context, cycle_id: int, phase: str, content: str)
     return f"Wrote {name}: {count(line_count(content), 'line')} ({plan.receipt})."
 
 
-def evaluate_sprint_outcome(ctx: Context, cycle_id: int, phase: str, goal: str = "") -> dict[str, Any]:
-    workspace = ctx.use(Workspace)
-    name = artifact_name(cycle_id, phase)
-    goal = goal or outcome.opening(read_text(workspace, artifact_name(cycle_id, PHASES[0])) or "")
-    return outcome.evaluate(name, read_text(workspace, name), goal)
+async def evaluate_sprint_outcome(ctx: Context, cycle_id: int, phase: str, goal: str = "") -> object:
+    workspace, name = ctx.use(Workspace), artifact_name(cycle_id, phase)
+    artifact = await in_thread(read_text, workspace, name)
+    discovery = None if goal else await in_thread(read_text, workspace, artifact_name(cycle_id, PHASES[0]))
+    return await ctx.use(Workers).run(
+        _EVALUATE, name, artifact, goal, discovery or "", seconds=_EVALUATE_SECONDS, what=f"Reading {name}"
+    )
 
 
 def get_task_transcript(

@@ -1,9 +1,8 @@
-"""Judges a phase by the marks in its artifact. docs/sprints.md gives the rules."""
+"""Judges a phase by the marks in its artifact. docs/sprints.md gives the rules. This runs in a worker."""
 
 from collections.abc import Iterator
 from typing import Any
 
-# Not `re`: this one lets other calls run while it reads a long line.
 import regex
 
 from handyman.text.lines import to_lf
@@ -12,10 +11,13 @@ from handyman.text.wording import count, shorten
 _LISTED = 10
 _OPENING_CHARS = 300
 _STEM = 5
+# A header is repeated for each row below it.
+_HEADER_CHARS = 80
 
 _REQUIREMENT = regex.compile(r"(?i)(?<![a-z0-9])REQ-0*(\d+)")
 _UNRESOLVED = regex.compile(r"(?i)\[UNRESOLVED")
 _LEGEND = regex.compile(r"(?i)\bpass(?:ed)? ?(?:/|or) ?fail(?:ed)?\b")
+_EMPHASIS = regex.compile(r"(?<=\S)\*|\*(?=\S)|`|\b_++|(?<!_)_++\b")
 _TABLE_RULE = regex.compile(r"(?=.*\|)(?=.*-)[-|: \t]++")
 _COMMON = regex.compile(
     "about|after|also|before|been|being|both|could|does|each|from|goal|have|into|just|make|more|must|need|needs"
@@ -52,7 +54,8 @@ _PASSED = _verdict("pass", "passes", "✅✓✔")
 _TICKED = regex.compile(r"[ \t]*[-*+] \[[xX]\]")
 
 
-def evaluate(name: str, artifact: str | None, goal: str) -> dict[str, Any]:
+def evaluate(name: str, artifact: str | None, goal: str, discovery: str = "") -> dict[str, Any]:
+    """Without a goal, the opening of the `discovery` artifact is taken for it."""
     text = artifact or ""
     requirements = set(_REQUIREMENT.findall(text))
     passed, failed, unresolved = 0, [], []
@@ -69,7 +72,7 @@ def evaluate(name: str, artifact: str | None, goal: str) -> dict[str, Any]:
         )
     gaps += _places("Failed", failed) + _places("Unresolved", unresolved)
     met = not gaps
-    if lacking := _lacking_words(goal, text):
+    if lacking := _lacking_words(goal or _opening(discovery), text):
         gaps.append(f"Goal words that the artifact lacks: {', '.join(lacking[:_LISTED])}.")
     remedy = "create_sprint_task" if requirements else "update_phase_artifact"
     return {
@@ -83,7 +86,7 @@ def evaluate(name: str, artifact: str | None, goal: str) -> dict[str, Any]:
     }
 
 
-def opening(artifact: str) -> str:
+def _opening(artifact: str) -> str:
     """The first paragraph that is not a heading."""
     prose = regex.sub(r"(?m)^#.*", "", to_lf(artifact)).strip()
     first = regex.split(r"\n[ \t]*\n", prose[: _OPENING_CHARS + 1])[0]
@@ -95,13 +98,11 @@ def _statements(text: str) -> Iterator[tuple[int, str]]:
     lines = to_lf(text).split("\n")
     header: list[str] = []
     for number, (line, below) in enumerate(zip(lines, [*lines[1:], ""], strict=True), 1):
-        cells = [
-            cell.strip() for cell in regex.sub(r"(?<=\S)\*|\*(?=\S)|`|\b_++|(?<!_)_++\b", "", line).split("|")
-        ]
+        cells = [cell.strip() for cell in _EMPHASIS.sub("", line).split("|")]
         if len(cells) == 1:
             header = []
         elif _TABLE_RULE.fullmatch(below):
-            header = cells
+            header = [cell[-_HEADER_CHARS:] for cell in cells]
             continue
         elif len(cells) == len(header):
             cells = [f"{top}: {c}" if c.isdecimal() else c for top, c in zip(header, cells, strict=True)]

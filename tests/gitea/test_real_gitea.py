@@ -68,7 +68,7 @@ def test_an_issue_is_read_with_its_comments_whole_or_in_parts(connect):
     server, parts, offset = connect(MCP_MAX_RESULT_CHARS=500), "", 0
     while offset is not None:
         text = server.ok("gitea_read_issue", number=1, offset=offset)
-        part, offset = re.fullmatch(r"(?s)(.*?)(?:\n\[For the rest.*offset=(\d+)\.\])?", text).groups()
+        part, offset = re.fullmatch(r"(?s)(.*?)(?:\n\[Partial: .*offset=(\d+)\.\])?", text).groups()
         parts += part
     assert parts == whole
 

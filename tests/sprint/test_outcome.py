@@ -94,3 +94,8 @@ def test_a_goal_that_is_not_met_names_its_gaps(site, server):
     assert (outcome()["goalMet"], outcome()["unresolvedCount"]) == (False, 1)
     site.write("sprint-1-design.md", "REQ-1\n\nREQ-2: FAIL")
     assert outcome()["gaps"] == ["Failed: 1 item (line 3)."]
+
+
+def test_a_huge_header_over_many_rows_is_read_within_the_deadline(site, server):
+    site.write("sprint-1-design.md", "x" * 1_000_000 + " failed | Id\n-|-\n" + "1 | REQ-1\n" * 5000)
+    assert json.loads(server.ok("evaluate_sprint_outcome", cycle_id=1, phase="design"))["failedCount"] == 5000
