@@ -24,7 +24,7 @@ def catalogue(within: Reach, category: str) -> str:
 
 
 def _chosen(tools: Sequence[Tool], category: str) -> Sequence[Tool]:
-    wanted = category.strip().lower()
+    wanted = category.strip().lower() or "all"
     if wanted == "all":
         return tools
     found = [

@@ -13,9 +13,7 @@ from handyman.toolbox.manifest import Tool
 _SHOWN = 5
 # Words are matched, not meanings, so a request that names only its subject misses.
 _AGAIN = "ask again with an action in English, such as 'edit file' or 'search web'"
-
-
-# What serves a request that names only its subject.
+# What serves such a request, best first.
 _GENERAL = ("run_command", "web_search", "search_files", "read_file", "query_context")
 _QUESTION = re.compile(r"\s*(who|what|when|where|why|which|how|is|are|does|did)\b", re.IGNORECASE)
 
@@ -26,6 +24,7 @@ def best_tools(tools: Sequence[Tool], query: str) -> list[Tool]:
     if not ranked:
         return []
     by_name = {tool.name: tool for tool in tools}
+    # A question is seldom answered by a command.
     order = (*_GENERAL[1:], _GENERAL[0]) if _QUESTION.match(query) else _GENERAL
     general = [by_name[name] for name in order if name in by_name]
     return _distinct([*ranked[: _SHOWN - 1], *general, *ranked])[:_SHOWN]

@@ -16,7 +16,8 @@ from handyman.llm.client import Endpoint, ModelClient
 from handyman.llm.messages import ContextOverflowError, Reply, Request
 from handyman.registry.arguments import prepare
 from handyman.settings.schema import Settings
-from handyman.text.wording import shorten
+from handyman.text.jsonfile import FINITE
+from handyman.text.wording import did_you_mean, shorten
 from handyman.threads import in_thread
 from handyman.toolbox.manifest import Tool
 
@@ -71,7 +72,7 @@ async def suggest(adviser: Adviser, tools: Sequence[Tool], situation: Situation)
                 max_tokens=adviser.context_tokens,
             )
             try:
-                return _checked(await client.chat(request), asked.tools)
+                return await in_thread(_checked, await client.chat(request), asked.tools)
             except ContextOverflowError as error:
                 room, problem = room // 2, str(error)
             except ToolError as error:
@@ -80,15 +81,17 @@ async def suggest(adviser: Adviser, tools: Sequence[Tool], situation: Situation)
 
 
 def _checked(reply: Reply, offered: Mapping[str, Tool]) -> dict[str, Any]:
-    # A server that ignores the schema leaves the model free to add words or a fence.
-    braced = re.match(r"[^{]*(\{.*\})", reply.text, re.DOTALL)
-    said = as_arguments(braced[1]) if braced else None
+    # A server that ignores the schema leaves the model free to add words, and to use other keys.
+    said = _object_in(reply.text)
     if said is None:
         raise ToolError("The reply was too long." if reply.cut_off else "The reply was not one JSON object.")
-    name = str(said.get("tool_name"))
+    name = str(_first_of(said, "tool_name", "tool", "name") or "").strip()
+    if not name:
+        raise ToolError("The reply named no tool in tool_name.")
     if name not in offered:
-        raise ToolError(f"'{shorten(name)}' is not one of the tools on offer.")
-    arguments = as_arguments(said.get("arguments"))
+        guess = did_you_mean(name, offered, 0.7)
+        raise ToolError(f"'{shorten(name)}' is not one of the tools on offer.{guess}")
+    arguments = as_arguments(_first_of(said, "arguments", "parameters", "args", "input"))
     if arguments is None:
         raise ToolError("The arguments were not a JSON object.")
     return {
@@ -99,11 +102,28 @@ def _checked(reply: Reply, offered: Mapping[str, Tool]) -> dict[str, Any]:
     }
 
 
-def _confidence(given: Any) -> float:
+def _object_in(text: str) -> dict[str, Any] | None:
+    """The first one, whatever stands around it."""
+    opening = re.search(r"""\{\s*["']""", text)
+    if opening is None:
+        return None
     try:
-        value = float(str(given).removesuffix("%"))
+        return as_arguments(FINITE.raw_decode(text, opening.start())[0])
+    except (ValueError, RecursionError):
+        # It may be Python, or have a comma too many.
+        return as_arguments(text[opening.start() : text.rfind("}") + 1]) or None
+
+
+def _first_of(said: Mapping[str, Any], *keys: str) -> Any:
+    return next((said[key] for key in keys if key in said), None)
+
+
+def _confidence(given: Any) -> float:
+    text = str(given)
+    try:
+        value = float(text.removesuffix("%"))
     except ValueError:
         return 0
     # Servers do not keep to a schema's bounds, and models like percentages.
-    share = value / 100 if value >= 2 else value
+    share = value / 100 if value >= 2 or text.endswith("%") else value
     return round(min(max(share, 0), 1), 2) if math.isfinite(share) else 0

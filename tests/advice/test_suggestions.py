@@ -104,6 +104,8 @@ def test_a_server_with_a_smaller_window_is_asked_again_with_less(server, model):
         ("I would look around.", "not one JSON object"),
         (Say('{"tool_name": "find_symbol", "argu', reason="length"), "too long"),
         (suggestion("format_disk"), "'format_disk' is not one of"),
+        (suggestion("Find_Symbols"), "Did you mean 'find_symbol'?"),
+        (suggestion(None), "named no tool"),
         (suggestion(["find_symbol"]), "is not one of"),
         (suggestion("find_symbol"), "'name' is required"),
         (suggestion("find_symbol", name="A", symbol_type="module"), "must be one of"),
@@ -119,11 +121,28 @@ def test_a_bad_reply_gets_one_more_try_with_the_reason(server, model, bad, compl
 
 
 def test_slips_are_repaired_and_confidence_stays_between_0_and_1(server, model):
-    for given, wanted in [(85, 0.85), ("90%", 0.9), (1.2, 1), (-1, 0), (1e9, 1), ("high", 0), ("nan", 0)]:
+    for given, wanted in [(85, 0.85), ("1%", 0.01), (1.2, 1), (-1, 0), (1e9, 1), ("high", 0), ("nan", 0)]:
         reply = suggestion("find_symbol", given, name="A", symbol_type="CLASS", file_glob="", extra=1)
         model.plays(f"<think>{{hm}}</think>Here:\n```json\n{reply}\n```")
         answer = suggested(server)
         assert (answer["arguments"], answer["confidence"]) == ({"name": "A", "symbol_type": "class"}, wanted)
+
+
+def test_a_reply_that_no_schema_held_is_understood_at_the_first_try(server, model):
+    for reply in [
+        f"For {{this}}: {GOOD} Then {{that}}.",
+        f"{GOOD}\n{suggestion('git_log')}",
+        GOOD.replace("tool_name", "name").replace("arguments", "parameters"),
+        GOOD.replace('"', "'").replace("0.8", "0.8,"),
+    ]:
+        model.plays(reply)
+        assert suggested(server) == json.loads(GOOD)
+    assert len(model.requests) == 4
+
+
+def test_the_reason_for_no_suggestion_is_bounded(server, model):
+    model.plays(Raw(404, {"error": "model not found"}))
+    assert len(server.fails("suggest_next_action", **ASK, model="m" * 100_000)) <= 24_000
 
 
 def test_the_cap_never_cuts_into_the_arguments(site, model):
