@@ -41,7 +41,7 @@ async def run_shell_command(
 
 
 async def parse_test_results(ctx: Context, gradle_output: str) -> object:
-    return await reports.parsed(ctx, "console:test_summary", gradle_output)
+    return await reports.parsed(ctx, "console:summary", gradle_output)
 
 
 async def parse_test_results_xml(ctx: Context, results_dir: str = "", raw_xml: str = "") -> object:

@@ -24,6 +24,7 @@ async def add(ctx: Context, wanted: Dependency, module: str, to_catalog: bool) -
 def _add(
     ctx: Context, loop: asyncio.AbstractEventLoop, wanted: Dependency, module: str, to_catalog: bool
 ) -> str:
+    """In a thread, which holds the files' locks while a worker reads them."""
     editor, project = ctx.use(Editor), Project(ctx.use(Workspace))
     folder = project.module(module).folder
     found = project.build_file(folder)
@@ -41,6 +42,7 @@ def _add(
         declaring = ctx.use(Workers).run(
             _DECLARE, wanted, texts, build_file, catalog, seconds=_SECONDS, what="Reading the build files"
         )
+        # The worker has its own deadline. This one frees the thread if the loop has ended.
         declared = asyncio.run_coroutine_threadsafe(declaring, loop).result(2 * _SECONDS)
         changed = [document for document in documents if declared.texts[document.path] != document.text]
         for document in changed:

@@ -1,5 +1,6 @@
 """Edits a version catalog, keeping its comments and layout."""
 
+import tomllib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -14,32 +15,41 @@ _CONSTRAINTS = ("strictly", "require", "prefer")
 
 def aliases(path: str, text: str, module: str) -> list[str]:
     """Those that stand for `module`."""
-    libraries = _parsed(path, text).get("libraries", {})
+    libraries = _checked(path, text).get("libraries", {})
     return [key for key, entry in libraries.items() if _module(entry) == module]
-
-
-def _parsed(path: str, text: str) -> Any:
-    try:
-        catalog: Any = tomlkit.parse(text)
-    except TOMLKitError as error:
-        raise ToolError(f"{path} is not valid TOML ({error}). Fix it first.") from None
-    for table in ("versions", "libraries", "plugins"):
-        if not isinstance(catalog.get(table, {}), Mapping):
-            raise ToolError(f"In {path}, {table} must be a table: [{table}].")
-    return catalog
 
 
 def with_library(path: str, text: str, wanted: Dependency) -> tuple[str, str]:
     """The new text, and a remark for the model. `text` has LF line endings."""
-    unended = bool(text) and not text.endswith("\n")
-    catalog = _parsed(path, text + "\n" * unended)
-    key = _key(catalog.get("libraries", {}), wanted.alias)
-    if key is None:
-        added, remark = _add(catalog, wanted), ""
-    else:
-        added, remark = None, _update(catalog, key, wanted)
-    edited = _with_entry_raised(text, catalog.as_string(), added) if added else catalog.as_string()
-    return edited.removesuffix("\n" * unended), remark
+    _checked(path, text)
+    final_newline = "\n" if text and not text.endswith("\n") else ""
+    try:
+        catalog = tomlkit.parse(text + final_newline)
+        if key := _key(catalog.get("libraries", {}), wanted.alias):
+            remark = _update(catalog, key, wanted)
+            edited = catalog.as_string()
+        else:
+            remark, key = "", _add(catalog, wanted)
+            edited = _with_entry_raised(text, catalog.as_string(), key)
+        # With a table that is spread over the file, tomlkit can write what is no longer TOML.
+        tomllib.loads(edited)
+    except (TOMLKitError, ValueError):
+        raise ToolError(
+            f"{path} is laid out in a way that this tool cannot edit. Edit it yourself."
+        ) from None
+    return edited.removesuffix(final_newline), remark
+
+
+def _checked(path: str, text: str) -> dict[str, Any]:
+    """Not by tomlkit, which lets some mistakes pass until they are touched."""
+    try:
+        catalog = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ToolError(f"{path} is not valid TOML: {error}. Fix it first.") from None
+    for table in ("versions", "libraries", "plugins"):
+        if not isinstance(catalog.get(table, {}), dict):
+            raise ToolError(f"In {path}, {table} must be a table: [{table}].")
+    return catalog
 
 
 def _with_entry_raised(before: str, after: str, key: str) -> str:

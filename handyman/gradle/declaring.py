@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from rapidfuzz.distance import Indel
 
@@ -34,7 +35,11 @@ def declare(wanted: Dependency, texts: dict[str, str], build_file: str, catalog_
         if known != wanted:
             remark = f"It was there already, as {known.accessor(kotlin=script.kotlin)}. {remark}".rstrip()
         wanted = known
-    edited[build_file] = with_dependency(script, wanted, from_catalog=bool(catalog_file))
+    declaring = partial(_with_dependency, wanted=wanted, from_catalog=bool(catalog_file))
+    edited[build_file] = declaring(script)
+    # A second pass finds the new line, unless it is not where Gradle would read it as code.
+    if declaring(Script(edited[build_file], kotlin=script.kotlin)) != edited[build_file]:
+        raise ToolError(f"{build_file} has a string, comment or brace that is not closed. Fix it first.")
     return Declared({path: _with_endings(texts[path], text) for path, text in edited.items()}, remark)
 
 
@@ -53,7 +58,7 @@ def _has_alias(script: Script, wanted: Dependency) -> bool:
     return any(_uses(script, script.blocks("dependencies"), wanted, rf"{accessor}(?![\w.])"))
 
 
-def with_dependency(script: Script, wanted: Dependency, *, from_catalog: bool) -> str:
+def _with_dependency(script: Script, wanted: Dependency, *, from_catalog: bool) -> str:
     text, blocks = script.text, script.blocks("dependencies")
     quote = '"' if script.kotlin else "'"
     literal = f"{wanted.module}:{wanted.version}"
@@ -61,11 +66,11 @@ def with_dependency(script: Script, wanted: Dependency, *, from_catalog: bool) -
     notation = accessor if from_catalog else f"{quote}{literal}{quote}"
     if from_catalog and _has_alias(script, wanted):
         return text
-    for use in _uses(script, blocks, wanted, rf"""(["']){re.escape(wanted.module)}(?::[^"'\n:@]*+)?\2"""):
+    written_out = rf"""(?P<quote>["']){re.escape(wanted.module)}(?::[^"'\n:@]*+)?(?P=quote)"""
+    if use := next(_uses(script, blocks, wanted, written_out), None):
+        start, end = use.span("notation")
         return (
-            text[: use.start(1)]
-            + (accessor if from_catalog else use[2] + literal + use[2])
-            + text[use.end(1) :]
+            text[:start] + (accessor if from_catalog else use["quote"] + literal + use["quote"]) + text[end:]
         )
     if wanted.name.rpartition("-")[2] == "bom":
         # As a plain dependency, a bill of materials gives no library its version.
@@ -78,7 +83,9 @@ def with_dependency(script: Script, wanted: Dependency, *, from_catalog: bool) -
 
 
 def _uses(script: Script, blocks: list[Block], wanted: Dependency, notation: str) -> Iterator[re.Match[str]]:
-    pattern = re.compile(rf"(?<![\w.]){wanted.configuration}[\s(]++(?:platform\(\s*+)?({notation})")
+    pattern = re.compile(
+        rf"(?<![\w.]){wanted.configuration}[\s(]++(?:platform\(\s*+)?(?P<notation>{notation})"
+    )
     for block in blocks:
         depth, at = 0, block.start
         for use in pattern.finditer(script.uncommented, block.start, block.end):

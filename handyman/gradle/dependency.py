@@ -20,20 +20,10 @@ _RULES = {
 }
 _RESERVED_FIRST = ("bundles", "versions", "plugins")
 _RESERVED = {"class", "convention", "extensions"}
-_KOTLIN_KEYWORDS = {
-    "as",
-    "do",
-    "for",
-    "fun",
-    "if",
-    "in",
-    "interface",
-    "is",
-    "object",
-    "package",
-    "try",
-    "when",
-}
+_KOTLIN_KEYWORD = regex.compile(
+    "as|break|continue|do|else|false|for|fun|if|in|interface|is|null|object|package|return|super|this|throw"
+    "|true|try|typealias|typeof|val|var|when|while"
+)
 
 
 @dataclass(frozen=True)
@@ -58,7 +48,7 @@ class Dependency:
         return f"{self.group}:{self.name}"
 
     def accessor(self, *, kotlin: bool) -> str:
-        parts = (f"`{p}`" if kotlin and p in _KOTLIN_KEYWORDS else p for p in alias_parts(self.alias))
+        parts = (f"`{p}`" if kotlin and _KOTLIN_KEYWORD.fullmatch(p) else p for p in alias_parts(self.alias))
         return ".".join(["libs", *parts])
 
 

@@ -112,6 +112,7 @@ class Project:
                 "The workspace's root has no settings.gradle or build.gradle, with or without .kts."
             )
         shown, left = [], []
+        # Less what the last line may need.
         room = limit - min(limit // 4, len(", ".join(paths))) - 80
         for path in paths:
             section = f"=== {path} ===\n{self.read(path).rstrip()}\n" if room > 0 else ""

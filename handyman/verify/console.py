@@ -6,8 +6,8 @@ from urllib.parse import quote, unquote
 
 import regex
 
-from handyman.sandbox.output import Output
 from handyman.text.lines import to_lf
+from handyman.text.terminal import as_displayed
 from handyman.text.wording import shorten
 from handyman.verify.counts import Counts
 
@@ -113,9 +113,10 @@ def pytest_counts(lines: list[str]) -> Counts | None:
     return next((_counts_in(line) for line in reversed(lines) if _PYTEST_COUNTS.match(line)), None)
 
 
-def test_summary(log: str) -> dict[str, Any]:
+def summary(log: str) -> dict[str, Any]:
     """A count that the log does not give is null."""
-    lines = lines_of(Output(to_lf(log).encode()).text())
+    # A log that was copied from a web page has no-break spaces.
+    lines = lines_of(as_displayed(to_lf(log)).replace("\xa0", " "))
     endings = [ending for _, ending in _test_lines(lines)]
     listed = Counts(endings.count("PASSED"), endings.count("FAILED"), 0, endings.count("SKIPPED"))
     counts = stated_counts(lines)
@@ -125,13 +126,15 @@ def test_summary(log: str) -> dict[str, Any]:
     builds = [line for line in lines if line.startswith(("BUILD SUCCESSFUL", "BUILD FAILED"))]
     # Kotlin logs errors that it then recovers from, such as a daemon that does not start.
     recovered = builds and all(line.startswith("BUILD SUCCESSFUL") for line in builds)
-    unresolved = ([] if recovered else compiler_errors(lines)) + failed_tests(lines) or what_went_wrong(lines)
+    faults = ([] if recovered else compiler_errors(lines)) + failed_tests(lines)
+    unresolved = faults or what_went_wrong(lines)
+    if len(unresolved) > _UNRESOLVED_SHOWN:
+        unresolved[_UNRESOLVED_SHOWN:] = [f"[... {len(unresolved) - _UNRESOLVED_SHOWN} more ...]"]
     unknown = {"total": None, "passed": None, "skipped": None}
     told = str(counts) if counts else "The log gives no total; parse_test_results_xml reads the reports"
     return {
         **(counts.as_json() if counts else unknown | ({"failed": listed.failed} if listed.failed else {})),
-        "unresolved": unresolved[:_UNRESOLVED_SHOWN]
-        + [f"[... {len(unresolved) - _UNRESOLVED_SHOWN} more ...]"] * (len(unresolved) > _UNRESOLVED_SHOWN),
+        "unresolved": unresolved,
         "summary": ". ".join([*builds[-1:], told]) + ".",
     }
 

@@ -1,6 +1,6 @@
 """How many tests ended in which way."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 from handyman.text.wording import count
 
@@ -22,7 +22,7 @@ class Counts:
 
     @property
     def total(self) -> int:
-        return sum(astuple(self))
+        return self.passed + self.failed + self.skipped
 
     @property
     def failed(self) -> int:

@@ -42,6 +42,5 @@ def _least_covered(name: str, root: Element) -> list[dict[str, Any]]:
         for file in package.findall("sourcefile")
         if (lines := _counters(name, file).get("LINE")) and lines["missed"]
     ]
-    return sorted(files, key=lambda file: (file["coverage_pct"], -file["missed"], file["file"]))[
-        :_FILES_SHOWN
-    ]
+    files.sort(key=lambda file: (file["coverage_pct"], -file["missed"], file["file"]))
+    return files[:_FILES_SHOWN]

@@ -26,11 +26,14 @@ _FORBIDDEN = re.compile(
     r"|&#(?:0*+(?:[1-8]|1[124-9]|2[0-9]|3[01])?|x0*+(?:[1-8bcef]|1[0-9a-f])?);",
     re.IGNORECASE,
 )
+# Some of Java's writers give an emoji as its two UTF-16 halves, which XML forbids too.
+_HALVES = re.compile(r"(?:&#(?:5[5-7][0-9]{3}|xd[89a-f][0-9a-f]{2});)+", re.IGNORECASE)
 
 
 def parse(name: str, source: bytes | str) -> Element:
     text = source if isinstance(source, str) else _decoded(source)
     text = _FORBIDDEN.sub("", printable(text)).lstrip("\ufeff \t\r\n")
+    text = _HALVES.sub(_joined, text)
     if not text:
         raise ToolError(f"{name} is empty.")
     builder = _Builder(name)
@@ -53,6 +56,11 @@ def number(name: str, element: Element, attribute: str) -> int:
     if not re.fullmatch("[0-9]{1,15}", value):
         raise ToolError(f'{name} has {attribute}="{value[:20]}" in a <{element.tag}>, which is not a count.')
     return int(value)
+
+
+def _joined(references: re.Match[str]) -> str:
+    numbers = references[0].lower().replace("x", "0x").replace("&#", "").split(";")[:-1]
+    return b"".join(int(n, 0).to_bytes(2) for n in numbers).decode("utf-16-be", "replace")
 
 
 def _feed(name: str, parser: expat.XMLParserType, data: bytes) -> None:

@@ -138,6 +138,10 @@ def test_a_refusal_changes_neither_file(site, project, server):
     (site.ws / BUILD).chmod(0o444)
     refused("read-only")
     (site.ws / BUILD).chmod(0o644)
+    site.write(BUILD, "/* dependencies {}\n")
+    refused("not closed")
+    site.write(CATALOG, '[libraries]\nx = "x:x:1"\n[versions]\n[libraries.y]\n[libraries.x]\n')
+    refused("not valid TOML")
     site.write(CATALOG, "[libraries\n")
     refused("not valid TOML")
     site.write(BUILD, "dependencies {\n")
@@ -207,3 +211,8 @@ def test_a_bill_of_materials_is_declared_as_a_platform(build, catalog, line):
     texts = declare(bom, {CATALOG: "", build: ""}, build, catalog).texts
     assert texts[build] == f"dependencies {{\n    {line}\n}}\n"
     assert declare(bom, texts, build, catalog).texts == texts
+
+
+def test_a_keyword_in_an_alias_is_quoted_for_kotlin():
+    wanted, path = Dependency("return-val", "a.b", "lib", "1.0", "api"), "build.gradle.kts"
+    assert "api(libs.`return`.`val`)" in declare(wanted, {path: "", CATALOG: ""}, path, CATALOG).texts[path]

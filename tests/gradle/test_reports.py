@@ -68,6 +68,13 @@ def test_a_report_reads_the_same_however_it_was_saved(site, server):
         assert answer(server, "parse_test_results_xml", results_dir="saved.xml") == expected
 
 
+def test_an_emoji_that_java_wrote_as_two_references_is_read(server):
+    halves = "&#55357;&#56832; &#xD83D;&#xDE00; &#55357; &#55176;"
+    xml = f'<testsuite><testcase><failure message="{halves}"/></testcase></testsuite>'
+    [failure] = answer(server, "parse_test_results_xml", raw_xml=xml)["failure_details"]
+    assert failure["message"] == "😀 😀 \ufffd \ud788"
+
+
 def test_bad_reports_are_refused_with_the_cause(site, server):
     (site.out / "s.txt").write_text("zq81")
     (site.ws / "link").symlink_to(site.out)
@@ -130,6 +137,7 @@ def test_console_counts_are_read_and_never_invented(server):
         "summary": "BUILD FAILED in 2s. 4 tests completed, 2 passed, 1 failed, 1 skipped.",
     }
     assert (parsed(failure)["total"], parsed(failure)["failed"]) == (None, 1)
+    assert parsed((failure + ending).replace(" ", "\xa0")) == parsed(failure + ending)
     assert parsed("2 tests completed, 1 failed\n3 tests completed, 2 failed")["failed"] == 3
     assert parsed("A > b PASSED\nA > c() SKIPPED")["total"] == 2
     assert parsed("e: A.kt:1:1 No\nBUILD FAILED")["unresolved"] == ["e: A.kt:1:1 No"]
