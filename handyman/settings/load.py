@@ -52,12 +52,16 @@ def load_settings(
 
     if env_file is None:
         env_file = _default_env_file(sources, checkout, _xdg(environ, "CONFIG", home / ".config"), warnings)
+    # Other programs' variables resemble ours, as OLLAMA_MODELS does. All in the file is meant for us.
+    names = [name for name in environ if name.upper().startswith("MCP_")]
     if env_file is not None:
         env_file = env_file.absolute()
-        sources.append(_Source(".env", read_env_file(env_file), env_file.parent))
-        environ = {**sources[-1].variables, **environ}
+        in_file = read_env_file(env_file)
+        sources.append(_Source(".env", in_file, env_file.parent))
+        environ = {**in_file, **environ}
+        names += in_file
 
-    warnings += _near_misses(environ)
+    warnings += _near_misses(names)
     found, origins = _parse(sources)
     base = found["base_dir"] = _workspace(found.get("base_dir"), checkout, home)
     standalone = checkout is not None and base == checkout.base_dir.resolve()
@@ -118,11 +122,9 @@ def _parse(sources: Sequence[_Source]) -> tuple[dict[str, Any], dict[str, str]]:
 
 
 def _near_misses(names: Iterable[str]) -> list[str]:
-    """A mistyped MCP_READ_ONLY must not pass in silence. Other programs use the prefix too."""
+    """A mistyped MCP_READ_ONLY must not pass in silence."""
     known = [name for setting in fields(Settings) for name in setting.metadata.get("variables", ())]
-    guesses = {
-        n: did_you_mean(n, known, 0.85) for n in names if n.upper().startswith("MCP_") and n not in known
-    }
+    guesses = {name: did_you_mean(name, known, 0.85) for name in names if name not in known}
     return [f"{name} is not a setting.{guess}" for name, guess in guesses.items() if guess]
 
 

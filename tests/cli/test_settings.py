@@ -69,6 +69,12 @@ def test_a_mistyped_name_gets_a_warning(site):
     assert done.stderr == "WARNING: MCP_READONLY is not a setting. Did you mean 'MCP_READ_ONLY'?\n"
 
 
+def test_in_the_env_file_so_does_one_without_our_prefix(site, env_file):
+    env_file.write_text("ollama_model=tiny\nOPENAI_API_KEY=for-a-toolbox\n")
+    done = site.cli("tools", OLLAMA_MODELS="/models")
+    assert done.stderr == "WARNING: ollama_model is not a setting. Did you mean 'OLLAMA_MODEL'?\n"
+
+
 def test_the_workspaces_own_env_file_is_loaded_only_when_asked_and_then_with_a_warning(site):
     file = site.write(".env", "MCP_TOOLS=add\n")
     assert len(names(site.cli("tools", cwd=site.ws, MCP_BASE_DIR=None))) > 1
