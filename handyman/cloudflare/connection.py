@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import httpx
+from socksio import SOCKSError
 
 from handyman.cloudflare.breaker import FAULTS, Breaker
 from handyman.cloudflare.errors import WorkerError
@@ -27,7 +28,7 @@ from handyman.web.transports import Transports
 _BACKOFF = (0, 0.2, 0.6)
 """The seconds to wait before each try."""
 _GATEWAY = (502, 503, 504)
-_UNSENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
+_UNSENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError, SOCKSError)
 _UNSURE = (
     " The command may have run, or be running still, so it was not repeated. Check before you repeat it."
 )

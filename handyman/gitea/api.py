@@ -166,7 +166,7 @@ class Gitea:
 
     def _records(self, response: httpx.Response) -> list[Record]:
         records = _json(response)
-        if not isinstance(records, list):
+        if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
             raise self._not_gitea(response)
         return records
 

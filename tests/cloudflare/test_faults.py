@@ -118,6 +118,15 @@ def test_a_proxy_in_the_env_file_is_used(site, worker):
     assert worker.requests[0][1] == "http://worker.invalid/c/compute/file/workspace/x"
 
 
+def test_a_socks_proxy_that_is_none_is_a_connection_that_was_not_made(site, worker, monkeypatch):
+    monkeypatch.setattr(worker.RequestHandlerClass, "handle", lambda request: request.wfile.write(b"no"))
+    # Loopback gets no proxy. This address is the test's own server too.
+    url = worker.url.replace("127.0.0.1", "0.0.0.0")
+    server = site.stdio(CF_COMPUTER_BASE_URL=url, ALL_PROXY=worker.url.replace("http", "socks5"))
+    refusal = fails(server, "exec_workspace", command="ls")
+    assert (refusal["code"], "may have run" in refusal["error"]) == ("DEPENDENCY_ERROR", False)
+
+
 def test_a_certificate_file_that_is_missing_is_a_fault_of_the_set_up(site, worker):
     url = worker.url.replace("http:", "https:")
     server = site.stdio(CF_COMPUTER_BASE_URL=url, SSL_CERT_FILE=site.out / "gone.pem")
