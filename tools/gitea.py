@@ -6,7 +6,7 @@ from handyman.errors import ToolError
 from handyman.gitea.api import TITLE_CHARS, Gitea
 from handyman.gitea.report import describe_issue, issue_line
 from handyman.services import Context
-from handyman.text.pages import page
+from handyman.text.partial import page
 from handyman.text.wording import count
 
 # Room for a list's heading and for the call that continues it.

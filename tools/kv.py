@@ -2,7 +2,7 @@
 
 from handyman.services import Context
 from handyman.sprint.memories import Memories
-from handyman.text.pages import page
+from handyman.text.partial import page
 from handyman.text.wording import shorten
 
 

@@ -5,7 +5,7 @@ from handyman.advice.reach import reach
 from handyman.content import Failure
 from handyman.errors import HandymanError
 from handyman.services import Context
-from handyman.text.pages import page
+from handyman.text.partial import page
 from handyman.text.wording import shorten
 
 _FRAME_CHARS = 100

@@ -9,7 +9,7 @@ from handyman.sprint.backlog import BACKLOG, with_task
 from handyman.sprint.files import document_or_new, read_text
 from handyman.sprint.phases import PHASES, artifact_name
 from handyman.text.lines import ending_at, line_count, to_lf, with_ending
-from handyman.text.pages import page
+from handyman.text.partial import page
 from handyman.text.wording import count, size
 from handyman.threads import in_thread
 from handyman.workers.pool import Workers

@@ -9,7 +9,7 @@ from handyman.sprint.files import read_text
 from handyman.text.clip import compact_json, fitting
 from handyman.text.jsonfile import FINITE, parse
 from handyman.text.lines import to_lf
-from handyman.text.pages import FOOTER_CHARS, page
+from handyman.text.partial import FOOTER_CHARS, page
 from handyman.workspace.paths import Workspace
 
 Step = dict[str, Any]
