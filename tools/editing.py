@@ -30,11 +30,13 @@ def replace_in_file(ctx: Context, path: str, old_text: str, new_text: str, repla
     with editor.editing(ctx.tool, path) as plan:
         document = plan.read(path)
         replaced = edits.replace(document.text, old_text, new_text, every=replace_all)
+        # Before the write, so that a lack of memory cannot make a finished edit look refused.
+        diff = short_diff(document.text, replaced.text)
         plan.update(document, replaced.text)
     if replaced.text == document.text:
         return f"{path} is unchanged: new_text is the same as the text that it replaces."
     summary = f"Replaced {count(replaced.count, 'match', 'matches')} in {path} ({plan.receipt})."
-    return f"{' '.join([summary, *replaced.notes])}\n{short_diff(document.text, replaced.text)}".rstrip("\n")
+    return f"{' '.join([summary, *replaced.notes])}\n{diff}".rstrip("\n")
 
 
 def insert_after_marker(ctx: Context, path: str, marker: str, content: str) -> str:

@@ -12,15 +12,16 @@ from handyman.services import Context
 from handyman.text.clip import clip_text
 from handyman.text.wording import shorten
 from handyman.workspace.files import Files
+from handyman.workspace.leftovers import Leftovers
 from handyman.workspace.paths import ROOT, Workspace
 
 
 def list_edits(ctx: Context, path: str = ROOT, limit: int = 20) -> str:
     target = ctx.use(Workspace).resolve(path, follow=False)
     edits = ctx.use(Journal).records.newest(limit + 1, Files.name, "" if target == ROOT else target)
-    rows = [_row(edit) for edit in edits[:limit]] + ["[There are older edits. Raise limit.]"] * (
-        len(edits) > limit
-    )
+    rows = [_row(edit) for edit in edits[:limit]]
+    if len(edits) > limit:
+        rows.append("[There are older edits. Raise limit.]")
     return clip_text("\n".join(rows), ctx.max_chars, "Give a path to see older edits.") or "No edits."
 
 
@@ -33,10 +34,9 @@ def _row(edit: Edit) -> str:
 
 
 def undo_edit(ctx: Context, edit_id: str = "", force: bool = False) -> str:
-    number = re.fullmatch(r"(?:edit)?[ #]*([0-9]{1,15})", edit_id.strip().lower())
-    if edit_id and not number:
-        raise ToolError(f"'{shorten(edit_id)}' is not an edit's id. list_edits shows the ids.")
-    chosen = (int(number[1]) if number else 0) or None
+    chosen = _parse_id(edit_id) if edit_id else None
+    # A leftover would keep a folder that the edit made from being removed.
+    ctx.use(Leftovers).sweep()
     undone = ctx.use(Journal).undo(partial(_subject, ctx), chosen, force=force)
     what = undone.edit.label
     if undone.by is not None:
@@ -49,6 +49,14 @@ def undo_edit(ctx: Context, edit_id: str = "", force: bool = False) -> str:
         text += f" Left in place, as a folder that is not empty: {shorten(', '.join(undone.left), 200)}."
     # The caller may have meant something later, which the journal never saw.
     return text if chosen else f"{text} That was the last edit of a file, note or issue. {NOT_JOURNALLED}"
+
+
+def _parse_id(given: str) -> int | None:
+    """None for 0, which a model sends when it means no id."""
+    number = re.fullmatch(r"(?:edit)?[ #]*([0-9]{1,15})", given.strip().lower())
+    if not number:
+        raise ToolError(f"'{shorten(given)}' is not an edit's id. list_edits shows the ids.")
+    return int(number[1]) or None
 
 
 def _subject(ctx: Context, name: str) -> Subject:

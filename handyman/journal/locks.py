@@ -10,31 +10,32 @@ import hashlib
 import os
 import struct
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from handyman.errors import ToolError, explain
 from handyman.text.names import ancestors
 
+# struct flock: type, whence, start, length and pid.
+_FLOCK = struct.Struct("hhqqi4x")
+
 
 @contextmanager
 def locked(lock_file: Path, names: Iterable[str]) -> Iterator[None]:
-    try:
-        lock_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor = os.open(lock_file, os.O_RDWR | os.O_CREAT, 0o600)
-    except OSError as error:
-        raise ToolError(f"Cannot use {lock_file}: {explain(error)}.") from None
-    try:
-        for offset, mode in sorted(_plan(set(names)).items()):
-            fcntl.fcntl(
-                descriptor, fcntl.F_OFD_SETLKW, struct.pack("hhqqi4x", mode, os.SEEK_SET, offset, 1, 0)
-            )
+    with ExitStack() as cleanup:
+        try:
+            lock_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            descriptor = os.open(lock_file, os.O_RDWR | os.O_CREAT, 0o600)
+            cleanup.callback(os.close, descriptor)
+            for offset, mode in sorted(_modes(set(names)).items()):
+                fcntl.fcntl(descriptor, fcntl.F_OFD_SETLKW, _FLOCK.pack(mode, os.SEEK_SET, offset, 1, 0))
+        except OSError as error:
+            raise ToolError(f"Cannot use {lock_file}: {explain(error)}.") from None
         yield
-    finally:
-        os.close(descriptor)
 
 
-def _plan(names: set[str]) -> dict[int, int]:
+def _modes(names: set[str]) -> dict[int, int]:
+    """How to lock each byte. A name below another of the names needs no lock of its own."""
     shared: dict[int, int] = {}
     exclusive: dict[int, int] = {}
     for name in names:

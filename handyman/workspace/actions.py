@@ -19,9 +19,10 @@ def write(ctx: Context, given: str, content: str, *, create_dirs: bool = True) -
         if folder and not create_dirs and not plan.exists(folder):
             raise ToolError(f"The folder {folder} does not exist. With create_dirs=true it is made.")
         replaced = plan.read_bytes(path) if plan.exists(path) else None
+        warning = _lost_format(replaced or b"", content)
         plan.write(path, content.encode())
     answer = f"{'Created' if replaced is None else 'Wrote'} {path}: {count(line_count(content), 'line')}"
-    return f"{answer} ({plan.receipt}).{_lost_format(replaced or b'', content)}"
+    return f"{answer} ({plan.receipt}).{warning}"
 
 
 def _lost_format(replaced: bytes, content: str) -> str:
@@ -29,10 +30,14 @@ def _lost_format(replaced: bytes, content: str) -> str:
     if is_binary(replaced):
         return " It was a binary file."
     encoding = detect(replaced)
-    had_crlf = "\r\n".encode(encoding.codec) in replaced
-    was = [str(encoding)] * (not content.encode().startswith(encoding.bom) or encoding.codec != "utf-8")
-    was += ["CRLF"] * (had_crlf and "\r\n" not in content)
-    return f" It no longer has its format ({', '.join(was)}), which editing a part would keep." if was else ""
+    lost = []
+    if encoding.codec != "utf-8" or (encoding.bom and not content.startswith("\ufeff")):
+        lost.append(str(encoding))
+    if "\r\n".encode(encoding.codec) in replaced and "\r\n" not in content:
+        lost.append("CRLF")
+    if not lost:
+        return ""
+    return f" It no longer has its format ({', '.join(lost)}), which editing a part would keep."
 
 
 def delete(ctx: Context, given: str) -> str:

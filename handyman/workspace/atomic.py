@@ -20,6 +20,11 @@ def describe(status: os.stat_result, descriptor: int | None = None) -> dict[str,
     return details
 
 
+def without_time(details: Mapping[str, Any]) -> dict[str, Any]:
+    """For a file that is to get the time at which it is written."""
+    return {key: value for key, value in details.items() if key != "mtime_ns"}
+
+
 def write_file(folder: int, name: str, content: Iterable[bytes], details: Mapping[str, Any]) -> None:
     """`details` is from `describe`, or empty for a new file."""
     with _staged(folder, name) as temporary:
@@ -44,13 +49,22 @@ def write_link(folder: int, name: str, target: bytes) -> None:
         os.symlink(target, temporary, dir_fd=folder)
 
 
+def remove_temporary(folder: int, name: str) -> None:
+    """What a write to `name` leaves if it is killed before its rename."""
+    with suppress(FileNotFoundError):
+        os.unlink(_temporary_name(name), dir_fd=folder)
+
+
+def _temporary_name(name: str) -> str:
+    # The same for each write to this file, so that the next one clears up even after a power cut.
+    return f".handyman-{hashlib.sha256(os.fsencode(name)).hexdigest()[:12]}.tmp"
+
+
 @contextmanager
 def _staged(folder: int, name: str) -> Iterator[str]:
     """A temporary name, which is renamed to `name` when the block ends."""
-    # The same for each write to this file, so that the next one clears up after a crash.
-    temporary = f".handyman-{hashlib.sha256(os.fsencode(name)).hexdigest()[:12]}.tmp"
-    with suppress(FileNotFoundError):
-        os.unlink(temporary, dir_fd=folder)
+    remove_temporary(folder, name)
+    temporary = _temporary_name(name)
     try:
         yield temporary
         os.replace(temporary, name, src_dir_fd=folder, dst_dir_fd=folder)
@@ -62,7 +76,10 @@ def _staged(folder: int, name: str) -> Iterator[str]:
 
 
 def _create(folder: int, temporary: str) -> tuple[int, bool]:
-    """A file without a name, of which a crash leaves nothing, where the file system offers that."""
+    """A descriptor, and whether its file has the temporary name yet.
+
+    Where the file system allows, the file has no name, so that a crash leaves nothing of it.
+    """
     try:
         return os.open(".", os.O_TMPFILE | os.O_WRONLY, 0o666, dir_fd=folder), False
     except OSError:

@@ -13,7 +13,9 @@ from handyman.journal.journal import Journal, too_large_to_undo
 from handyman.services import Services
 from handyman.text.encoding import Encoding, decode, is_binary
 from handyman.text.wording import size
+from handyman.workspace import atomic
 from handyman.workspace.files import ContentOf, Files
+from handyman.workspace.leftovers import Leftovers
 from handyman.workspace.paths import ROOT, Workspace, is_in_git, join, require_file
 
 
@@ -31,6 +33,7 @@ class Editor:
         self._workspace = services.use(Workspace)
         self._journal = services.use(Journal)
         self._files = services.use(Files)
+        self._leftovers = services.use(Leftovers)
 
     def target(self, given: str) -> str:
         """The canonical path of a file that is to be written."""
@@ -43,8 +46,16 @@ class Editor:
     def editing(self, tool: str, *paths: str) -> Iterator["Plan"]:
         """Locks these canonical paths. What the block plans is done when it ends, as one edit."""
         with self._journal.lock(self._files, paths):
+            # Before planning, or a folder would be moved or saved with a leftover in it.
+            self._leftovers.sweep()
             plan = Plan(self._workspace, self._files)
-            yield plan
+            try:
+                yield plan
+            except MemoryError:
+                raise ToolError(
+                    f"There is not enough memory to edit {', '.join(paths)}, so nothing was changed. "
+                    "A shell command may manage it."
+                ) from None
             if plan.changes:
                 changes = list(plan.changes.values())
                 plan.edit_id = self._journal.apply(self._files, changes, tool, ", ".join(paths))
@@ -93,7 +104,7 @@ class Plan:
 
     def write(self, path: str, data: bytes) -> None:
         """Creates the file and its folders, or replaces it and keeps its mode, owner and attributes."""
-        _check_size(path, len(data))
+        _check_size(path, len(data), "would be")
         status = self._workspace.status(path)
         if status is None:
             self.make_parents(path)
@@ -102,10 +113,11 @@ class Plan:
         require_file(path, status)
         _check_size(path, status.st_size)
         self._check_writable(path, status)
+        based_on = self._read.get(path)
         with self._files.read(path) as (state, content):
-            before = self._read.get(path) or (state and state.holding(content))
-        details = {key: value for key, value in (state.details if state else {}).items() if key != "mtime_ns"}
-        change = Change.to(path, State("file", details=details), data, self._read.get(path))
+            before = based_on or (state and state.holding(content))
+        details = atomic.without_time(state.details) if state else {}
+        change = Change.to(path, State("file", details=details), data, based_on)
         if change.after != before:
             self.changes[path] = change
 
@@ -207,9 +219,9 @@ class Plan:
                 raise ToolError(f"{path} is read-only, so it was not changed.")
 
 
-def _check_size(path: str, byte_count: int) -> None:
+def _check_size(path: str, byte_count: int, verb: str = "is") -> None:
     if byte_count > limits.EDIT_BYTES:
         raise ToolError(
-            f"{path} would be edited at {size(byte_count)}, over the limit of {size(limits.EDIT_BYTES)}. "
-            "It can still be read, and a shell command can change it."
+            f"{path} was not changed: at {byte_count:,} bytes it {verb} over the {size(limits.EDIT_BYTES)} "
+            "that can be edited. It can still be read, and a shell command can change it."
         )

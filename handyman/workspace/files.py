@@ -1,4 +1,4 @@
-"""The workspace's files as a subject of the journal. Nothing else writes to them."""
+"""The workspace's files as a subject of the journal. Every edit and every undo is made here."""
 
 import errno
 import os
@@ -13,6 +13,7 @@ from handyman.errors import ToolError, explain
 from handyman.journal.changes import Change, State
 from handyman.services import Services
 from handyman.workspace import atomic
+from handyman.workspace.leftovers import Leftovers
 from handyman.workspace.paths import Workspace
 
 
@@ -23,6 +24,7 @@ class Files:
 
     def __init__(self, services: Services) -> None:
         self._workspace = services.use(Workspace)
+        self._leftovers = services.use(Leftovers)
 
     @contextmanager
     def read(self, target: str) -> Iterator[tuple[State | None, Iterable[bytes]]]:
@@ -37,22 +39,22 @@ class Files:
             with self._workspace.explaining(target), self._workspace.parent(target) as (folder, name):
                 yield State("link"), [os.fsencode(os.readlink(name, dir_fd=folder))]
         else:
-            yield (
-                State(
-                    "folder" if stat.S_ISDIR(status.st_mode) else "special", details=atomic.describe(status)
-                ),
-                (),
-            )
+            kind = "folder" if stat.S_ISDIR(status.st_mode) else "special"
+            yield State(kind, details=atomic.describe(status)), ()
 
     def write(self, changes: Sequence[Change]) -> None:
-        for change in changes:
-            try:
-                with self._workspace.parent(change.target, create=change.after is not None) as (folder, name):
-                    if not self._linked(folder, name, change):
-                        _put(folder, name, change)
-            except OSError as error:
-                if not _is_harmless(error, change):
-                    raise ToolError(f"{change.target} was not changed: {explain(error)}.") from None
+        with self._leftovers.noting(change.target for change in changes if change.after):
+            for change in changes:
+                self._make(change)
+
+    def _make(self, change: Change) -> None:
+        try:
+            with self._workspace.parent(change.target, create=change.after is not None) as (folder, name):
+                if not self._linked(folder, name, change):
+                    _put(folder, name, change)
+        except OSError as error:
+            if not _is_harmless(error, change):
+                raise ToolError(f"{change.target} was not changed: {explain(error)}.") from None
 
     def _linked(self, folder: int, name: str, change: Change) -> bool:
         """A moved file stays the very same file where it can: that is quick, and takes no space."""
@@ -95,7 +97,7 @@ def _put(folder: int, name: str, change: Change) -> None:
     details = change.after.details
     if change.after.kind == "file":
         # Build tools compare times, so new content under a name that was in use must look new.
-        carried = {key: value for key, value in details.items() if key != "mtime_ns" or not existing}
+        carried = atomic.without_time(details) if existing else details
         atomic.write_file(folder, name, change.content(), carried)
     elif change.after.kind == "link":
         atomic.write_link(folder, name, b"".join(change.content()))

@@ -51,6 +51,7 @@ def read_window(
     if not plain:
         return f"{text}\n[{place}]"
     if (start, end, column, page.next_column) == (1, total, 1, None):
-        return text + "\n" * file.tally[1]
+        _, ends_with_break = file.tally
+        return text + "\n" * ends_with_break
     # Said first as well, since a model that misses it writes the part back over the whole.
     return f"[Partial: this is not the whole file.]\n{text}\n[Partial. {place}]"

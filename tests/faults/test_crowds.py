@@ -5,11 +5,10 @@ import os
 import socket
 import struct
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
+from tests.faults.support import children, descriptors
 from tests.harness import (
     MODERN,
     MODERN_META,
@@ -25,25 +24,6 @@ pytestmark = pytest.mark.timeout(1800)
 
 CLIENTS = 64
 BLOCK = 20_000
-
-
-def children(server):
-    return [pid for path in Path(f"/proc/{server.process.pid}/task").glob("*/children") for pid in read(path)]
-
-
-def read(path):
-    with suppress(OSError):
-        return path.read_text().split()
-    return []
-
-
-def descriptors(server, *kinds):
-    """What the server holds open, of these kinds or below these folders."""
-    found = []
-    for path in Path(f"/proc/{server.process.pid}/fd").iterdir():
-        with suppress(OSError):
-            found.append(os.readlink(path))
-    return [name for name in found if name.startswith(tuple(map(str, kinds))) and "context.db" not in name]
 
 
 def test_64_clients_on_two_processes_lose_nothing_and_leave_nothing(site, scale):
@@ -79,9 +59,12 @@ def test_64_clients_on_two_processes_lose_nothing_and_leave_nothing(site, scale)
     assert sorted(site.read("log.txt").decode().split()) == names
     assert site.read("slots.txt").decode().split() == [f"<{client}:{rounds}>" for client in range(CLIENTS)]
     assert sorted(os.listdir(site.ws)) == [".mcp_cache", "log.txt", "slots.txt", "whole.txt"]
+    assert list(site.state.glob("*/writing/*")) == []
     assert snapshot(site.out) == outside
     for server, before in zip(servers, pipes, strict=True):
-        assert (children(server), descriptors(server, site.ws)) == ([], [])
+        assert children(server) == []
+        # The memory's backup holds a lock for a moment.
+        wait_until(lambda server=server: not descriptors(server, site.ws, site.state))
         assert len(descriptors(server, "pipe:")) <= len(before) + 4, "beyond the event loop's own"
         assert server.log == ""
 

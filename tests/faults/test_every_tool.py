@@ -8,7 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests.harness import ROOT, snapshot
+from tests.faults.support import descriptors
+from tests.harness import ROOT, snapshot, wait_until
 
 pytestmark = pytest.mark.timeout(3600)
 
@@ -153,3 +154,5 @@ def test_no_arguments_cause_an_internal_error(site, stranger, scale):
     assert faults == [], server.log[-3000:]
     assert all(json.loads(line)["jsonrpc"] == "2.0" for line in server.lines)
     assert snapshot(site.out) == outside
+    assert [*site.ws.rglob(".handyman-*"), *site.state.glob("*/writing/*"), *site.state.glob("*/git/*")] == []
+    wait_until(lambda: not descriptors(server, site.ws))

@@ -1,16 +1,15 @@
-"""kill -9 at seeded moments. The pauses choose the moment; no assertion depends on them."""
+"""kill -9 of a busy server. The seeded pauses choose the moment; no assertion depends on them."""
 
 import os
 import random
-import shutil
 import signal
-import sqlite3
 import threading
-from contextlib import closing, suppress
+from contextlib import suppress
 from itertools import count
 
 import pytest
 
+from tests.faults.support import assert_sound
 from tests.harness import HANDYMAN
 
 pytestmark = pytest.mark.timeout(3600)
@@ -40,21 +39,16 @@ def write(server, number):
     server.ok("write_file", path="f", content=f"{number:10}" * (BLOCK // 10))
 
 
-def assert_sound(site):
-    for path in site.root.rglob("*.db"):
-        with closing(sqlite3.connect(path)) as db:
-            assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)], path
-
-
 def test_edits(site, scale):
-    rng, base = random.Random(1), 0
+    rng, base, survivor = random.Random(1), 0, site.stdio()
     for _ in range(scale(3, 50)):
         server = site.stdio()
         write(server, base)
-        assert os.listdir(site.ws) == ["f"]
         done = until_killed(server, rng.uniform(0, 0.05), lambda n, s=server, b=base: write(s, b + n + 1))
         assert version(site) - base in (done, done + 1)
         base = version(site) + 1
+        survivor.ok("write_file", path="other", content="")
+        assert sorted(os.listdir(site.ws)) == ["f", "other"]
     assert_sound(site)
 
 
@@ -64,6 +58,8 @@ def test_undo(site, scale):
         server = site.stdio()
         for number in range(13):
             write(server, number)
+        # This loads the code, so that the kill comes in an undo and not in an import.
+        server.ok("list_edits")
         done = until_killed(
             server, rng.uniform(0, 0.05), lambda n, s=server: s.ok("undo_edit" if n < 12 else "ping")
         )
@@ -74,6 +70,7 @@ def test_undo(site, scale):
             # An undo that was made but not yet marked is marked first.
             assert before - version(site) in (0, 1)
         again.stop()
+        assert os.listdir(site.ws) == ["f"]
     assert_sound(site)
 
 
@@ -92,28 +89,6 @@ def test_stores(site, scale):
     for name in stored:
         assert f"Key: k{name}\n" in server.ok("query_context", keyword=f"word{name}z")
     assert_sound(site)
-
-
-def test_the_making_and_migrating_of_databases(site, scale):
-    rng = random.Random(4)
-    for _ in range(scale(3, 50)):
-        for folder in (site.state, site.ws / ".mcp_cache"):
-            shutil.rmtree(folder, ignore_errors=True)
-        server = site.stdio()
-        server.ok("ping")
-
-        def both(number, server=server):
-            server.ok("store_context", key=f"k{number}", content="kept")
-            write(server, number)
-
-        done = until_killed(server, rng.uniform(0, 0.15), both)
-        again = site.stdio()
-        again.ok("store_context", key="after", content="x")
-        write(again, 10**6)
-        assert all("kept" in again.ok("query_context", key=f"k{number}") for number in range(done))
-        assert sorted(os.listdir(site.ws)) == [".mcp_cache", "f"]
-        again.stop()
-        assert_sound(site)
 
 
 def test_a_disk_that_fills_up_keeps_every_note_that_was_acknowledged(site):

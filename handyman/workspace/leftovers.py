@@ -1,0 +1,68 @@
+"""Clears away the temporary files of a server that was killed while it wrote.
+
+A writer first leaves a note of its targets in the state folder, and holds a shared lock on the folder of
+notes until it has taken that note away. The kernel drops a dead process's lock. So whoever gets the lock
+exclusively knows that nobody is writing, and that each note is a dead writer's.
+"""
+
+import fcntl
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from handyman.services import Services
+from handyman.workspace import atomic
+from handyman.workspace.paths import Workspace
+
+
+class Leftovers:
+    def __init__(self, services: Services) -> None:
+        settings = services.settings
+        self._notes = settings.state_dir / "writing"
+        self._workspace = services.use(Workspace)
+        # Servers that share the notes may have narrowed the workspace, each in its own way.
+        self._whole = Workspace(services, settings.outer_dir)
+
+    @contextmanager
+    def noting(self, targets: Iterable[str]) -> Iterator[None]:
+        """Write to these canonical paths inside the block."""
+        note = self._notes / os.urandom(8).hex()
+        paths = "\0".join(os.path.join(self._workspace.root, target) for target in targets)
+        with ExitStack() as cleanup:
+            # The write matters more than its note, above all when it is an undo on a full disk.
+            with suppress(OSError):
+                self._notes.mkdir(exist_ok=True)
+                cleanup.enter_context(self._locked(fcntl.LOCK_SH))
+                cleanup.callback(_discard, note)
+                note.write_bytes(os.fsencode(paths))
+            yield
+
+    def sweep(self) -> None:
+        """While someone is writing, this is left to a later call."""
+        with suppress(OSError):
+            if os.listdir(self._notes):
+                with self._locked(fcntl.LOCK_EX | fcntl.LOCK_NB):
+                    for note in self._notes.iterdir():
+                        for target in os.fsdecode(note.read_bytes()).split("\0"):
+                            self._clear(target)
+                        note.unlink()
+
+    def _clear(self, absolute: str) -> None:
+        if target := self._whole.relative(absolute):
+            with suppress(OSError), self._whole.parent(target) as (folder, name):
+                atomic.remove_temporary(folder, name)
+
+    @contextmanager
+    def _locked(self, mode: int) -> Iterator[None]:
+        descriptor = os.open(self._notes, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            fcntl.flock(descriptor, mode)
+            yield
+        finally:
+            os.close(descriptor)
+
+
+def _discard(note: Path) -> None:
+    with suppress(OSError):
+        note.unlink()
