@@ -228,14 +228,6 @@ def test_removals_refuse_the_wrong_kind_of_thing(site, server):
     assert snapshot(site.ws) == before
 
 
-def test_the_size_limit_holds_from_both_sides(site, server):
-    limit = 64 * 1024 * 1024
-    site.write("f", b"x\n" * (limit // 2 - 1) + b"y")
-    server.ok("append_to_file", path="f", content="z")
-    assert "64 MiB" in server.fails("append_to_file", path="f", content="z")
-    assert (site.ws / "f").stat().st_size == limit
-
-
 def test_no_append_is_lost_between_threads_and_processes(site):
     servers = [site.stdio(), site.stdio()]
     with ThreadPoolExecutor(8) as pool:

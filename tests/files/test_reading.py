@@ -114,23 +114,6 @@ def test_following_the_continuations_gives_the_whole_file_within_the_cap(site):
     assert list(gathered.values()) == lines
 
 
-def test_a_5_gb_log_is_read_in_constant_memory_and_is_not_edited(site, server):
-    log = site.write("big.log", b"start\n" * 100_000)
-    with log.open("r+b") as file:
-        file.seek(5 * 1024 * MIB)
-        file.write(b"\nlast but one\nlast\n")
-    assert server.ok("read_file", path="big.log", line_start=-2) == (
-        "100002|last but one\n100003|last\n[Lines 100002-100003 of 100003.]"
-    )
-    assert "64 MiB" in server.fails("replace_in_file", path="big.log", old_text="last", new_text="x")
-    assert "64 MiB" in server.fails("append_to_file", path="big.log", content="x")
-    assert "64 MiB" in server.fails("write_file", path="big.log", content="x")
-    assert "512 MiB" in server.fails("delete_file", path="big.log")
-    assert log.stat().st_size > 5 * 1024 * MIB
-    assert server.peak_memory() < 100
-    log.unlink()
-
-
 def test_a_50_mb_line_can_be_read_searched_and_edited(site, server):
     site.write("one.txt", b"x" * 49_000_000 + b"needle" + b"y" * 1_000_000)
     page = server.ok("read_file", path="one.txt")

@@ -1,16 +1,11 @@
 import os
 import random
 import signal
-import sqlite3
-from contextlib import closing
 
+from tests.files.support import journal
 from tests.harness import snapshot, tool_call, wait_until
 
 MIB = 1024 * 1024
-
-
-def journal(site):
-    return closing(sqlite3.connect(next(site.state.glob("*/journal.db")), isolation_level=None))
 
 
 def test_repeated_undo_walks_back_through_every_tool_after_a_restart(site, server):
@@ -116,25 +111,6 @@ def test_edits_are_listed_newest_first_and_by_path(site, server):
     assert "older edits" in server.ok("list_edits", limit=1)
     assert "list_edits" in server.fails("undo_edit", edit_id="99")
     assert "list_edits" in server.fails("undo_edit", edit_id="last one")
-
-
-def test_a_removal_too_large_to_journal_is_refused(site, server):
-    for name in ("a", "b"):
-        os.truncate(site.write(f"d/{name}", ""), 256 * MIB + 1)
-    assert "512 MiB" in server.fails("remove_directory", path="d", recursive=True)
-    assert sorted(os.listdir(site.ws / "d")) == ["a", "b"]
-
-
-def test_the_oldest_edits_go_when_the_journal_is_full_or_they_are_30_days_old(site, server):
-    for number in range(4):
-        server.ok("write_file", path="f", content=str(number))
-    with journal(site) as db:
-        db.execute("UPDATE edits SET time = time - 30 * 86400 - 60 WHERE id = 1")
-        db.execute("UPDATE edits SET time = time - 29 * 86400 WHERE id = 3")
-        # Each of the edits from the second on holds one byte, and there is room for three.
-        db.execute("UPDATE total SET size = size + ?", (512 * MIB - 3,))
-    server.ok("write_file", path="f", content="last")
-    assert [row.split(":")[0] for row in server.ok("list_edits").split("\n")] == ["5", "4", "3"]
 
 
 def test_appends_to_a_large_file_share_its_content_and_push_nothing_out(site, server):

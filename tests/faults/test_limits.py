@@ -1,0 +1,347 @@
+"""Each fixed limit from both sides, with the worst input of its size, on a server whose memory is capped.
+
+The cap is RLIMIT_DATA. It counts each thread's whole stack, and the server's children inherit it.
+"""
+
+import gzip
+import hashlib
+import json
+import os
+import random
+import re
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from handyman.journal.locks import locked
+from tests.faults.support import descriptors
+from tests.files.support import journal
+from tests.harness import FIXTURE_TOOLBOX, HANDYMAN, message, open_request, tool_call, wait_until
+from tests.web.origin import Origin
+
+pytestmark = pytest.mark.timeout(1800)
+
+MIB = 1024 * 1024
+REQUEST, FILE, BODY, JOURNAL = 16 * MIB, 64 * MIB, 10 * MIB, 512 * MIB
+STACK_MIB = 8
+# For a server that has nothing large to hold.
+SMALL = 128
+
+both_transports = pytest.mark.parametrize("transport", ["stdio", "http"])
+
+
+@pytest.fixture
+def capped(site):
+    """Starts a server with so many MiB, and with the descriptors that a login shell usually has."""
+
+    def start(mebibytes, *arguments, transport="stdio", **variables):
+        caps = [f"--data={mebibytes * MIB}", f"--stack={STACK_MIB * MIB}:", "--nofile=1024"]
+        return getattr(site, transport)(*arguments, command=["prlimit", *caps, *HANDYMAN], **variables)
+
+    yield start
+    site.close()
+    # pytest keeps the folders of its last runs, and these are large.
+    for folder in (site.ws, site.state):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture
+def origin():
+    with Origin() as origin:
+        yield origin
+
+
+def filled(size, start, unit, end):
+    """Exactly `size` bytes: as many of `unit` as fit between `start` and `end`, and then blanks."""
+    room = size - len(start) - len(end)
+    return start + (unit * (room // len(unit))).ljust(room) + end
+
+
+def slow(*values, name):
+    only_in_full = pytest.mark.skipif("not config.getoption('full')", reason="needs --full")
+    return pytest.param(*values, id=name, marks=only_in_full)
+
+
+def send(server, body, request_id=None):
+    """The response to these very bytes."""
+    if hasattr(server, "post"):
+        return server.post(body).json()
+    server.send(body)
+    return server.receive(request_id)
+
+
+def digest(path):
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+def edit_ids(server):
+    return [int(number) for number in re.findall(r"^(\d+):", server.ok("list_edits"), re.MULTILINE)]
+
+
+@both_transports
+@pytest.mark.parametrize(("first", "cap"), [("x", 192), ("😀", 288)], ids=["ascii", "wide"])
+def test_a_request_of_16_mib(site, capped, transport, first, cap):
+    server = capped(cap, transport=transport)
+    start, end = json.dumps(tool_call("write_file", {"path": "f", "content": "@"})).encode().split(b"@")
+    refusal = send(server, filled(REQUEST + 1, start + first.encode(), b"x", end))
+    assert "limit of 16 MiB" in refusal["error"]["message"]
+    assert os.listdir(site.ws) == []
+    body = filled(REQUEST, start + first.encode(), b"x", end)
+    assert "isError" not in send(server, body, 1)["result"]
+    assert site.read("f") == body[len(start) : -len(end)]
+
+
+@both_transports
+def test_a_request_that_is_larger_than_the_servers_memory(capped, transport):
+    server, body = capped(SMALL, transport=transport), b" " * SMALL * MIB
+    if transport == "stdio":
+        assert "limit of 16 MiB" in send(server, body)["error"]["message"]
+    else:
+        # The answer comes without the rest being waited for.
+        with open_request(server, " " * REQUEST, {"Content-Length": len(body)}) as connection:
+            assert connection.recv(12) == b"HTTP/1.1 413"
+    server.ok("ping")
+
+
+@both_transports
+@pytest.mark.parametrize(
+    ("unit", "cap"),
+    [
+        pytest.param(b"0,", 192, id="numbers"),
+        slow(b"{},", 640, name="objects"),
+        slow(b"[" * 60 + b"]" * 60 + b",", 1024, name="nested lists"),
+    ],
+)
+def test_a_request_of_16_mib_of_tiny_values(capped, transport, unit, cap):
+    server = capped(cap, transport=transport)
+    start, end = json.dumps(message("ping", {"x": ["@", 0]})).encode().split(b'"@",')
+    assert send(server, filled(REQUEST, start, unit, end), 1)["result"] == {}
+
+
+@both_transports
+def test_json_that_is_nested_64_deep(site, capped, transport):
+    def nested(depth):
+        # The message, its params and their _meta are the first three levels.
+        call = tool_call("write_file", {"path": "f", "content": ""}, _meta={"x": "@"})
+        return json.dumps(call).encode().replace(b'"@"', b"[" * (depth - 3) + b"]" * (depth - 3))
+
+    server = capped(SMALL + 32, transport=transport)
+    assert "deeper than 64" in send(server, nested(65), 1)["error"]["message"]
+    assert "deeper than 64" in send(server, nested(REQUEST // 2 - 100))["error"]["message"]
+    assert os.listdir(site.ws) == []
+    assert "isError" not in send(server, nested(64), 1)["result"]
+
+
+@pytest.mark.parametrize(
+    ("codec", "first", "unit", "cap"),
+    [
+        pytest.param("utf-8", "", "x\n", 400, id="short lines"),
+        pytest.param("utf-8", "", "x", 400, id="one line"),
+        slow("utf-8", "", "x\r\n", 448, name="CRLF"),
+        slow("utf-8", "", "日本語\n", 352, name="Japanese"),
+        slow("utf-16-le", "\ufeff", "x\r\n", 352, name="UTF-16"),
+        slow("cp1252", "", "5 €\n", 576, name="Windows-1252"),
+        # One such character makes Python keep every other in four bytes too.
+        slow("utf-8", "😀", "x\r\n", 1280, name="an emoji"),
+    ],
+)
+def test_a_file_of_64_mib(site, capped, codec, first, unit, cap):
+    width = len("x".encode(codec))
+    lead = first.encode(codec) + unit.encode(codec) * ((FILE - 64) // len(unit.encode(codec)))
+    lead += "x".encode(codec) * ((FILE - len(lead)) // width - len("old"))
+    file = site.write("f", lead + "old".encode(codec))
+    assert file.stat().st_size == FILE
+    original, server = digest(file), capped(cap)
+    server.ok("replace_in_file", path="f", old_text="old", new_text="new")
+    assert digest(file) == hashlib.sha256(lead + "new".encode(codec)).digest()
+    server.ok("undo_edit")
+    assert f"at {FILE + width:,} bytes it would be over the 64 MiB" in server.fails(
+        "append_to_file", path="f", content="x"
+    )
+    assert (digest(file), edit_ids(server)) == (original, [2, 1])
+
+
+def test_an_edit_that_needs_more_memory_than_there_is_changes_nothing(site, capped):
+    """This also shows that the caps hold on this machine."""
+    file = site.write("f", b"x" * (FILE - 3) + b"old")
+    original, server = digest(file), capped(SMALL)
+    assert "not enough memory" in server.fails("replace_in_file", path="f", old_text="old", new_text="new")
+    assert (digest(file), server.ok("list_edits")) == (original, "No edits.")
+    server.ok("write_file", path="small", content="x")
+
+
+@pytest.mark.parametrize("size", [FILE + 1, 256 * MIB, slow(5 * 1024 * MIB, name="5 GiB")])
+def test_a_larger_file_is_read_in_windows_and_is_not_edited(site, capped, size):
+    log, end = site.write("big.log", b"start\n" * 100_000), b"\nlast but one\nlast\n"
+    with log.open("r+b") as file:
+        file.seek(size - len(end))
+        file.write(end)
+    before, server = log.stat(), capped(SMALL)
+    assert server.ok("read_file", path="big.log", line_start=-2) == (
+        "100002|last but one\n100003|last\n[Lines 100002-100003 of 100003.]"
+    )
+    assert "Line 100001 of 100003 is cut" in server.ok("read_file", path="big.log", line_start=100_001)
+    for tool, arguments in {
+        "replace_in_file": {"old_text": "last", "new_text": "x"},
+        "insert_after_marker": {"marker": "last", "content": "x"},
+        "apply_file_patch": {"patch": "-last\n+x"},
+        "append_to_file": {"content": "x"},
+        "write_file": {"content": "x"},
+    }.items():
+        assert "it is over the 64 MiB" in server.fails(tool, path="big.log", **arguments)
+    assert (log.stat().st_ino, log.stat().st_ctime_ns) == (before.st_ino, before.st_ctime_ns)
+
+
+@pytest.mark.parametrize("coding", ["identity", "gzip"])
+def test_a_fetched_body_of_10_mib(capped, origin, coding):
+    def serve(size):
+        body = filled(size, "😀".encode(), b"x\n", b"end")
+        packed = gzip.compress(body, 1) if coding == "gzip" else body
+        return origin.serve(packed, "text/plain", Content_Encoding=coding, Content_Length=None)
+
+    server = capped(224, MCP_FETCH_ALLOW=origin.address)
+    assert "limit of 10 MiB" in server.fails("fetch_content", url=serve(BODY + 1))
+    assert "end" in server.ok("fetch_content", url=serve(BODY), start=BODY - 20)
+
+
+def test_a_compression_bomb(capped, origin):
+    # A gigabyte of zeros, in a few kilobytes.
+    member = gzip.compress(bytes(16 * MIB))
+    bomb = origin.serve(gzip.compress(member * 64), Content_Encoding="gzip, gzip")
+    assert "limit of 10 MiB" in capped(SMALL, MCP_FETCH_ALLOW=origin.address).fails("fetch_content", url=bomb)
+
+
+def test_5_redirects(capped, origin):
+    url = origin.serve("arrived", "text/plain")
+    for _ in range(5):
+        url = origin.redirect(url)
+    server = capped(SMALL, MCP_FETCH_ALLOW=origin.address)
+    assert "5 redirects" in server.fails("fetch_content", url=origin.redirect(url))
+    assert "/docs/0" not in [request.path for request in origin.requests]
+    assert server.ok("fetch_content", url=url).endswith("arrived")
+
+
+@pytest.mark.parametrize("background", [False, True])
+def test_a_command_of_3600_seconds(site, capped, background):
+    server = capped(SMALL)
+    refusal = server.fails("run_command", command="touch late", timeout=3601, background=background)
+    assert "at most 3600" in refusal
+    server.ok("run_command", command="true", timeout=3600, background=background)
+    assert not (site.ws / "late").exists()
+
+
+def test_8_commands_at_once_that_flood_their_output(site, capped):
+    # Room for a thread that starts each, and one that waits for it.
+    server = capped(SMALL + 16 * STACK_MIB)
+    flood = "yes | head -c 50000000; touch done$RANDOM$RANDOM; sleep 300"
+    jobs = [server.ok("run_command", command=flood, background=True).split()[1] for _ in range(8)]
+    assert "8 commands are running" in server.fails("run_command", command="touch ninth")
+    wait_until(lambda: len(list(site.ws.glob("done*"))) == 8)
+    assert not (site.ws / "ninth").exists()
+    server.ok("stop_job", job_id=jobs[0])
+    server.ok("run_command", command="true")
+
+
+def test_256_calls_in_flight(site, capped):
+    server = capped(SMALL, "--toolbox", FIXTURE_TOOLBOX)
+    # Loaded first, or each call would take a thread to wait for that.
+    server.ok("echo")
+    for number in range(255):
+        server.send(tool_call("wait", {}, number))
+    server.ok("write_file", path="256th", content="")
+    server.send(tool_call("wait", {}, 255))
+    refusal = server.exchange(tool_call("write_file", {"path": "257th", "content": ""}, 256))
+    assert "limit of 256 calls" in refusal["error"]["message"]
+    assert os.listdir(site.ws) == ["256th"]
+
+
+@both_transports
+def test_256_edits_at_once(site, capped, transport):
+    server = capped(SMALL + 256 * (STACK_MIB + 1), transport=transport)
+    calls = [tool_call("write_file", {"path": f"d/{n}", "content": "new"}, n) for n in range(256)]
+    for number in range(256):
+        site.write(f"d/{number}", "old")
+    server.ok("write_file", path="first", content="")
+    locks = next(site.state.glob("*/locks"))
+    with ThreadPoolExecutor(256) as pool:
+        # Their folder is held until they have all come in.
+        with locked(locks, ["file/d"]):
+            answers = [pool.submit(exchange_alone, server, call) for call in calls]
+            wait_until(lambda: len(descriptors(server, locks)) == 256)
+        assert [a.result() for a in answers if "isError" in a.result()["result"]] == []
+    assert {site.read(f"d/{number}") for number in range(256)} == {b"new"}
+    assert server.peak_memory() < SMALL
+
+
+def exchange_alone(server, call):
+    """On a connection of its own, since a client's pool holds fewer."""
+    if not hasattr(server, "post"):
+        return server.exchange(call)
+    with (
+        open_request(server, call, {"Connection": "close"}) as connection,
+        connection.makefile("rb") as reply,
+    ):
+        return json.loads(reply.read().partition(b"\r\n\r\n")[2])
+
+
+def test_the_journal_keeps_an_edit_for_30_days(site, capped):
+    server = capped(SMALL)
+    for content in "abc":
+        server.ok("write_file", path="f", content=content)
+    with journal(site) as db:
+        for edit, seconds in ((1, 30 * 86400 + 1), (2, 30 * 86400 - 3600)):
+            db.execute("UPDATE edits SET time = time - ? WHERE id = ?", (seconds, edit))
+    server.ok("write_file", path="other", content="")
+    assert edit_ids(server) == [4, 3, 2]
+    assert "no edit 1" in server.fails("undo_edit", edit_id="1")
+    server.ok("undo_edit", edit_id="2", force=True)
+    assert site.read("f") == b"a"
+
+
+def test_the_journal_keeps_512_mib_and_then_drops_the_oldest(site, capped, scale):
+    server, rng, real = capped(SMALL), random.Random(1), scale(1, 256)
+    for name in ("oldest", "newer"):
+        with site.write(name, b"").open("wb") as file:
+            file.writelines(rng.randbytes(MIB) for _ in range(real))
+        original = digest(site.ws / name)
+        server.ok("delete_file", path=name)
+        with journal(site) as db:
+            # The quick form only counts as holding the rest.
+            db.execute("UPDATE total SET size = size + ?", (JOURNAL // 2 - real * MIB,))
+    server.ok("write_file", path="byte", content="x")
+    assert edit_ids(server) == [3, 2, 1]
+    server.ok("delete_file", path="byte")
+    assert edit_ids(server) == [4, 3, 2]
+    server.ok("undo_edit", edit_id="2")
+    assert digest(site.ws / "newer") == original
+
+
+def test_a_removal_or_a_move_of_over_512_mib_is_refused(site, capped):
+    sizes = {"f": JOURNAL + 1, "d/a": JOURNAL // 2, "d/b": JOURNAL // 2 + 1}
+    for name, size in sizes.items():
+        os.truncate(site.write(name, ""), size)
+    server = capped(SMALL)
+    assert "512 MiB" in server.fails("delete_file", path="f")
+    assert "512 MiB" in server.fails("remove_directory", path="d", recursive=True)
+    assert "512 MiB" in server.fails("move_workspace_file", src="d", dst="e")
+    assert {name: (site.ws / name).stat().st_size for name in sizes} == sizes
+    assert server.ok("list_edits") == "No edits."
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        pytest.param("delete_file", {"path": "d/f"}, id="file"),
+        slow("remove_directory", {"path": "d", "recursive": True}, name="folder"),
+    ],
+)
+def test_a_removal_of_512_mib_can_be_undone(site, capped, tool, arguments):
+    file, server = site.write("d/f", "start"), capped(SMALL)
+    os.truncate(file, JOURNAL)
+    original = digest(file)
+    server.ok(tool, **arguments)
+    assert not file.exists()
+    server.ok("undo_edit")
+    assert digest(file) == original
