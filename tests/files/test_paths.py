@@ -137,6 +137,7 @@ def test_a_missing_file_suggests_its_neighbour(site, server):
 
 def test_a_command_that_swaps_links_cannot_lead_the_file_tools_out(site, server):
     (site.out / "s.txt").write_text("zq81 outside\n")
+    outside = snapshot(site.out)
     site.write("d/s.txt", "inside\n")
     (site.ws / "e").symlink_to(site.out)
     swap = "import ctypes\nwhile True: ctypes.CDLL(None).renameat2(-100, b'd', -100, b'e', 2)"
@@ -148,7 +149,12 @@ def test_a_command_that_swaps_links_cannot_lead_the_file_tools_out(site, server)
             server.call("read_file", path="d/s.txt"),
             server.call("write_file", path="d/new.txt", content=str(len(seen))),
             server.call("search_files", query="zq81"),
+            server.call("move_workspace_file", src="d/s.txt", dst="taken.txt"),
+            server.call("read_file", path="taken.txt"),
+            server.call("undo_edit", force=True),
+            server.call("delete_file", path="d/s.txt"),
+            server.call("write_file", path="d/s.txt", content="inside\n"),
         ]
         assert len(seen) < 30_000, "the swapping never began"
     assert not [answer.text for answer in seen if "zq81 outside" in answer.text or "Internal" in answer.text]
-    assert [path.name for path in site.out.iterdir()] == ["s.txt"]
+    assert snapshot(site.out) == outside

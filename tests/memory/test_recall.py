@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -95,10 +97,26 @@ def test_stop_words_alone_do_not_make_a_match(notes):
     assert found(notes, "What is the zeppelin?") == []
 
 
+@pytest.fixture(scope="module")
+def ask(shared):
+    """Calls a tool in a project that has a note, an issue and a change with one word."""
+    ok = partial(shared.ok, project="fuzz")
+    ok("store_context", key="hit", content="walrus")
+    ok("store_issue", key="hit", title="walrus")
+    ok("add_project_change", key="hit", change_type="other", summary="walrus")
+    return ok
+
+
+FTS_SYNTAX = [*"\"*^:()-+ {},.\\\0'#_é猫", " AND ", " OR ", " NOT ", "NEAR(", "key:", "content", "a"]
+
+
 @settings(max_examples=150)
-@given(st.text() | st.text("\"*^:()-+ NEARO{}.\\\0'#_é猫", max_size=20))
-def test_no_query_is_a_syntax_error(notes, query):
-    assert notes.ok("query_context", keyword=query)
+@given(st.text(max_size=30) | st.lists(st.sampled_from(FTS_SYNTAX), max_size=12).map("".join))
+def test_no_query_is_a_syntax_error_or_acts_as_an_operator(ask, query):
+    assert ask("query_context", keyword=query)
+    assert "Key: hit" in ask("query_context", keyword=f"{query} walrus")
+    for tool in ("query_issues", "search_project_changes"):
+        assert "hit" in ask(tool, query=f"{query} walrus")
 
 
 @settings(max_examples=60)
