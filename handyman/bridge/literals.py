@@ -9,6 +9,13 @@ from typing import Any
 from handyman.llm.messages import ToolCall
 from handyman.wire.jsonrpc import is_too_deep
 
+_STRING = re.compile(
+    r"""(?P<prefix>[rRuU]?)(?P<quote>"{3}|'{3}|"|')(?P<body>(?:\\.|[^\\])*?)(?P=quote)""", re.DOTALL
+)
+# To Python these are control characters, or keep their backslash. A model means `\1` in a regular
+# expression, `C:\apps`, or JSON's escaped slash.
+_DOUBTFUL_ESCAPE = re.compile(r"\\[abfv0-7/]")
+
 
 def as_arguments(written: Any) -> dict[str, Any] | None:
     """A call's arguments as an object, or None when they are no such thing."""
@@ -33,7 +40,11 @@ def python_calls(text: str) -> list[ToolCall]:
         for node in tree.elts if isinstance(tree, ast.List) else [tree]:
             if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Name)) or node.args:
                 return []
-            calls.append(ToolCall(node.func.id, {str(k.arg): _literal(k.value) for k in node.keywords}))
+            arguments = {keyword.arg: _literal(keyword.value) for keyword in node.keywords if keyword.arg}
+            # A name that is given twice, or `**`.
+            if len(arguments) < len(node.keywords):
+                return []
+            calls.append(ToolCall(node.func.id, arguments))
     except ValueError:
         return []
     return calls
@@ -54,15 +65,34 @@ def _expression(text: str) -> ast.expr:
     try:
         # A regular expression's backslash is not a valid escape, and Python keeps it but warns.
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text.strip(), mode="eval").body
+            tree = ast.parse(text.strip(), mode="eval").body
     except (SyntaxError, RecursionError, MemoryError):
         raise ValueError("not an expression") from None
+    if _would_be_misread(text):
+        raise ValueError("not what was meant")
+    return tree
+
+
+def _would_be_misread(text: str) -> bool:
+    """Where a model forgets to escape, Python may still find a reading: one that loses part of the value.
+
+    It joins the two strings of `"print("")"`, and takes the end of `"color: "#fff""` for a comment.
+    """
+    position = 0
+    for string in _STRING.finditer(text):
+        between = text[position : string.start()]
+        if "#" in between or (position and not between.strip()):
+            return True
+        if string["prefix"].lower() != "r" and _DOUBTFUL_ESCAPE.search(string["body"].replace("\\\\", "")):
+            return True
+        position = string.end()
+    return "#" in text[position:]
 
 
 def _literal(node: ast.expr) -> Any:
     try:
         return ast.literal_eval(_JsonWords().visit(node))
-    except (TypeError, RecursionError):
+    except (TypeError, OverflowError, RecursionError):
         raise ValueError("not a literal") from None
 
 

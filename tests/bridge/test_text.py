@@ -3,11 +3,11 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from handyman.bridge.literals import as_arguments
-from handyman.bridge.recovery import recover
+from handyman.bridge.recovery import MARKERS, recover
 from handyman.bridge.speech import Speech
 from handyman.llm.thinking import ThinkingFilter
 
@@ -106,7 +106,45 @@ def test_an_argument_arrives_unchanged_and_a_call_cut_short_never_runs(content, 
         assert found(frame.partition("{")[0] + written[:end]) == []
 
 
-PIECES = st.sampled_from([*"{}[]'\"\\\n :,(=)\0", "```", "<tool_call>", "<function=", "read_file", CALL])
+FRAMES = [
+    '<tool_call>{{"name": "read_file", "arguments": {{"content": {}}}}}</tool_call>',
+    '{{"name": "read_file", "arguments": {{\n"content": {},\n}}}}',
+    "read_file(content={})",
+]
+CODE = st.lists(st.sampled_from([*"x #=()\"'", '""', "\\d", "\\1", "\\a", "é"])).map("".join)
+
+
+@given(CODE, st.sampled_from(FRAMES))
+@example('print("")', FRAMES[0])
+@example('color = "#fff"', FRAMES[1])
+@example("(\\d) \\1", FRAMES[2])
+def test_a_value_that_was_not_escaped_arrives_as_written_or_not_at_all(code, frame):
+    written = frame.format(f'"x{code}x"')
+    assert found(written) in ([], [("read_file", {"content": f"x{code}x"})])
+
+
+@given(st.dictionaries(st.from_regex("[a-z]_", fullmatch=True), st.text() | st.integers() | st.booleans()))
+@example({"a_": "\\1 # \\\\a \"\" ''", "b_": ""})
+def test_arguments_that_are_written_as_python_arrive_unchanged(arguments):
+    keywords = ", ".join(f"{name}={value!r}" for name, value in arguments.items())
+    for written in (f"read_file({keywords})", repr({"name": "read_file", "arguments": arguments})):
+        assert found(written) == [("read_file", arguments)]
+
+
+def test_raw_and_triple_quoted_strings_are_read_and_a_name_given_twice_is_not():
+    written = '''read_file(a=r"\\1", b="""x = "" # y""")'''
+    assert found(written) == [("read_file", {"a": "\\1", "b": 'x = "" # y'})]
+    assert found("read_file(a=1, a=2)") == found('read_file(**{"a": 1})') == []
+
+
+PIECES = st.sampled_from(
+    [
+        *"{}[]'\"\\\n :,(=)#\0é",
+        *MARKERS,
+        *("```", "</tool_call>", "</function>", "<parameter=a>", "</parameter>", ">", "[ARGS]"),
+        *("read_file", '"name"', '"arguments"', "true", "1e999", "9" * 400 + "+1j", CALL),
+    ]
+)
 
 
 @given(st.lists(PIECES).map("".join).map(str.strip), st.integers(1, 9))
@@ -114,6 +152,15 @@ def test_any_text_is_either_calls_or_shown_whole(text, size):
     recovered = recover(text, is_tool)
     shown = spoken(text, size)[1]
     assert recovered.calls or recovered.garbled or shown == recovered.text == text
+    assert not (recovered.calls and recovered.garbled)
+
+
+@given(st.sampled_from(WRITTEN_CALLS), st.integers(0, 100), st.integers(0, 3), PIECES)
+@example("{'name': 'read_file', 'args': {'a': }}", 36, 0, "9" * 400 + "+1j")
+def test_a_call_that_is_damaged_anywhere_gives_arguments_that_can_be_sent_or_none(written, at, lost, piece):
+    for name, arguments in found(written[:at] + piece + written[at + lost :]):
+        assert isinstance(name, str)
+        assert arguments is None or json.dumps(arguments, allow_nan=False).startswith("{")
 
 
 @given(
