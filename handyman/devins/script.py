@@ -17,10 +17,19 @@ _CALL = re.compile(r"(?:<devin>)?[^\S\n]*/([\w.-]+)(?=\s|\{|`|</devin>|$)", re.A
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})[^\S\n]*(?:json\w?)?\s*(?=[{\[])", re.IGNORECASE)
 _FENCE_LINE = re.compile(r"(?:`{3,}|~{3,})[^`\n]*$", re.MULTILINE)
 _DATA_FENCE = re.compile(r"(?:`{3,}|~{3,})(?![`~]| *devin)", re.IGNORECASE)
-# Such as `path: src`, or `Arguments: {"path": "src"}`.
-_STRAY_ARGUMENTS = re.compile(r'"|[a-z_]+ *(?:=|: )|(?![/<])[^\n{]*\{\s*"')
+_STRAY_ARGUMENTS = re.compile(
+    r"""["'“‘]                                  # "src"
+    | [-*(]?[ ]* [a-z_]\w*[ ]* (?:=|:(?!//))    # path: src
+    | \d+[^\S\n]*$                              # 12
+    | (?![/<])[^\n]*? (?:\{\s*["'“‘]|":[ ]*")   # Arguments: {"path": "src"}
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+# Such as `/file:path`, a call in a list, or one in the middle of a sentence.
+_STRAY_CALL = re.compile(r"/(?!/)|[-*>`\d.) ]+/[\w.-]+`?\s*\{|[^\n]*<devin>[^\S\n]*/")
 _BLANK = re.compile(r"\s*")
-_INDENT = re.compile(r"[^\S\n]*")
+# Files that were joined keep their byte-order marks.
+_INDENT = re.compile(r"\ufeff?[^\S\n]*")
 _FOREIGN_BLOCK = re.compile(
     r"(`{3,}|~{3,})[^\S\n]*(?!devin|json)\w[^\n`]*\n(?:.*?\n)??[^\S\n]*\1", re.IGNORECASE | re.DOTALL
 )
@@ -53,9 +62,11 @@ def parse_script(text: str) -> list[Call]:
             end = _after(_REST_OF_LINE, text, block.end())
         elif _FENCE_LINE.match(text, start):
             fenced = not fenced
-        elif text.startswith(("/", "<devin>/"), start) and not text.startswith("//", start):
+        elif _STRAY_CALL.match(text, start):
             shown = shorten(text[start:end].strip())
-            raise ScriptError(line, f"'{shown}' is not a call. Write /name, and then one JSON object.")
+            raise ScriptError(
+                line, f"'{shown}' is not a call. Start a line with /name, and then give one JSON object."
+            )
         elif text.startswith(("{", "}"), start):
             raise ScriptError(line, "this JSON belongs to no call. Put one object right after each /name.")
         line += text.count("\n", at, end)

@@ -1,5 +1,6 @@
 import json
 import re
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
@@ -96,6 +97,8 @@ def test_a_failed_call_is_printed_and_sets_the_status(site, options, made):
         ("/undo_edit\n```\nedit_id: 12\n```", "must be one JSON object"),
         ('/undo_edit\nwith\n{"edit_id": "12"}', "line 5: this JSON belongs to no call"),
         ("/file:README.md", "'/file:README.md' is not a call"),
+        ('2. /add {"a": 1, "b": 2}', "line 3: '2. /add"),
+        ("Then run <devin>/today</devin>", "is not a call"),
         ("/ad\n{}", "line 3: Unknown tool 'ad'. Did you mean 'add'?"),
     ],
 )
@@ -144,21 +147,52 @@ def test_any_arguments_survive_any_form(calls):
     assert [call.arguments for call in parse_script(script)] == [arguments for _, arguments, _ in calls]
 
 
-@given(st.lists(st.sampled_from(["/a", "\n", " ", "```", "json", "sh", "{", "}", '"', "x", "<devin>"])))
+PIECES = [
+    *"\n {}[]\"'/:=-1x\ufeffé",
+    "/a",
+    "/a\n",
+    "```",
+    "~~~",
+    "json",
+    "sh",
+    "<devin>",
+    "</devin>",
+    '{"x": 1}',
+]
+
+
+@given(st.lists(st.sampled_from(PIECES)))
 def test_any_text_is_parsed_or_refused_with_its_line(pieces):
     text = "".join(pieces)
     try:
-        lines = [call.line for call in parse_script(text)]
+        calls = parse_script(text)
     except ScriptError as error:
         assert 1 <= int(re.match(r"line (\d+)", str(error))[1]) <= text.count("\n") + 1
     else:
-        assert all("/a" in text.split("\n")[line - 1] for line in lines)
+        assert all(f"/{call.name}" in text.split("\n")[call.line - 1] for call in calls)
 
 
-@pytest.mark.parametrize("arguments", ["edit_id: 1", "edit_id=1", 'With these: {"edit_id": 1}'])
-def test_a_call_does_not_run_without_arguments_that_are_written_another_way(site, arguments):
-    script = site.out / "a.devin"
-    script.write_text(f'/write_file\n{{"path": "a", "content": "x"}}\n/undo_edit\n{arguments}\n')
-    done = site.cli("devins", "run", script)
-    assert done.returncode == 2
-    assert "line 3: the arguments of /undo_edit must be one JSON object" in done.stderr
+@given(st.lists(st.sampled_from(FORMS), min_size=1, max_size=3), st.integers(0, 120), st.integers(1, 3))
+def test_a_script_that_lost_some_characters_never_runs_a_call_without_its_arguments(forms, at, lost):
+    script = "".join(form.format("tool", '{"edit_id": "123456"}') for form in forms)
+    with suppress(ScriptError):
+        assert all(call.arguments for call in parse_script(script[:at] + script[at + lost :]))
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        *("edit_id: 1", "edit_id=1", "edit_id:1", "editId: 1", "- edit_id: 1", "(edit_id=1)", "1"),
+        *("'edit_id': 1", "“edit_id”: 1", 'With these: {"edit_id": 1}', "With {'edit_id': 1}"),
+    ],
+)
+def test_a_call_does_not_run_without_arguments_that_are_written_another_way(arguments):
+    with pytest.raises(ScriptError, match="line 2: the arguments of /undo_edit must be one JSON object"):
+        parse_script(f"/today\n/undo_edit\n{arguments}\n")
+
+
+@pytest.mark.parametrize(
+    "prose", ["Next: a sum.", "2. Add them", "https://example.invalid", "- /tmp is full"]
+)
+def test_prose_after_a_call_and_the_mark_between_joined_files_are_passed_over(prose):
+    assert [call.name for call in parse_script(f"/a\n{prose}\n\ufeff/b\n")] == ["a", "b"]
