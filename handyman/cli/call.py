@@ -10,6 +10,7 @@ from handyman.errors import HandymanError
 from handyman.registry.registry import Registry
 from handyman.registry.results import result_text
 from handyman.services import Services
+from handyman.text.encoding import decode, detect, printable
 from handyman.wire import jsonrpc
 
 
@@ -23,7 +24,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace, services: Services) -> int:
     raw = sys.stdin.buffer.read() if options.arguments == "-" else os.fsencode(options.arguments)
-    arguments = jsonrpc.parse(raw)
+    # PowerShell writes UTF-16. Other bytes that are not UTF-8 are refused, since a guess would be written.
+    arguments = jsonrpc.parse(printable(decode(raw)[0]).encode() if detect(raw).wide else raw)
     if not isinstance(arguments, dict):
         raise HandymanError('The arguments must be a JSON object, such as {"path": "README.md"}.')
     result = run_and_close(services.use(Registry).call(options.tool, arguments), services)

@@ -13,7 +13,8 @@ from handyman.bridge.conversation import Conversation, Options
 from handyman.bridge.terminal import Terminal
 from handyman.bridge.toolkit import Choice, Toolkit
 from handyman.services import Services
-from handyman.text.encoding import decode
+from handyman.text.encoding import decode, detect
+from handyman.text.lines import to_lf
 from handyman.text.wording import count
 
 _COMMANDS = "/clear forgets the conversation; /exit or Ctrl-D leaves; Ctrl-C stops a reply."
@@ -37,7 +38,7 @@ def run(options: argparse.Namespace, services: Services) -> int:
         try:
             if options.prompt:
                 given = options.prompt != ["-"]
-                prompt = " ".join(options.prompt) if given else decode(sys.stdin.buffer.read())[0]
+                prompt = " ".join(options.prompt) if given else _text(sys.stdin.buffer.read())
                 return terminal.finish(runner.run(start().run(prompt)).error)
             tools = count(len(runner.run(Toolkit.gather(services, choice)).offers), "tool")
             terminal.note(f"{services.settings.ollama_model} with {tools} in {services.settings.base_dir}")
@@ -85,4 +86,11 @@ def _typed_lines(terminal: Terminal) -> Iterator[str]:
 
 
 def _piped_lines() -> Iterator[str]:
-    return (decode(line)[0] for line in sys.stdin.buffer)
+    """Each as it arrives, since another program may wait for the answer before it writes on."""
+    for data in sys.stdin.buffer:
+        # UTF-16 cannot be split at the byte of a line break.
+        yield from _text(data + sys.stdin.buffer.read() if detect(data).wide else data).split("\n")
+
+
+def _text(data: bytes) -> str:
+    return to_lf(decode(data)[0])

@@ -90,6 +90,19 @@ def test_a_reader_that_leaves_ends_it_quietly(model, site):
     assert (process.wait(PATIENCE), log.read_text()) == (1, "")
 
 
+@pytest.mark.parametrize(
+    ("encoding", "ending"), [("utf-16", "\r\n"), ("utf-8-sig", "\r"), ("cp1252", "\r\n")]
+)
+@pytest.mark.parametrize(("flags", "prompts"), [(["-"], ["Café?\nMore.\n"]), ([], ["Café?", "More."])])
+def test_prompts_from_a_file_arrive_the_same_however_it_was_saved(
+    model, site, encoding, ending, flags, prompts
+):
+    model.plays("Yes.", "No.")
+    process, _ = site.spawn([*HANDYMAN, "chat", *flags], None, model.variables)
+    process.communicate(f"Café?{ending}More.{ending}".encode(encoding))
+    assert (process.returncode, model.said("user")) == (0, prompts)
+
+
 def test_an_error_is_one_line_and_status_1(chat, model):
     model.plays(Raw(404, {"error": "model 'qwen3:30b' not found"}))
     done = chat("Hi")

@@ -1,6 +1,10 @@
 import json
 from urllib.parse import urlsplit
 
+import pytest
+
+from tests.harness import HANDYMAN
+
 
 def test_tools_lists_what_clients_get(site, server):
     assert json.loads(site.cli("tools", "--json").stdout) == server.request("tools/list")["result"]
@@ -47,3 +51,10 @@ def test_a_module_that_the_model_writes_is_never_imported(site):
 def test_a_terminal_without_a_character_still_gets_the_answer(site):
     site.write("a", "é")
     assert site.cli("call", "read_file", '{"path": "a"}', PYTHONIOENCODING="ascii").stdout.startswith("1|?\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_call_reads_its_arguments_as_windows_saves_them(site, encoding):
+    process, _ = site.spawn([*HANDYMAN, "call", "write_file", "-"], None, {})
+    process.communicate('{"path": "a",\r\n "content": "é"}\r\n'.encode(encoding))
+    assert site.read("a") == "é".encode()
