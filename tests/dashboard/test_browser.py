@@ -190,6 +190,8 @@ def test_connect_copies_this_servers_address(web, page):
     copied = page.evaluate("navigator.clipboard.readText()")
     assert copied.startswith("curl")
     assert web.url in copied
+    page.get_by_role("radio", name="OllamaDev").check()
+    expect(page.locator(".steps code").first).to_have_text("tailscale cert NAME")
 
 
 def test_logging_in_and_out(site, page):

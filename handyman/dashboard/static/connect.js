@@ -22,7 +22,8 @@ export async function connectPage({ values }) {
 
 function step({ text, paste }) {
   const code = block(paste, "Text to paste");
-  return h("li", h("p", text), paste && h("div.paste", code, h("button", { onclick: () => copy(code) }, icon("copy"), "Copy")));
+  const words = text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? h("code", part) : part));
+  return h("li", h("p", words), paste && h("div.paste", code, h("button", { onclick: () => copy(code) }, icon("copy"), "Copy")));
 }
 
 async function copy(code) {
