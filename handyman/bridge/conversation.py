@@ -23,7 +23,10 @@ SYSTEM_PROMPT = (
     "Use the tools when the request needs them, and never guess what one would return. "
     "File paths are relative. When you have what you need, answer briefly."
 )
-_GARBLED = 'That call cannot be read, so nothing ran. Send one complete object with "name" and "arguments".'
+_GARBLED = (
+    'That call cannot be read, so nothing ran. Send one complete object with "name" and "arguments", '
+    "and escape the quotes and backslashes in its strings."
+)
 _EMPTY = "Your reply was empty. Answer my request, or call a tool."
 _CUT_OFF = (
     "The reply was cut off at the model's limit on length. Raise OLLAMA_NUM_CTX "
