@@ -4,7 +4,8 @@ from tests.harness import tool_call
 # Each with its share of 100 calls. The same files and notes are used throughout, so no growth is the data's.
 MIX = [
     (40, "add", {"a": 1, "b": 2}),
-    (30, "read_file", {"path": "a.py"}),
+    (25, "read_file", {"path": "a.py"}),
+    (5, "read_file", {"file_path": "a.py", "line_start": "5"}),
     (8, "list_files", {"recursive": True}),
     (8, "query_context", {"keyword": "Which cache did we pick?"}),
     (4, "read_file", {"path": "missing.py"}),
@@ -46,3 +47,5 @@ def run(site, options):
         end.result / warm.result,
         at_most=1.01,
     )
+    assert server.http.get(f"{server.origin}/health").is_success
+    yield row("once a request for `/health` has loaded FastAPI too", None)

@@ -194,7 +194,7 @@ def _converted(kind: str, value: Any) -> Any:
             return decoded
         return [value] if kind == "array" and isinstance(value, str | int | float) else None
     try:
-        return _adapter(kind).validate_python(value.strip() if isinstance(value, str) else value)
+        return _validator(kind).validate_python(value.strip() if isinstance(value, str) else value)
     except ValueError:
         return None
 
@@ -207,9 +207,10 @@ def _decoded(value: Any) -> Any:
 
 
 @cache
-def _adapter(kind: str) -> Any:
-    # Imported here because well-formed calls never need it, and it would double the start-up time.
-    from pydantic import TypeAdapter
+def _validator(kind: str) -> Any:
+    # Well-formed calls never need it. This is pydantic's engine, without the slow import of its models.
+    from pydantic_core import SchemaValidator, core_schema
 
-    types: dict[str, Any] = {"integer": int, "number": int | float, "boolean": bool}
-    return TypeAdapter(types[kind])
+    whole = core_schema.int_schema()
+    number = core_schema.union_schema([whole, core_schema.float_schema()])
+    return SchemaValidator({"integer": whole, "number": number, "boolean": core_schema.bool_schema()}[kind])

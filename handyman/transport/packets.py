@@ -21,6 +21,7 @@ class _JoiningTransport:
         self._transport = transport
         self._call_soon = asyncio.get_running_loop().call_soon
         self._held = b""
+        self.is_closing = transport.is_closing
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._transport, name)
@@ -38,5 +39,5 @@ class _JoiningTransport:
 
     def _flush(self, more: bytes = b"") -> None:
         data, self._held = self._held + more, b""
-        if data and not self._transport.is_closing():
+        if data and not self.is_closing():
             self._transport.write(data)
