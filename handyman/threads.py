@@ -1,7 +1,7 @@
 """Blocking work, kept off the event loop.
 
-Invariants: work never waits for a thread, so slow calls cannot stall the others. A thread lives as long as
-the process, because a child process that it started dies with it. The process waits for work at its exit.
+Invariants: work never waits for a thread, so slow calls cannot stall the others. Threads are made on
+demand and kept. At its exit, the process waits for the work that has begun.
 
 It is not a ThreadPoolExecutor, whose second future and cold threads add a sixth to a quick call's time.
 """

@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -43,10 +42,6 @@ def run(options: argparse.Namespace, services: Services) -> int:
             tools = count(len(runner.run(Toolkit.gather(services, choice)).offers), "tool")
             terminal.note(f"{services.settings.ollama_model} with {tools} in {services.settings.base_dir}")
             return _converse(runner, start, terminal)
-        except BrokenPipeError:
-            # As after `| head`. Python would meet the closed pipe again when it flushes at exit.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return 1
         finally:
             runner.run(services.aclose())
 

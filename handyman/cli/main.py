@@ -5,6 +5,7 @@ import importlib
 import io
 import keyword
 import logging
+import os
 import sys
 from collections.abc import Sequence
 
@@ -50,6 +51,11 @@ def main(argv: Sequence[str] | None = None, checkout: Checkout | None = None) ->
             return int(command.run_without_settings(error))
         forget_workspace_imports(settings)
         status: int = command.run(options, Services(settings))
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # As after `| head`. Python would meet the closed pipe again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except HandymanError as error:
         print(f"handyman: {error}", file=sys.stderr)
         return 2

@@ -9,6 +9,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from handyman import __version__
+from handyman.connect.endpoint import check_endpoint
 from handyman.errors import ConfigError, explain
 from handyman.registry.registry import Registry
 from handyman.sandbox.runner import Sandbox
@@ -19,8 +20,7 @@ from handyman.transport.packets import JoiningProtocol
 
 
 def serve_http(services: Services, certfile: Path | None, keyfile: Path | None) -> None:
-    if keyfile and not certfile:
-        raise ConfigError("--ssl-keyfile needs --ssl-certfile.")
+    check_endpoint(services.settings.host, certfile, keyfile)
     gateway = Gateway(services, OnFirstUse(_routes))
     config = uvicorn.Config(
         gateway.app,

@@ -58,3 +58,10 @@ def test_call_reads_its_arguments_as_windows_saves_them(site, encoding):
     process, _ = site.spawn([*HANDYMAN, "call", "write_file", "-"], None, {})
     process.communicate('{"path": "a",\r\n "content": "é"}\r\n'.encode(encoding))
     assert site.read("a") == "é".encode()
+
+
+@pytest.mark.parametrize("command", ["tools", "devins list", "call today", "export", "connect curl"])
+def test_a_reader_that_has_gone_causes_no_traceback(site, command):
+    process, log = site.spawn([*HANDYMAN, *command.split()], None, {})
+    process.stdout.close()
+    assert (process.wait(), log.read_text()) == (1, "")
