@@ -1,6 +1,7 @@
 """Parsers for the values of settings. Each raises ValueError with what it expected."""
 
 import math
+import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -69,7 +70,11 @@ def words(text: str) -> tuple[str, ...]:
 
 def path(text: str) -> Path:
     try:
+        if b"\0" in os.fsencode(text):
+            raise ValueError("a path without a NUL character")
         return Path(text).expanduser()
+    except UnicodeError:
+        raise ValueError("a path that this locale can spell; set LANG=C.UTF-8") from None
     except RuntimeError:
         raise ValueError("a path; that user has no home folder") from None
 

@@ -13,6 +13,5 @@ def page(text: str, start: int, max_chars: int, parameter: str = "start") -> str
     if len(text) - start <= max_chars:
         return text[start:]
     end = part_end(text, start, max(max_chars - FOOTER_CHARS, 1))
-    return (
-        f"{text[start:end]}\n[Partial: {len(text) - end} more characters. Continue with {parameter}={end}.]"
-    )
+    footer = f"[Partial: {len(text) - end} more characters. Continue with {parameter}={end}.]"
+    return f"{text[start:end]}\n{footer}"

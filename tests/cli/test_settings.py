@@ -64,6 +64,13 @@ def test_a_bad_value_stops_start_up_with_one_line_that_names_it(site, name, valu
     assert "zq81" not in done.stderr
 
 
+@pytest.mark.parametrize(("folder", "cause"), [("café", "LANG=C.UTF-8"), ("a\0", "NUL")])
+def test_so_does_a_path_that_the_system_cannot_take(site, env_file, folder, cause):
+    env_file.write_text(f"MCP_CACHE_DIR={folder}\n", "utf-8")
+    done = site.cli("tools", LC_ALL="C", PYTHONUTF8=0)
+    assert (done.returncode, "MCP_CACHE_DIR" in done.stderr, cause in done.stderr) == (2, True, True)
+
+
 def test_a_mistyped_name_gets_a_warning(site):
     done = site.cli("tools", MCP_READONLY="on", MCP_OF_ANOTHER_PROGRAM="1")
     assert done.stderr == "WARNING: MCP_READONLY is not a setting. Did you mean 'MCP_READ_ONLY'?\n"
