@@ -20,6 +20,8 @@ _NOT_TEXT = re.compile(
     r"GIT binary patch|Binary files .* differ|(?:rename|copy) from |\*\*\* (?:Delete File|Move to):"
 )
 _GENERATED = re.compile(r"index [0-9a-f]+\.\.|\+\+\+ .*\t[0-9]{4}-")
+_SEARCH_BLOCK = re.compile(r"^<{5,9} ?SEARCH\s*$", re.MULTILINE)
+_PLAIN_DIFF = re.compile(r"^[0-9,]{1,25}[acd][0-9,]{1,25}\r?\n[<>]", re.MULTILINE)
 _NOTHING = "/dev/null"
 _FORMAT = "Start each line with a space (unchanged), - (old) or + (new)."
 
@@ -45,7 +47,7 @@ class Hunk:
     growth: int | None = None
     """By how many lines the header says that the file grows."""
     heading: str = ""
-    """What follows the header's second `@@`: the start of a line above the hunk, such as its function's."""
+    """What the header has besides numbers: the start of a line above the hunk, such as its function's."""
 
     def side(self, sign: str) -> list[Line]:
         """The lines of the old (`-`) or the new (`+`) file."""
@@ -76,6 +78,8 @@ class Patch:
 
 def parse(text: str) -> Patch:
     rows = _unwrapped(_rows(text))
+    if not any(row.startswith("@@") for row in rows):
+        _refuse_other_formats(text)
     # In a real diff of a CRLF file, the CRs are content, and a line without one has none.
     spelled = any(row.endswith("\r") for row in rows)
     patch, names, at = Patch(), set(), _first_row(rows)
@@ -97,9 +101,18 @@ def parse(text: str) -> Patch:
     if len(names) > 1:
         several = shorten(", ".join(sorted(names)), 200)
         raise ToolError(f"The patch changes several files ({several}). Send one patch for each.")
+    if not patch.hunks and re.search(r"\\n[-+]", text):
+        raise ToolError("The patch holds a literal \\n between its lines: send real line breaks.")
     if not patch.hunks:
         raise ToolError(f"The patch has no changed lines. {_FORMAT}")
     return patch
+
+
+def _refuse_other_formats(text: str) -> None:
+    if _SEARCH_BLOCK.search(text):
+        raise ToolError("This is a SEARCH/REPLACE block, not a diff: send its two parts to replace_in_file.")
+    if _PLAIN_DIFF.search(text):
+        raise ToolError(f"This diff has < and > lines, but a unified one is needed. {_FORMAT}")
 
 
 def _rows(text: str) -> list[str]:
@@ -125,15 +138,23 @@ def _unwrapped(rows: list[str]) -> list[str]:
     # A list item in the talk starts like a change; a line of a diff is one or the other of these.
     if not any(re.match(r"@@|\+|-[^ -]|-  ", row) for row in talk):
         inside = blocks[::2]
-        if len(inside) == 1 or all(
-            block and _first_row(block) == 0 and _starts_part(block, 0) for block in inside
-        ):
-            return [row for block in inside for row in block]
+        if len(inside) == 1:
+            return inside[0]
+        if all(map(_is_diff, (rows[at] for at in fences[::2]), inside)):
+            return [row for block in inside for row in ("@@", *block)]
     # The fences may be the file's own, so only those that open and close the whole text go.
     filled = [at for at, row in enumerate(rows) if row.strip()]
     start = fences[0] + 1 if fences[0] == filled[0] else 0
     end = fences[-1] if fences[-1] == filled[-1] else len(rows)
     return rows[start:end]
+
+
+def _is_diff(fence: str, block: list[str]) -> bool:
+    """Lines with a - alone may be an example's list."""
+    if block and _starts_part(block, 0):
+        return True
+    marks = ("+", "-") if fence.rstrip().endswith(("diff", "patch")) else ("+",)
+    return any(row.startswith(marks) for row in block)
 
 
 def _first_row(rows: list[str]) -> int:
@@ -170,7 +191,7 @@ def _hunk(rows: list[str], at: int, spelled: bool) -> tuple[Hunk, int]:
     """The hunk that starts at row `at`, with or without a header, and the row after it."""
     header = _NUMBERED.match(rows[at])
     first = at + rows[at].startswith("@@")
-    heading = "".join(rows[at].split("@@", 2)[2:]).strip() if header else ""
+    heading = _heading(rows[at]) if first > at else ""
     starts = growth = None
     if header:
         old, old_count, new, new_count = map(int, header.groups("1"))
@@ -185,6 +206,12 @@ def _hunk(rows: list[str], at: int, spelled: bool) -> tuple[Hunk, int]:
     while first < end and not rows[first] and not starts:
         first += 1
     return Hunk(_lines(rows[first:end], spelled), starts, False, growth, heading), following
+
+
+def _heading(header: str) -> str:
+    """Of `@@ -1 +1 @@ def f():`, `@@ def f():` or `@@ def f(): @@`."""
+    inside, _, after = header[2:].partition("@@")
+    return after.strip() or ("" if inside.strip().startswith(("-", ".")) else inside.strip())
 
 
 def _next_part(rows: list[str], at: int) -> int:

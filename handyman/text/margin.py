@@ -2,11 +2,13 @@
 
 `b()` matches exactly in `    b()`, though the model may have meant the whole line and left its margin
 out. Then the further lines of its new text lack that margin too. They get it only where the quotation
-proves the slip, and no string spans lines. Where they seem to lack it without proof, the edit is refused.
+or the code around it proves the slip, and no string spans lines. Where they seem to lack it without proof,
+the edit is refused.
 """
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from handyman.errors import ToolError
@@ -18,15 +20,19 @@ from handyman.text.wording import count
 _SCANNED_CHARS = 200_000
 _LONGEST_MARGIN = 200
 _NEARBY_CHARS = 2000
-_CLOSER = re.compile(r"\s*(?:[)\]}]|</|(?:end|fi|done)\b)")
+_WIDEST_STEP = 4
+_CLOSER = re.compile(r"\s*(?:[)\]}]|</|(?:end|fi|done)\b(?! ?[=:]))")
 _BRANCH = re.compile(r"\s*(?:else|elif|except|finally|case|default)\b")
 _DEFINITION = re.compile(r"\s*(?:(?:def|class|async def|if __name__)\b|[@#]|[\w.-]+:\s*$)")
 _LAST_STATEMENT = re.compile(r"\s*(?:return|raise|pass)\b")
+_CONTROL = re.compile(r"(?:if|for|while|with|try)\b")
+# A definition may be meant for any outer level, and a directive for the left edge.
+_OWN_LEVEL = re.compile(r"\s*(?:(?:def|class|async def|if __name__)\b|#\w)")
 
 _REMOVED = "The line's indentation was removed with it."
 _NOT_DOUBLED = "new_text brought the line's indentation, which was not doubled."
 _OUTDENTED = "new_text went in as given: some lines are indented less."
-_REINDENTED = "old_text had only a part of the line's indentation, so new_text was re-indented."
+_REINDENTED = "old_text lacked the line's full indentation, so new_text was re-indented."
 
 
 class Fitted(NamedTuple):
@@ -90,11 +96,18 @@ def _one_into_several(text: str, at: int, margin: str, quoted: str, new: str, *,
         return Fitted(at - len(margin), new, _NOT_DOUBLED)
 
     end = at + len(quoted)
-    below = _first_filled(text[end : end + _NEARBY_CHARS].split("\n")[1:])
+    rest, *following = text[end : end + _NEARBY_CHARS].split("\n")
+    below = _first_filled(following)
     if not second or not _lacks_margin(code, width(actual), quoted, below):
         return Fitted(at, new, _OUTDENTED if _any_shallower(lines[1:], width(actual)) else "")
-    # The proof of the slip is a quotation with a margin that is not the file's.
-    if not _has_margin(quoted) or in_strings or not alone or _is_in_string(text, at):
+    # The plainest proof of the slip is a quotation with a margin that is not the file's.
+    proven = _has_margin(quoted) or (
+        not rest.strip()
+        and _is_in_block(text, at, width(actual))
+        and _is_self_contained(lines, quoted)
+        and _must_move(lines, margin, quoted, below)
+    )
+    if not proven or in_strings or not alone or _is_in_string(text, at):
         raise _unclear(text, at, indentation(actual))
     unit = indent_unit(text[max(0, at - _NEARBY_CHARS) : at + _NEARBY_CHARS].split("\n"))
     return Fitted(at - len(margin), "\n".join(reindent([quoted], [actual], lines, unit)), _REINDENTED)
@@ -124,6 +137,48 @@ def _lacks_margin(lines: Sequence[str], depth: int, quoted: str, below: str) -> 
     )
 
 
+def _is_in_block(text: str, at: int, depth: int) -> bool:
+    """Whether it is indented as code is. In prose, an outline or a table, any line may start at the edge."""
+    above = reversed(text[max(0, at - _SCANNED_CHARS) : at].split("\n"))
+    return _opens(_first_filled(line for line in above if width(line) < depth))
+
+
+def _is_self_contained(lines: Sequence[str], quoted: str) -> bool:
+    """Whether they are well indented from the left edge, and close no block but their own."""
+    for line, following in pairwise(filter(str.strip, lines)):
+        step = width(following) - width(line)
+        if step > _WIDEST_STEP * _opens(line) or (opens_block(line) and step <= 0) or line.endswith("\\"):
+            return False
+        if step >= 0 and (_CLOSER.match(following) or _BRANCH.match(following)):
+            return False
+        if _OWN_LEVEL.match(following) and following != quoted:
+            return False
+    return not width(lines[0])
+
+
+def _must_move(lines: Sequence[str], margin: str, quoted: str, below: str) -> bool:
+    """Whether `lines` make sense only with `margin` before each."""
+    depth, second, last = width(margin), _first_filled(lines[1:]), _first_filled(reversed(lines))
+    # The second may be where it belongs already. Among spaces, a tab's width is not known.
+    if width(second) > depth or ("\t" not in margin and any(line.startswith("\t") for line in lines)):
+        return False
+    # The file's block goes on after them. Only a comment, or the head of another block, could interrupt it.
+    goes_on = width(below) >= depth and width(below) > width(last)
+    if goes_on or (_CLOSER.match(below) and not width(last)):
+        is_head = opens_block(last) or (_opens(last) and "</" not in last)
+        if not is_head and not last.startswith(("#", "//", "/*")):
+            return True
+    # After a blank line, something new may start further out.
+    if any(not line.strip() and following[:1].strip() for line, following in pairwise(lines)):
+        return False
+    # The quoted line would leave its block, or a body would be no deeper than its head.
+    return last == quoted or bool(_CONTROL.match(lines[0]) and width(second))
+
+
+def _opens(line: str) -> bool:
+    return opens_block(line) or line.rstrip().endswith(">")
+
+
 def _follows(line: str, following: str) -> bool:
     return width(following) > width(line) if opens_block(line) else width(following) == width(line)
 
@@ -144,8 +199,7 @@ def _is_aligned(line: str, following: str) -> bool:
 
 def _leaves_block(above: Sequence[str], line: str) -> bool:
     """Whether it is a `}` or an `else` of the file's own block, and not of one that the new lines open."""
-    opened = any(opens_block(previous) or previous.rstrip().endswith(">") for previous in above)
-    return not opened and bool(_CLOSER.match(line) or _BRANCH.match(line))
+    return not any(map(_opens, above)) and bool(_CLOSER.match(line) or _BRANCH.match(line))
 
 
 def _starts_anew(above: Sequence[str], line: str, below: str) -> bool:

@@ -1,15 +1,21 @@
-"""What comes along when a model copies text: line numbers, and code fences."""
+"""What comes along when a model copies text: line numbers, code fences, and dots for what it skips."""
 
 import re
 
 # Our own `12|`, then what `cat -n`, grep and other servers print.
 _NUMBER = re.compile(r" {0,8}([0-9]{1,9})( ?\||\t|:|→)")
 _FENCE = re.compile(r"(?:`{3,}|~{3,}) ?[\w+#.-]*\s*")
+_ELLIPSIS = re.compile(r"(?:#|//)? ?(?:\.\.\.|…)(?: [a-z ]{1,40}(?:\.\.\.|…))?")
 _FOOTER = re.compile(r"\[Lines [0-9]+-[0-9]+ of [0-9]+\..*\]")
 
 
 def is_fence(line: str) -> bool:
     return _FENCE.fullmatch(line) is not None
+
+
+def is_ellipsis(line: str) -> bool:
+    """Such as `...` or `// ... existing code ...`."""
+    return _ELLIPSIS.fullmatch(line.strip()) is not None
 
 
 def without_fence(text: str) -> str:

@@ -1,14 +1,25 @@
-"""Finds the lines that a model probably meant, for a refusal to show."""
+"""Finds the lines that a model probably meant, and how it misquoted them, for a refusal to show."""
 
+import re
 from collections.abc import Sequence
 
 from handyman.text.clip import fitting
 from handyman.text.lines import numbered
+from handyman.text.pasted import is_ellipsis
 from handyman.text.wording import shorten
 
 _COMPARED_CHARS = 200
 # The comparison holds the interpreter's lock, so a large file is compared in slices.
 _SLICE = 20_000
+_DIAGNOSED_CHARS = 1_000_000
+# What is left out of both texts, besides blanks; and what it means if they agree then.
+_DIFFERENCES = (
+    ("", "differs in blank lines, line breaks or spaces: copy them from the file"),
+    (r"\\[nrt]", "holds a literal \\n or \\t: send real line breaks and tabs"),
+    (r"\\[nrt]?", "differs in backslashes: send the text as it is, not escaped"),
+    ("[\"'`‘’“”]", "has other quotes than the file: copy them as they are"),
+    ("[;,]", "differs in a semicolon or comma: copy them from the file"),
+)
 
 
 def nearest_lines(lines: Sequence[str], wanted: Sequence[str]) -> str:
@@ -34,6 +45,20 @@ def nearest_lines(lines: Sequence[str], wanted: Sequence[str]) -> str:
     return " The nearest lines are:\n" + "\n".join(
         fitting((numbered(n, shorten(t, 300)) for n, t in window), 2000)
     )
+
+
+def difference(lines: Sequence[str], quoted: str, subject: str) -> str:
+    """A sentence on why `quoted` is not in the lines, or nothing when that cannot be told."""
+    if sum(map(len, lines)) + len(quoted) > _DIAGNOSED_CHARS:
+        return ""
+    texts = ["".join(text.split()) for text in ("".join(lines), quoted)]
+    for ignored, cause in _DIFFERENCES:
+        whole, part = (re.sub(ignored, "", text) if ignored else text for text in texts)
+        if part and part in whole:
+            return f" {subject} {cause}."
+    if any(map(is_ellipsis, quoted.split("\n"))):
+        return f" {subject} may leave lines out with `...`: give every line."
+    return ""
 
 
 def _comparable(lines: Sequence[str]) -> list[str]:

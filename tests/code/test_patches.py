@@ -51,6 +51,8 @@ PATCHES = {
     "an access label": (b"A {\n  b;\n}\n", "   b;\n+ private:\n", b"A {\n  b;\n private:\n}\n"),
     "one more bracket": (b"a\n)\n", " a\n+)\n", b"a\n)\n)\n"),
     "only new lines, under their heading": (b"a:\nb\n", "@@ -1,0 +2 @@ a:\n+c\n", b"a:\nc\nb\n"),
+    "dots that are code": (b"a\n...\nb\nb\n", " a\n ...\n-b\n+c\n", b"a\n...\nc\nb\n"),
+    "a heading is a whole name": (b"ab:\n  x\na:\n  x\n", "@@ a @@\n-  x\n+  y\n", b"ab:\n  x\na:\n  y\n"),
     "into an empty file": (b"", "+a\n", b"a\n"),
 }
 
@@ -93,6 +95,15 @@ def test_a_refused_patch_names_its_cause_and_changes_nothing(site, server):
         "diff --git a/f b/g\nrename from f\nrename to g\n@@\n-def a():\n": "rename from",
         "def c():\n    pass\n": "no changed lines",
         "": "no changed lines",
+        "@@ def\n-    go()\n": "lines 3, 7",
+        "@@ -3 +3 @@ def b():\n-  go()\n+  stop()\n": "lines 3, 7",
+        "-def a():\n...\n-def b():\n": "leave lines out",
+        " def b():\n...\n-def a():\n": "does not match",
+        " def b():\n...\n+    stop()\n": "does not match",
+        " def a():\n+    def c():\n         ...\n def b():\n": "does not match",
+        "     go()\n+    stop()\n def b():\n": "blank lines",
+        "-    go()\n-def b():\n": "blank lines",
+        "```diff\n-def a():\n+def c():\n```\nLike:\n```yaml\n- go()\n```": "does not match",
     }.items():
         assert cause in server.fails("apply_file_patch", path="f", patch=patch)
     assert "not found" in server.fails("apply_file_patch", path="g", patch="-a\n+b\n")
@@ -179,6 +190,8 @@ ROWS = [
     "",
     "\r",
     "diff --git",
+    "...",
+    "@@ c {",
 ]
 ROWS += [sign + text for sign in ("", " ", "+", "-") for text in ("", "a", " b", "c {", "1|a")]
 

@@ -30,7 +30,18 @@ def test_an_exact_match_takes_strings_and_heredocs_literally_and_says_so(site, s
 @pytest.mark.parametrize(
     ("before", "old", "new", "cause"),
     [
-        (PYTHON, "x = 1", "x = 1\ny = 2", "indented by 4 spaces"),
+        (PYTHON, "return x", "y = 2\nprint(y)", "indented by 4 spaces"),
+        (PYTHON, "return x", "y = 2\n\nreturn x", "unclear"),
+        (PYTHON, "x = 1", "x = 1\ndef g():", "unclear"),
+        (PYTHON, "x = 1", "x = 1\nif y:\n    z = 2", "unclear"),
+        (PYTHON, "x = 1", "x = 1\n# y = 2", "unclear"),
+        (PYTHON, "x = 1", "x = 1 + \\\n2", "unclear"),
+        (SHELL, "echo hi", "echo hi\necho a\n}\ng() {\n    echo b\n}", "unclear"),
+        ("f() {\n  a;\n  b;\n}\n", "a;", "a;\n#endif\nc;", "unclear"),
+        ("Fruit\n  apple\n  pear\n", "apple", "apple\nGreen fruit", "unclear"),
+        ('x = """a:\n  b\n  c\n"""\n', "b", "b\nd", "unclear"),
+        ("f {\n  b\n    .c\n}\n", "b", "if (a) {\n    d\n  }\n  b", "unclear"),
+        ("f {\n      b\n\t  c\n}\n", "b", "if a; then\n\tb", "unclear"),
         ("f:\n  go(a,\n  z", "go(a,", "go(a,\n   b)", "indented by 2 spaces"),
         (PYTHON, "  x = 1", '  x = """a\n  b"""\n  y = 2', "unclear"),
         ('x = """\n    a\n    c\n"""\n', "  a", "  a\n  b", "unclear"),
@@ -112,6 +123,17 @@ def test_lines_can_still_be_indented_or_joined_on_purpose(site, server, before, 
 def test_a_patch_is_held_to_the_same_rules(site, server, before, patch):
     site.write("f", before)
     assert "othing was changed" in server.fails("apply_file_patch", path="f", patch=patch)
+    assert site.read("f").decode() == before
+
+
+@pytest.mark.parametrize(
+    ("before", "old", "cause"),
+    [("a\na\na\n", " a\n a", "overlap"), ("a\n" * 21, "a ", "needs exact matches")],
+    ids=["overlapping", "too many"],
+)
+def test_not_all_near_matches_can_be_replaced_at_once(site, server, before, old, cause):
+    site.write("f", before)
+    assert cause in server.fails("replace_in_file", path="f", old_text=old, new_text="b", replace_all=True)
     assert site.read("f").decode() == before
 
 
