@@ -1,6 +1,9 @@
 from collections import Counter
 
+import pytest
+
 from tests.code.corpus import cases
+from tests.code.written import HELD_OUT, TUNED
 
 
 def test_near_misses_land_right_or_are_refused_and_none_lands_wrong(site, server):
@@ -22,3 +25,21 @@ def test_near_misses_land_right_or_are_refused_and_none_lands_wrong(site, server
     assert outcomes.total() >= 200
     assert outcomes["refused as it should be"] >= 40
     assert outcomes["right"] >= 0.95 * (outcomes["right"] + outcomes["missed"])
+
+
+@pytest.mark.parametrize(
+    ("title", "written"), [("tuned", TUNED), ("held out", HELD_OUT)], ids=["tuned", "held out"]
+)
+def test_each_written_near_miss_lands_as_meant_or_is_refused_with_its_cause(site, server, title, written):
+    """`pytest -s` shows the figures."""
+    overall, layout = Counter(), Counter()
+    for case in written:
+        site.write("f", case.before)
+        answer = server.call(case.tool, path="f", **case.arguments)
+        assert answer.is_error == bool(case.refusal), (case.name, answer.text)
+        assert case.refusal in answer.text, case.name
+        assert site.read("f").decode() == (case.before if case.refusal else case.after), case.name
+        outcome = "right" if not answer.is_error else "missed" if case.meant else "refused as it should be"
+        overall[outcome] += 1
+        layout[outcome] += not case.other_slip
+    print(f"\n{title}: {dict(overall)}; slips of layout alone: {dict(layout)}")
