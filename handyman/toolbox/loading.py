@@ -1,10 +1,12 @@
 """A folder with `tools.json` and `tools/`, loaded by path and reloaded when its files change."""
 
+import asyncio
 import inspect
 import logging
 import os
 import sys
 import threading
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,6 +75,7 @@ class Toolbox:
         self._stamp = _stamp(self._manifest_path)
         self.manifest = read_manifest(self._trusted(self._manifest_path))
         self._modules: dict[str, _Module] = {}
+        self._arrivals: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._locks: dict[str, threading.Lock] = {}
 
     def refresh(self) -> bool:
@@ -85,7 +88,9 @@ class Toolbox:
 
     async def handler(self, tool: Tool) -> Handler:
         name = tool.entry["module"]
-        module = self._current(name) or await in_thread(self._load, name)
+        # In order of arrival, or later calls would overtake the one that waits for the module to load.
+        async with self._arrivals[name]:
+            module = self._current(name) or await in_thread(self._load, name)
         if tool.name not in module.handlers:
             function = getattr(module.namespace, tool.name.replace("-", "_").replace(".", "_"), None)
             if not callable(function):
