@@ -1,6 +1,5 @@
 """Reading an `--mcp-config` file, as other clients write it."""
 
-import json
 import logging
 import os
 import re
@@ -10,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from handyman import limits
-from handyman.errors import ConfigError
+from handyman.errors import ConfigError, ToolError
 from handyman.settings import values
 from handyman.settings.envfile import read_config_text
 from handyman.text.encoding import has_surrogate
-from handyman.text.jsonfile import STRICT
+from handyman.text.jsonfile import STRICT, parse
 
 log = logging.getLogger(__name__)
 
@@ -36,24 +35,21 @@ class Server:
 def read_servers(path: Path) -> list[Server]:
     servers: dict[str, Server] = {}
     try:
-        for key, entry in _entries(read_config_text(path)).items():
+        for key, entry in _entries(parse(path, read_config_text(path), STRICT)).items():
             try:
                 server = _server(key, entry, path.absolute().parent)
             except ValueError as error:
                 raise ValueError(f"server '{key}': {error}") from None
             if server and servers.setdefault(server.name, server) is not server:
                 raise ValueError(f"two servers would both be called '{server.name}'; rename '{key}'")
-    except json.JSONDecodeError as error:
-        raise ConfigError(
-            f"{path} must be plain JSON, without comments or trailing commas: {error}."
-        ) from None
-    except (ValueError, RecursionError) as error:
+    except ToolError as error:
+        raise ConfigError(str(error)) from None
+    except ValueError as error:
         raise ConfigError(f"{path}: {error}.") from None
     return list(servers.values())
 
 
-def _entries(text: str) -> dict[str, Any]:
-    document = STRICT.decode(text)
+def _entries(document: object) -> dict[str, Any]:
     # "servers" is VS Code's word.
     entries = document.get("mcpServers", document.get("servers")) if isinstance(document, dict) else None
     if not isinstance(entries, dict):

@@ -1,12 +1,8 @@
 import json
-import sys
 
 import pytest
 
 from tests.client.servers import configured, listed, scripted
-
-# Since 3.13, Python points at the comma itself, and not at what follows it.
-TRAILING_COMMA = "line 2" if sys.version_info >= (3, 13) else "line 3"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -31,7 +27,7 @@ def test_a_file_from_another_client_is_read(site, encoding):
 @pytest.mark.parametrize(
     ("text", "problem"),
     [
-        ('{"mcpServers": {\n"a": {},\n}}', TRAILING_COMMA),
+        ('{"mcpServers": {\n"a": {},\n}}', "line 2: a trailing comma"),
         ("[]", 'expected {"mcpServers"'),
         ('{"mcpServers": {"a": {"command": "x"}, "a": {"command": "y"}}}', '"a" is given twice'),
         ('{"mcpServers": {"a b": {"command": "x"}, "a__b": {"command": "y"}}}', "both be called 'a_b'"),
