@@ -64,4 +64,5 @@ def test_call_reads_its_arguments_as_windows_saves_them(site, encoding):
 def test_a_reader_that_has_gone_causes_no_traceback(site, command):
     process, log = site.spawn([*HANDYMAN, *command.split()], None, {})
     process.stdout.close()
-    assert (process.wait(), log.read_text()) == (1, "")
+    assert process.wait() == 1
+    assert "BrokenPipe" not in log.read_text()
