@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import httpx
-from socksio import SOCKSError
 
 from handyman.cloudflare.breaker import FAULTS, Breaker
 from handyman.cloudflare.errors import WorkerError
@@ -23,12 +22,11 @@ from handyman.settings.schema import Settings
 from handyman.settings.values import without_password
 from handyman.text.wording import shorten
 from handyman.threads import in_thread
-from handyman.web.transports import Transports
+from handyman.web.transports import UNREACHED, Transports
 
 _BACKOFF = (0, 0.2, 0.6)
 """The seconds to wait before each try."""
 _GATEWAY = (502, 503, 504)
-_UNSENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError, SOCKSError)
 _UNSURE = (
     " The command may have run, or be running still, so it was not repeated. Check before you repeat it."
 )
@@ -92,7 +90,7 @@ class Connection:
             await asyncio.sleep(wait)
             try:
                 reply = await self._exchange(settings, request)
-            except _UNSENT as error:
+            except UNREACHED as error:
                 breaker.note_fault()
                 advice = "Start it, or check cf_computer_base_url."
                 problem = WorkerError(

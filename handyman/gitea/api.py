@@ -11,13 +11,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
-from socksio import SOCKSError
 
 from handyman.errors import ToolError
 from handyman.services import Services
 from handyman.text.wording import shorten
 from handyman.threads import in_thread
-from handyman.web.transports import Transports
+from handyman.web.transports import UNREACHED, Transports
 
 Record = dict[str, Any]
 
@@ -108,7 +107,7 @@ class Gitea:
         try:
             async with asyncio.timeout(_SECONDS):
                 response = await client.request(method, url, **options)
-        except (httpx.ConnectError, httpx.ProxyError, httpx.InvalidURL, SOCKSError) as error:
+        except (*UNREACHED, httpx.InvalidURL) as error:
             raise ToolError(
                 f"Cannot reach Gitea at {self._url} ({error}). Start it, or correct GITEA_URL."
             ) from None

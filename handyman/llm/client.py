@@ -19,7 +19,7 @@ from handyman.settings.schema import Settings
 from handyman.text.clip import compact_json
 from handyman.text.encoding import printable
 from handyman.text.wording import shorten, size
-from handyman.web.transports import Transports
+from handyman.web.transports import UNREACHED, Transports
 
 _APIS: dict[str, Api] = {"ollama": ollama, "openai": openai}
 # A token arrives in a few hundred bytes of framing, so this ends only a reply that would never end.
@@ -108,7 +108,7 @@ class ModelClient:
                     said = (await self._body(response)).decode("utf-8", "replace")
                     raise api.refusal(response.status_code, said, model, self._server)
                 yield response
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
+        except (*UNREACHED, httpx.InvalidURL) as error:
             cause = str(error) or "no answer"
             raise ModelError(f"{self._server} cannot be reached ({cause}). {api.START_ADVICE}") from None
         except httpx.TimeoutException:

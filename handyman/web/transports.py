@@ -6,6 +6,7 @@ from functools import cached_property
 
 import certifi
 import httpx
+from socksio import SOCKSError
 
 from handyman.errors import ToolError, explain
 from handyman.web.proxies import proxy_for
@@ -16,6 +17,10 @@ _POOL = httpx.Limits(max_connections=100, max_keepalive_connections=20)
 
 def endpoint(url: httpx.URL) -> tuple[str, int]:
     return url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80)
+
+
+UNREACHED = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError, SOCKSError)
+"""The request was not sent. httpx lets the last of these through as it is."""
 
 
 class Transports:

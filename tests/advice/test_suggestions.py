@@ -3,6 +3,8 @@
 import json
 import re
 import socket
+import socketserver
+import threading
 
 import pytest
 
@@ -159,3 +161,17 @@ def test_a_model_that_is_missing_or_unreachable_gives_no_tool_and_the_reason(sit
         closed.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{closed.getsockname()[1]}"
         assert f"{url} cannot be reached" in reason_for_none(site.stdio(OLLAMA_URL=url))
+
+
+def test_a_socks_proxy_that_is_none_gives_no_tool_and_the_reason(site):
+    class Proxy(socketserver.BaseRequestHandler):
+        def handle(self):
+            self.request.recv(100)
+            self.request.sendall(b"no")
+
+    with socketserver.TCPServer(("127.0.0.1", 0), Proxy) as proxy:
+        port = proxy.server_address[1]
+        threading.Thread(target=proxy.handle_request, daemon=True).start()
+        # Loopback gets no proxy. This address is the test's own server too.
+        server = site.stdio(OLLAMA_URL=f"http://0.0.0.0:{port}", ALL_PROXY=f"socks5://127.0.0.1:{port}")
+        assert "cannot be reached" in reason_for_none(server)
