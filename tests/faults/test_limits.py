@@ -137,8 +137,8 @@ def test_json_that_is_nested_64_deep(site, capped, transport):
 @pytest.mark.parametrize(
     ("codec", "first", "unit", "cap"),
     [
-        pytest.param("utf-8", "", "x\n", 400, id="short lines"),
-        pytest.param("utf-8", "", "x", 400, id="one line"),
+        pytest.param("utf-8", "", "x\n", 336, id="short lines"),
+        pytest.param("utf-8", "", "x", 336, id="one line"),
         slow("utf-8", "", "x\r\n", 448, name="CRLF"),
         slow("utf-8", "", "日本語\n", 352, name="Japanese"),
         slow("utf-16-le", "\ufeff", "x\r\n", 352, name="UTF-16"),
