@@ -7,7 +7,7 @@ New lines end as their neighbours do. What could mean two places is refused.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, islice
 
 from handyman import limits
 from handyman.errors import ToolError
@@ -56,7 +56,7 @@ def replace(text: str, old: str, new: str, *, every: bool = False) -> Replaced:
         old, new = to_lf(old), to_lf(new)
     plain = to_lf(text)
     exact = old in plain
-    spans = _exact_spans(plain, old, new, every) if exact else _near_spans(plain, old, to_lf(new), every)
+    spans = _exact_spans(plain, old, new, every) if exact else [_near_span(plain, old, to_lf(new))]
     result = splice(text, spans)
     if result == text and not exact and old != new:
         raise ToolError(
@@ -159,30 +159,27 @@ def _advance(text: str, position: int, distance: int) -> int:
 
 def _chosen(text: str, old: str, new: str, every: bool) -> list[int]:
     if every:
-        _check_size(text.count(old), len(text), len(new) - len(old))
+        matches = text.count(old)
+        if matches > limits.REPLACEMENTS or len(text) + matches * (len(new) - len(old)) > limits.EDIT_BYTES:
+            raise ToolError(
+                f"{matches} replacements are too much: the limits are {limits.REPLACEMENTS} of them, "
+                f"and {size(limits.EDIT_BYTES)} for the result."
+            )
         return list(occurrences(text, old, len(old)))
     starts = list(islice(occurrences(text, old, 1), LISTED + 1))
     if len(starts) > 1:
-        raise _ambiguous([text.count("\n", 0, at) for at in starts])
+        raise _ambiguous([text.count("\n", 0, at) for at in starts], ", or set replace_all=true")
     return starts
 
 
-def _check_size(matches: int, length: int, growth: int) -> None:
-    if matches > limits.REPLACEMENTS or length + matches * growth > limits.EDIT_BYTES:
-        raise ToolError(
-            f"{matches} replacements are too much: the limits are {limits.REPLACEMENTS} of them, "
-            f"and {size(limits.EDIT_BYTES)} for the result."
-        )
-
-
-def _ambiguous(indexes: Sequence[int], otherwise: str = ", or set replace_all=true") -> ToolError:
+def _ambiguous(indexes: Sequence[int], otherwise: str = "") -> ToolError:
     return ToolError(
         f"old_text matches {listed(indexes)}, so nothing was changed. "
         f"Add nearby lines to make it unique{otherwise}."
     )
 
 
-def _exact_spans(plain: str, old: str, new: str, every: bool) -> list[Span]:
+def _exact_spans(plain: str, old: str, new: str, every: bool = False) -> list[Span]:
     starts = _chosen(plain, old, new, every)
     return [_exact_span(plain, at, old, new, alone=len(starts) == 1) for at in starts]
 
@@ -200,7 +197,7 @@ def _drops_break_by_mistake(old: str, new: str) -> bool:
     return new.split() != old.rstrip().removesuffix("\\").split()
 
 
-def _near_spans(plain: str, old: str, new: str, every: bool) -> list[Span]:
+def _near_span(plain: str, old: str, new: str) -> Span:
     """For an `old` that is not in the text: as it stands, then without a fence, then without line numbers."""
     if has_too_many_lines(plain):
         raise ToolError(
@@ -208,23 +205,23 @@ def _near_spans(plain: str, old: str, new: str, every: bool) -> list[Span]:
             "it must match exactly."
         )
     runs = Runs(plain.split("\n"))
-    spans, advice = _loose_spans(runs, old, new, every), ""
-    if not spans and without_fence(old) != old:
+    span, advice = _loose_span(runs, old, new), ""
+    if span is None and without_fence(old) != old:
         old, new = without_fence(old), without_fence(new)
-        spans = _loose_spans(runs, old, new, every)
-        if not spans and old.strip() and old in plain:
-            spans = _exact_spans(plain, old, new, every)
-    if not spans and (number := first_number(old)) and not are_keys(old, new):
+        span = _loose_span(runs, old, new)
+        if span is None and old.strip() and old in plain:
+            span = _exact_spans(plain, old, new)[0]
+    if span is None and (number := first_number(old)) and not are_keys(old, new):
         gap = _gap_after_numbers(runs, old)
         named = number - 1 - _blank_lines(old.split("\n"))
         old, new = without_numbers(old, old, gap), without_numbers(new, old, gap)
-        spans = _loose_spans(runs, old, new, every, named)
+        span = _loose_span(runs, old, new, named)
         advice = " If it starts with line numbers, they must be the present ones; or leave them out."
-    if not spans:
+    if span is None:
         advice = advice or difference(runs.lines, old, "old_text")
         nearest = nearest_lines(runs.lines, old.strip("\n").split("\n"))
         raise ToolError("old_text was not found, so nothing was changed." + advice + nearest)
-    return [Span(span.start, min(span.end, len(plain)), span.new) for span in spans]
+    return Span(span.start, min(span.end, len(plain)), span.new)
 
 
 def _gap_after_numbers(runs: Runs, numbered: str) -> str:
@@ -235,15 +232,15 @@ def _gap_after_numbers(runs: Runs, numbered: str) -> str:
     return ""
 
 
-def _loose_spans(runs: Runs, old: str, new: str, every: bool, named: int | None = None) -> list[Span]:
-    """The one run of whole lines, or `every` run, that differs from `old` only in the blanks around lines.
+def _loose_span(runs: Runs, old: str, new: str, named: int | None = None) -> Span | None:
+    """The one run of whole lines that differs from `old` only in the blanks around each line.
 
     Where the model `named` an index, it is the run there or none.
     """
     lines, quoted, replacement = runs.lines, old.split("\n"), new.split("\n")
     above, below = (_blank_lines(side) for side in (quoted, quoted[::-1]))
     if above == len(quoted):
-        return []
+        return None
     quoted = quoted[above : len(quoted) - below]
     # Blank lines around the quotation are a model's padding, if it puts them around the new text too.
     kept_above = min(above, _blank_lines(replacement[:-1]))
@@ -254,28 +251,20 @@ def _loose_spans(runs: Runs, old: str, new: str, every: bool, named: int | None 
         firsts = runs.find(quoted, str.strip)
     else:
         firsts = [named + above] if runs.has_at(named + above, quoted, str.strip) else []
-    if len(firsts) > LISTED:
-        raise _ambiguous(firsts, f"; for over {LISTED}, replace_all needs exact matches")
-    if len(firsts) > 1 and not every:
-        raise _ambiguous(firsts)
-    _check_size(len(firsts), 0, len(new))
-
-    def span_at(first: int) -> Span:
-        last = first + len(quoted)
-        fitted = reindent(quoted, lines[first:last], replacement, indent_unit(lines, first))
-        # The other blank lines go, where the file has them. The first below is only the last line's break.
-        first -= _blank_lines(lines[max(0, first - above + kept_above) : first][::-1])
-        last += _blank_lines(lines[last : min(len(lines) - 1, last + below - max(1, kept_below))])
-        start = sum(map(len, lines[:first])) + first
-        end = start + len("\n".join(lines[first:last]))
-        if not new and (below or named is not None):
-            return Span(start, end + 1, "")
-        return Span(start, end, "\n".join(fitted))
-
-    spans = [span_at(first) for first in firsts]
-    if any(span.end > following.start for span, following in pairwise(spans)):
-        raise _ambiguous(firsts, ", since they overlap")
-    return spans
+    if len(firsts) > 1:
+        raise _ambiguous(firsts, "; replace_all takes only exact matches")
+    if not firsts:
+        return None
+    first, last = firsts[0], firsts[0] + len(quoted)
+    fitted = reindent(quoted, lines[first:last], replacement, indent_unit(lines, first))
+    # The others go, where the file has them. The first below is only the last line's break.
+    first -= _blank_lines(lines[max(0, first - above + kept_above) : first][::-1])
+    last += _blank_lines(lines[last : min(len(lines) - 1, last + below - max(1, kept_below))])
+    start = sum(map(len, lines[:first])) + first
+    end = start + len("\n".join(lines[first:last]))
+    if not new and (below or named is not None):
+        return Span(start, end + 1, "")
+    return Span(start, end, "\n".join(fitted))
 
 
 def _blank_lines(lines: Sequence[str]) -> int:

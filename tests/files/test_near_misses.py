@@ -126,17 +126,6 @@ def test_a_patch_is_held_to_the_same_rules(site, server, before, patch):
     assert site.read("f").decode() == before
 
 
-@pytest.mark.parametrize(
-    ("before", "old", "cause"),
-    [("a\na\na\n", " a\n a", "overlap"), ("a\n" * 21, "a ", "needs exact matches")],
-    ids=["overlapping", "too many"],
-)
-def test_not_all_near_matches_can_be_replaced_at_once(site, server, before, old, cause):
-    site.write("f", before)
-    assert cause in server.fails("replace_in_file", path="f", old_text=old, new_text="b", replace_all=True)
-    assert site.read("f").decode() == before
-
-
 def test_a_new_key_in_a_patch_with_pasted_numbers_keeps_its_number(site, server):
     site.write("f", "a\nb\n")
     server.ok("apply_file_patch", path="f", patch="@@\n 1|a\n+404: gone\n 2|b")
