@@ -11,7 +11,7 @@ from handyman.services import Services
 from handyman.settings import saved
 from handyman.settings.saved import KEYS, ROOT_KEY, URL_OF_SECRET, field_of, is_blank
 from handyman.settings.schema import Settings
-from handyman.settings.state import write_private
+from handyman.settings.state import remove_private, write_private
 from handyman.settings.values import MASK, without_password
 from handyman.text.jsonfile import JsonObject
 from handyman.text.wording import did_you_mean, shorten
@@ -61,7 +61,7 @@ class SavedSettings:
     def reset(self) -> dict[str, Any]:
         with self._changing():
             existed = self._file.exists()
-            self._file.unlink(missing_ok=True)
+            remove_private(self._file)
             return {"deleted": existed} | self._adopt(JsonObject(self._file, ""))
 
     @contextmanager

@@ -129,6 +129,8 @@ async def _stage(session: Session, status: Status) -> dict[str, str]:
 
 
 async def _land(session: Session, index: Index, reason: str, commit: str, parent: str) -> bool:
+    # If this server is killed, the next session tells by it whether the branch has moved.
+    await in_thread((session.folder / "commit").write_text, commit, "ascii")
     if not await in_thread(index.lock, session.folder / "staged"):
         return False
     try:

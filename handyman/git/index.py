@@ -53,6 +53,15 @@ class Index:
                 raise
         return True
 
+    def is_locked_with(self, new: Path) -> bool:
+        """Whether `lock` made the lock, of `new`. It then has that file's time, to the nanosecond."""
+        with self._folder() as folder:
+            try:
+                lock, source = os.stat(_LOCK, dir_fd=folder, follow_symlinks=False), new.stat()
+            except FileNotFoundError:
+                return False
+        return (lock.st_size, lock.st_mtime_ns) == (source.st_size, source.st_mtime_ns)
+
     def replace(self) -> None:
         with self._folder() as folder:
             os.rename(_LOCK, "index", src_dir_fd=folder, dst_dir_fd=folder)

@@ -10,13 +10,14 @@ import asyncio
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 from handyman import limits
 from handyman.errors import ToolError, explain
+from handyman.git.index import Index
+from handyman.git.scratch import scratch_folders
 from handyman.programs import trusted_program
 from handyman.sandbox.bwrap import Mount
 from handyman.sandbox.output import Output
@@ -24,6 +25,7 @@ from handyman.sandbox.runner import Command, Sandbox
 from handyman.services import Progress, Services
 from handyman.settings.state import state_path
 from handyman.threads import in_thread
+from handyman.workspace.atomic import TEMPORARY_GLOB
 from handyman.workspace.gitconfig import UserGit
 from handyman.workspace.paths import CACHE_NAME, ROOT, Workspace
 
@@ -51,15 +53,12 @@ class Git:
     async def session(self, progress: Progress) -> AsyncIterator["Session"]:
         async with self._places:
             try:
-                parent = state_path(self._services.settings, "git")
-                parent.mkdir(exist_ok=True)
-                folder = Path(tempfile.mkdtemp(dir=parent))
-                try:
+                with scratch_folders(state_path(self._services.settings, "git")) as (folder, abandoned):
                     session = await in_thread(Session, self._services, folder, progress)
                     await session.configure()
+                    for other in abandoned:
+                        await _clear_away(session, other)
                     yield session
-                finally:
-                    shutil.rmtree(folder, ignore_errors=True)
             except OSError as error:
                 raise ToolError(
                     f"Git cannot use {error.filename or 'its files'}: {explain(error)}."
@@ -136,7 +135,8 @@ class Session:
         """The last arguments of a git command that is to see only this canonical path."""
         wanted = self.prefix + ("" if path == ROOT else path)
         hidden = [f":(exclude,literal){self.prefix}{folder}" for folder in self._hidden]
-        return ["--", f":(literal){wanted or ROOT}", f":(exclude,glob,icase)**/{CACHE_NAME}/**", *hidden]
+        ours = [f":(exclude,glob,icase)**/{name}" for name in (f"{CACHE_NAME}/**", TEMPORARY_GLOB)]
+        return ["--", f":(literal){wanted or ROOT}", *ours, *hidden]
 
     async def git(self, *arguments: str) -> Output:
         return await self.script('git "$@"', *arguments)
@@ -166,6 +166,18 @@ class Session:
             *(Mount("read", path) for path in self._rules),
             *self._masks,
         ]
+
+
+async def _clear_away(session: Session, abandoned: Path) -> None:
+    """A server that was killed as it landed a commit still holds the index's lock."""
+    index = Index(session.location.git_dir)
+    if index.is_locked_with(abandoned / "staged"):
+        head = await session.script("git rev-parse --quiet --verify HEAD || [ $? = 1 ]")
+        if head.text().strip() == (abandoned / "commit").read_text("ascii"):
+            index.replace()
+        else:
+            index.unlock()
+    shutil.rmtree(abandoned, ignore_errors=True)
 
 
 def fields(output: Output) -> list[str]:

@@ -109,6 +109,9 @@ class Store(Database):
     def _keep_original(self) -> Path:
         copy = self.backup.path.with_name(f"legacy-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}.db")
         try:
+            # What an adoption that was killed has left, under another time's name.
+            for leftover in copy.parent.glob("legacy-*.partial*"):
+                leftover.unlink()
             # A connection that is writing cannot be copied from.
             with open_to_read(self.path) as original:
                 copy_database(original, copy)

@@ -1,8 +1,10 @@
 """The private state folder: what the server trusts, kept where the model cannot reach."""
 
 import os
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from handyman.folder_lock import folder_lock
 from handyman.settings.schema import Settings
 
 
@@ -14,14 +16,26 @@ def state_path(settings: Settings, name: str) -> Path:
 
 def write_private(path: Path, data: bytes, *, replace: bool = True) -> None:
     """Write atomically, for the owner alone. Without `replace`, a file that is there already wins."""
-    temporary = path.with_name(f".{path.name}.{os.urandom(6).hex()}")
-    try:
+    temporary = _temporary(path)
+    with ExitStack() as cleanup:
+        with suppress(OSError):  # Some network file systems cannot lock a folder.
+            cleanup.enter_context(folder_lock(path.parent))
+        temporary.unlink(missing_ok=True)
         with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            cleanup.callback(temporary.unlink, missing_ok=True)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        (os.replace if replace else os.link)(temporary, path)
-    except FileExistsError:
-        pass
-    finally:
-        temporary.unlink(missing_ok=True)
+        with suppress(FileExistsError):
+            (os.replace if replace else os.link)(temporary, path)
+
+
+def remove_private(path: Path) -> None:
+    """With what a killed write has left, which may hold a secret too."""
+    _temporary(path).unlink(missing_ok=True)
+    path.unlink(missing_ok=True)
+
+
+def _temporary(path: Path) -> Path:
+    # The same for each write, so that the next one clears up after a kill.
+    return path.with_name(f".{path.name}.handyman-tmp")

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
+TEMPORARY_GLOB = ".handyman-*.tmp"
+
 
 def describe(status: os.stat_result, descriptor: int | None = None) -> dict[str, Any]:
     """All that a replacement has to carry over, as JSON values."""
@@ -57,7 +59,7 @@ def remove_temporary(folder: int, name: str) -> None:
 
 def _temporary_name(name: str) -> str:
     # The same for each write to this file, so that the next one clears up even after a power cut.
-    return f".handyman-{hashlib.sha256(os.fsencode(name)).hexdigest()[:12]}.tmp"
+    return TEMPORARY_GLOB.replace("*", hashlib.sha256(os.fsencode(name)).hexdigest()[:12])
 
 
 @contextmanager

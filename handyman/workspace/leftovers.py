@@ -5,12 +5,12 @@ notes until it has taken that note away. The kernel drops a dead process's lock.
 exclusively knows that nobody is writing, and that each note is a dead writer's.
 """
 
-import fcntl
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from handyman.folder_lock import folder_lock
 from handyman.services import Services
 from handyman.workspace import atomic
 from handyman.workspace.paths import Workspace
@@ -33,7 +33,7 @@ class Leftovers:
             # The write matters more than its note, above all when it is an undo on a full disk.
             with suppress(OSError):
                 self._notes.mkdir(exist_ok=True)
-                cleanup.enter_context(self._locked(fcntl.LOCK_SH))
+                cleanup.enter_context(folder_lock(self._notes, shared=True))
                 cleanup.callback(_discard, note)
                 note.write_bytes(os.fsencode(paths))
             yield
@@ -42,7 +42,7 @@ class Leftovers:
         """While someone is writing, this is left to a later call."""
         with suppress(OSError):
             if os.listdir(self._notes):
-                with self._locked(fcntl.LOCK_EX | fcntl.LOCK_NB):
+                with folder_lock(self._notes, wait=False):
                     for note in self._notes.iterdir():
                         for target in os.fsdecode(note.read_bytes()).split("\0"):
                             self._clear(target)
@@ -52,15 +52,6 @@ class Leftovers:
         if target := self._whole.relative(absolute):
             with suppress(OSError), self._whole.parent(target) as (folder, name):
                 atomic.remove_temporary(folder, name)
-
-    @contextmanager
-    def _locked(self, mode: int) -> Iterator[None]:
-        descriptor = os.open(self._notes, os.O_RDONLY | os.O_DIRECTORY)
-        try:
-            fcntl.flock(descriptor, mode)
-            yield
-        finally:
-            os.close(descriptor)
 
 
 def _discard(note: Path) -> None:

@@ -179,3 +179,60 @@ def test_databases_that_are_cut_short_as_they_are_made_can_be_used(site, scale):
         server.ok("store_context", key="next", content="kept")
         assert found(server, "kept") == ["next"]
         server.stop()
+
+
+def test_what_a_killed_adoption_has_half_copied_goes(site):
+    database(site).parent.mkdir()
+    with closing(sqlite3.connect(database(site))) as db:
+        db.executescript(LEGACY)
+    kill_in(site, tool_call("query_context"), 1, "os.rename")
+    [leftover] = site.state.glob("*/backups/legacy-*.partial")
+    leftover.rename(leftover.with_name("legacy-20260101-000000.partial"))
+    site.stdio().ok("query_context")
+    assert list(site.state.glob("*/backups/legacy-*.partial*")) == []
+
+
+def test_a_reset_also_removes_the_key_that_a_killed_save_has_left(site):
+    def holders():
+        return [path for path in site.state.rglob("*settings*") if b"k" * 20 in path.read_bytes()]
+
+    kill_in(
+        site, tool_call("update_server_settings", {"settings": {"ollama_api_key": "k" * 20}}), 1, "os.rename"
+    )
+    assert holders()
+    site.stdio().ok("reset_server_settings")
+    assert holders() == []
+
+
+@pytest.mark.parametrize("branch_moved", [True, False])
+def test_the_next_git_tool_settles_a_checkpoint_that_was_killed_with_the_index_locked(site, branch_moved):
+    site.git("init")
+    site.write("a", "x")
+    # This writes the sandbox's own files, so that the only rename left is that of the index.
+    site.stdio().ok("git_status_diff")
+    kill_in(site, tool_call("git_commit_checkpoint", {"message": "first"}), 1, "os.rename")
+    assert (site.ws / ".git/index.lock").exists()
+    if not branch_moved:
+        site.git("update-ref", "-d", "HEAD")
+    site.stdio().ok("git_status_diff")
+    assert site.git("status", "--short") == ("" if branch_moved else "?? a\n")
+    assert [*site.ws.glob(".git/*.lock"), *site.state.glob("*/git/*")] == []
+
+
+def test_the_lock_of_another_git_is_not_taken_for_a_killed_checkpoints(site):
+    site.git("init")
+    site.write("a", "x")
+    site.stdio().ok("git_status_diff")
+    kill_in(site, tool_call("git_commit_checkpoint", {"message": "first"}), 1, "os.rename")
+    lock = site.write(".git/index.lock", site.read(".git/index.lock"))
+    site.stdio().ok("git_status_diff")
+    assert lock.exists()
+
+
+def test_a_checkpoint_leaves_out_what_a_killed_edit_has_left(site):
+    site.git("init")
+    site.write("src/a", "x")
+    kill_in(site, tool_call("write_file", {"path": "src/a", "content": "y"}), 1, "os.rename")
+    assert temporaries(site)
+    site.stdio().ok("git_commit_checkpoint", message="first")
+    assert site.git("ls-files") == "src/a\n"
