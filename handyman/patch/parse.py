@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from handyman.errors import ToolError
 from handyman.text.lines import indentation
 from handyman.text.pasted import is_fence
+from handyman.text.runs import MOST_LINES, has_too_many_lines
 from handyman.text.wording import shorten
 
 _NUMBER = r"([0-9]{1,12})(?:,([0-9]{1,12}))?"
@@ -77,6 +78,8 @@ class Patch:
 
 
 def parse(text: str) -> Patch:
+    if has_too_many_lines(text):
+        raise ToolError(f"A patch of over {MOST_LINES} lines is not applied. Nothing was changed.")
     rows = _unwrapped(_rows(text))
     if not any(row.startswith("@@") for row in rows):
         _refuse_other_formats(text)

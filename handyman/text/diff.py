@@ -3,7 +3,7 @@
 from itertools import groupby
 
 from handyman.text.clip import fitting
-from handyman.text.lines import to_lf
+from handyman.text.lines import to_lf, uses_cr
 from handyman.text.wording import shorten
 
 _DIFF_CHARS = 1200
@@ -14,10 +14,11 @@ _LINE_CHARS = 200
 def short_diff(before: str, after: str) -> str:
     from rapidfuzz.distance import Indel
 
-    before, after = to_lf(before), to_lf(after)
+    if uses_cr(before) or uses_cr(after):
+        before, after = to_lf(before), to_lf(after)
     start = before.rfind("\n", 0, common_prefix(before, after)) + 1
     first = before.count("\n", 0, start) + 1
-    old, new = (text[start:].split("\n", _COMPARED_LINES) for text in (before, after))
+    old, new = (_lines_from(text, start) for text in (before, after))
     # Past the compared lines the two sides are cut at different places, which is no change.
     partial = max(len(old), len(new)) > _COMPARED_LINES
     steps = list(Indel.opcodes(old[:_COMPARED_LINES], new[:_COMPARED_LINES]))
@@ -36,6 +37,14 @@ def short_diff(before: str, after: str) -> str:
             rows += _marked("-", removed, skip) + _marked("+", added, skip)
     shown = fitting(rows, _DIFF_CHARS)
     return "\n".join(shown + ["[The diff goes on.]"] * (len(shown) < len(rows)))
+
+
+def _lines_from(text: str, start: int) -> list[str]:
+    """The compared lines and one more, without a copy of all the rest."""
+    end = start
+    for _ in range(_COMPARED_LINES + 1):
+        end = text.find("\n", end) + 1 or len(text)
+    return text[start:end].replace("\r\n", "\n").split("\n", _COMPARED_LINES)
 
 
 def common_prefix(a: str, b: str) -> int:

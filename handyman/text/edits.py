@@ -57,6 +57,7 @@ def replace(text: str, old: str, new: str, *, every: bool = False) -> Replaced:
     plain = to_lf(text)
     exact = old in plain
     spans = _exact_spans(plain, old, new, every) if exact else [_near_span(plain, old, to_lf(new))]
+    del plain
     result = splice(text, spans)
     if result == text and not exact and old != new:
         raise ToolError(
@@ -108,13 +109,15 @@ def splice(text: str, spans: Sequence[Span]) -> str:
     ending, line_end = "\n", -1
     if 0 < text.count("\r\n") < text.count("\n"):
         spans = [part for span in spans for part in _changed_parts(plain, span)]
-    for span in (_trimmed(plain, span) for span in spans):
+    spans = [_trimmed(plain, span) for span in spans]
+    for span in spans:
         start = _advance(text, position, span.start - plain_position)
         if start > line_end:
             # Looked up once for each line, which may be long and hold many spans.
             ending, line_end = ending_at(text, start), text.find("\n", start) % (len(text) + 1)
         pieces += [text[position:start], with_ending(span.new, ending)]
         position, plain_position = _advance(text, start, span.end - span.start), span.end
+    del plain
     return "".join([*pieces, text[position:]])
 
 
@@ -199,9 +202,9 @@ def _drops_break_by_mistake(old: str, new: str) -> bool:
 
 def _near_span(plain: str, old: str, new: str) -> Span:
     """For an `old` that is not in the text: as it stands, then without a fence, then without line numbers."""
-    if has_too_many_lines(plain):
+    if any(map(has_too_many_lines, (plain, old, new))):
         raise ToolError(
-            f"old_text was not found, so nothing was changed. In a file of over {MOST_LINES} lines, "
+            f"old_text was not found, so nothing was changed. In a file or text of over {MOST_LINES} lines, "
             "it must match exactly."
         )
     runs = Runs(plain.split("\n"))

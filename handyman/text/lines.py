@@ -1,9 +1,6 @@
 """Line endings. A model sees and writes LF; a file keeps whatever each of its lines has."""
 
-import re
 from collections.abc import Iterable
-
-_BARE_LF = re.compile(r"(?<!\r)\n")
 
 
 def uses_cr(text: str) -> bool:
@@ -27,7 +24,7 @@ def ending_at(text: str, offset: int) -> str:
 
 def with_ending(text: str, ending: str) -> str:
     """A CRLF that `text` spells out stays."""
-    return text if ending == "\n" else _BARE_LF.sub(ending, text)
+    return text if ending == "\n" else "\r\n".join(part.replace("\n", ending) for part in text.split("\r\n"))
 
 
 def ending_counts(text: str) -> dict[str, int]:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from handyman.errors import ToolError
 from handyman.text.lines import indentation, to_lf
 from handyman.text.reindent import indent_unit, opens_block, reindent, width
+from handyman.text.runs import has_too_many_lines
 from handyman.text.strings import long_strings
 from handyman.text.wording import count
 
@@ -50,7 +51,7 @@ def with_margin(text: str, at: int, old: str, new: str, *, alone: bool = True) -
     if not new and old.endswith("\n"):
         # Left behind, the margin would join that of the next line.
         return Fitted(at - len(margin), "", _REMOVED)
-    if not new.partition("\n")[0].strip():
+    if not new.partition("\n")[0].strip() or has_too_many_lines(new):
         return Fitted(at, new)
     if "\n" in new.strip() and "\n" not in old.rstrip("\n"):
         return _one_into_several(text, at, margin, old.rstrip("\n"), new, alone=alone)

@@ -55,17 +55,29 @@ def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not JSON")
 
 
+_NOT_MARKS = bytes(set(range(256)) - set(b'",[{'))
 _decode = json.JSONDecoder(parse_constant=_refuse_constant).decode
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def parse(raw: bytes) -> Any:
+    # 16 MiB of tiny values would take fifty times that in memory, and stall every other call for seconds.
+    if len(raw) > limits.JSON_VALUES and _has_too_many_values(raw):
+        raise RpcError(INVALID_REQUEST, f"The request holds over {limits.JSON_VALUES:,} JSON values.", 413)
     try:
         return _decode(raw.decode().removeprefix("\ufeff"))
     except RecursionError:
         raise too_deep() from None
     except ValueError as error:
         raise RpcError(PARSE_ERROR, f"The request is not valid JSON in UTF-8: {error}.", 400) from None
+
+
+def _has_too_many_values(raw: bytes) -> bool:
+    """Outside strings, a comma or a bracket comes before each value. An empty list counts as holding one."""
+    marks = raw.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_MARKS)
+    # With these quotes gone, each part between two strings has a mark, so the first parts can tell.
+    parts = marks.replace(b'""', b"").split(b'"', 2 * limits.JSON_VALUES + 2)
+    return sum(map(len, parts[::2])) > limits.JSON_VALUES
 
 
 def encode(message: object) -> bytes:

@@ -107,17 +107,49 @@ def test_a_request_that_is_larger_than_the_servers_memory(capped, transport):
 
 @both_transports
 @pytest.mark.parametrize(
-    ("unit", "cap"),
+    "unit",
     [
-        pytest.param(b"0,", 192, id="numbers"),
-        slow(b"{},", 640, name="objects"),
-        slow(b"[" * 60 + b"]" * 60 + b",", 1024, name="nested lists"),
+        pytest.param(b"0,", id="numbers"),
+        slow(b'",",', name="strings"),
+        slow(b"[" * 60 + b"]" * 60 + b",", name="nested lists"),
     ],
 )
-def test_a_request_of_16_mib_of_tiny_values(capped, transport, unit, cap):
-    server = capped(cap, transport=transport)
+def test_a_request_of_16_mib_of_tiny_values(capped, transport, unit):
+    server = capped(160, transport=transport)
     start, end = json.dumps(message("ping", {"x": ["@", 0]})).encode().split(b'"@",')
-    assert send(server, filled(REQUEST, start, unit, end), 1)["result"] == {}
+    assert "over 100,000 JSON values" in send(server, filled(REQUEST, start, unit, end))["error"]["message"]
+
+
+@both_transports
+def test_a_request_of_100_000_values(capped, transport):
+    def holding(values):
+        # The message has four members, and its params one. What looks like JSON in a string is not counted.
+        return json.dumps(message("ping", {"x": ['\\",[{\\'] * (values - 5)})).encode()
+
+    server = capped(SMALL + 32, transport=transport)
+    assert send(server, holding(100_000), 1)["result"] == {}
+    assert "over 100,000 JSON values" in send(server, holding(100_001))["error"]["message"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("apply_file_patch", {"patch": "@@\n a\n" + "+\n" * 4_000_000}),
+        ("replace_in_file", {"old_text": "a ", "new_text": "b\n" * 4_000_000}),
+        ("replace_in_file", {"old_text": "b\n" * 4_000_000, "new_text": ""}),
+    ],
+    ids=["patch", "new text", "old text"],
+)
+def test_millions_of_lines_are_not_fitted_one_by_one(site, capped, tool, arguments):
+    site.write("f", "  a\n")
+    assert "over 500000 lines" in capped(160).fails(tool, path="f", **arguments)
+    assert site.read("f") == b"  a\n"
+
+
+def test_millions_of_lines_replace_an_exact_match_as_they_are(site, capped):
+    site.write("f", "  a\n")
+    capped(160).ok("replace_in_file", path="f", old_text="a", new_text="b\n" * 4_000_000)
+    assert site.read("f") == b"  " + b"b\n" * 4_000_000 + b"\n"
 
 
 @both_transports
@@ -129,7 +161,7 @@ def test_json_that_is_nested_64_deep(site, capped, transport):
 
     server = capped(SMALL + 32, transport=transport)
     assert "deeper than 64" in send(server, nested(65), 1)["error"]["message"]
-    assert "deeper than 64" in send(server, nested(REQUEST // 2 - 100))["error"]["message"]
+    assert "deeper than 64" in send(server, nested(90_000))["error"]["message"]
     assert os.listdir(site.ws) == []
     assert "isError" not in send(server, nested(64), 1)["result"]
 
@@ -144,7 +176,7 @@ def test_json_that_is_nested_64_deep(site, capped, transport):
         slow("utf-16-le", "\ufeff", "x\r\n", 352, name="UTF-16"),
         slow("cp1252", "", "5 €\n", 576, name="Windows-1252"),
         # One such character makes Python keep every other in four bytes too.
-        slow("utf-8", "😀", "x\r\n", 1280, name="an emoji"),
+        slow("utf-8", "😀", "x\r\n", 928, name="an emoji"),
     ],
 )
 def test_a_file_of_64_mib(site, capped, codec, first, unit, cap):
