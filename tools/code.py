@@ -11,9 +11,8 @@ from handyman.patch.parse import parse
 from handyman.services import Context
 from handyman.text.clip import fitting
 from handyman.text.diff import short_diff
-from handyman.text.encoding import Encoding
 from handyman.text.wording import count, shorten, size
-from handyman.workspace.editor import Document, Editor
+from handyman.workspace.editor import Editor
 from handyman.workspace.grep import grep_listing, most_hits
 from handyman.workspace.ripgrep import escape
 from handyman.workspace.search import search_sources
@@ -76,8 +75,10 @@ def apply_file_patch(ctx: Context, path: str, patch: str, reverse: bool = False)
                 f"The patch creates {path}, which exists already. Patch its present lines instead."
             )
         is_new = not exists and not any(hunk.side("-") for hunk in changes.hunks)
-        document = Document(path, "", Encoding()) if is_new else plan.read(path)
+        document = plan.read_or_new(path) if is_new else plan.read(path)
         text = apply(document.text, changes, has_bom=bool(document.encoding.bom))
+        # Before the write, so that a lack of memory cannot make a finished edit look refused.
+        diff = short_diff(document.text, text)
         if not changes.deletes:
             plan.update(document, text)
         elif text:
@@ -88,4 +89,4 @@ def apply_file_patch(ctx: Context, path: str, patch: str, reverse: bool = False)
         return f"{'Created' if is_new else 'Deleted'} {path} ({plan.receipt})."
     verb = "Reverted" if reverse else "Applied"
     summary = f"{verb} {count(len(changes.hunks), 'hunk')} in {path} ({plan.receipt})."
-    return f"{summary}\n{short_diff(document.text, text)}".rstrip("\n")
+    return f"{summary}\n{diff}".rstrip("\n")

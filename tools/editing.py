@@ -3,11 +3,10 @@
 from handyman.services import Context
 from handyman.text import edits
 from handyman.text.diff import short_diff
-from handyman.text.encoding import Encoding
 from handyman.text.lines import line_count
 from handyman.text.wording import count
 from handyman.workspace import actions
-from handyman.workspace.editor import Document, Editor
+from handyman.workspace.editor import Editor
 from handyman.workspace.paths import Workspace
 
 
@@ -19,7 +18,7 @@ def append_to_file(ctx: Context, path: str, content: str) -> str:
     editor = ctx.use(Editor)
     path = editor.target(path)
     with editor.editing(ctx.tool, path) as plan:
-        document = plan.read(path) if plan.exists(path) else Document(path, "", Encoding())
+        document = plan.read_or_new(path)
         plan.update(document, edits.append(document.text, content))
     return f"Appended {count(line_count(content), 'line')} to {path} ({plan.receipt})."
 

@@ -6,7 +6,7 @@ from handyman.errors import ToolError
 from handyman.services import Context
 from handyman.sprint import transcripts
 from handyman.sprint.backlog import BACKLOG, with_task
-from handyman.sprint.files import document_or_new, read_text
+from handyman.sprint.files import read_text
 from handyman.sprint.phases import PHASES, artifact_name
 from handyman.text.lines import ending_at, line_count, to_lf, with_ending
 from handyman.text.partial import page
@@ -26,7 +26,7 @@ def create_sprint_task(
     editor = ctx.use(Editor)
     path = editor.target(BACKLOG)
     with editor.editing(ctx.tool, path) as plan:
-        document = document_or_new(plan, path)
+        document = plan.read_or_new(path)
         plan.update(document, with_task(document.text, title, description, tier, priority))
     return f"Added the task to {BACKLOG} ({plan.receipt})."
 
@@ -55,7 +55,7 @@ def update_phase_artifact(ctx: Context, cycle_id: int, phase: str, content: str)
     name = artifact_name(cycle_id, phase)
     path = editor.target(name)
     with editor.editing(ctx.tool, path) as plan:
-        document = document_or_new(plan, path)
+        document = plan.read_or_new(path)
         plan.update(document, with_ending(content, ending_at(document.text, 0)))
     return f"Wrote {name}: {count(line_count(content), 'line')} ({plan.receipt})."
 

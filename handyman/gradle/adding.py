@@ -7,10 +7,9 @@ from handyman.gradle.dependency import Dependency
 from handyman.gradle.project import CATALOG, Project, require_small
 from handyman.services import Context
 from handyman.text.diff import short_diff
-from handyman.text.encoding import Encoding
 from handyman.threads import in_thread
 from handyman.workers.pool import Workers
-from handyman.workspace.editor import Document, Editor
+from handyman.workspace.editor import Editor
 from handyman.workspace.paths import Workspace, join
 
 _DECLARE = "handyman.gradle.declaring:declare"
@@ -33,9 +32,7 @@ def _add(
     build_file, catalog = editor.target(found), editor.target(CATALOG) if to_catalog else None
     paths = [*filter(None, [catalog]), build_file]
     with editor.editing(ctx.tool, *paths) as plan:
-        documents = [
-            plan.read(path) if plan.exists(path) else Document(path, "", Encoding()) for path in paths
-        ]
+        documents = [plan.read_or_new(path) for path in paths]
         for document in documents:
             require_small(document.path, len(document.text))
         texts = {document.path: document.text for document in documents}

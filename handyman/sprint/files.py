@@ -2,9 +2,8 @@
 
 from handyman import limits
 from handyman.errors import ToolError
-from handyman.text.encoding import Encoding, decode, is_binary
+from handyman.text.encoding import decode, is_binary
 from handyman.text.wording import size
-from handyman.workspace.editor import Document, Plan
 from handyman.workspace.paths import Workspace
 
 FILE_BYTES = 16 * limits.MIB
@@ -22,7 +21,3 @@ def read_text(workspace: Workspace, name: str) -> str | None:
     if is_binary(data):
         raise ToolError(f"{name} is a binary file, not text.")
     return decode(data)[0]
-
-
-def document_or_new(plan: Plan, path: str) -> Document:
-    return plan.read(path) if plan.exists(path) else Document(path, "", Encoding())

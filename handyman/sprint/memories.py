@@ -5,7 +5,7 @@ from typing import Any
 
 from handyman.errors import ToolError
 from handyman.services import Services
-from handyman.sprint.files import FILE_BYTES, document_or_new, read_text
+from handyman.sprint.files import FILE_BYTES, read_text
 from handyman.text.clip import compact_json
 from handyman.text.jsonfile import JsonObject
 from handyman.text.wording import did_you_mean, shorten, size
@@ -47,7 +47,7 @@ class Memories:
     def _change(self, tool: str, edit: Callable[[JsonObject, bool], JsonObject]) -> str:
         path = self._editor.target(FILE)
         with self._editor.editing(tool, path) as plan:
-            document = document_or_new(plan, path)
+            document = plan.read_or_new(path)
             text = edit(JsonObject(FILE, document.text), document.encoding.codec.startswith("utf")).text
             if len(text) > len(document.text) and len(document.encoding.encode(text)) > FILE_BYTES:
                 raise ToolError(f"{FILE} would be over {size(FILE_BYTES)}. clear_memory makes room.")

@@ -92,6 +92,9 @@ class Plan:
             raise ToolError(f"{path} is a binary file, so it cannot be edited as text.")
         return Document(path, *decode(data))
 
+    def read_or_new(self, path: str) -> Document:
+        return self.read(path) if self.exists(path) else Document(path, "", Encoding())
+
     def update(self, document: Document, text: str) -> None:
         """Gives a document new text, in its own encoding."""
         try:
