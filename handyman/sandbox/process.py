@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from handyman.sandbox.output import Capture, Output
-from handyman.sandbox.tree import Caps, kill_group, kill_tree
+from handyman.sandbox.tree import Caps, give_way, kill_group, kill_tree
 from handyman.services import Progress, no_progress
 from handyman.threads import in_thread
 
@@ -133,6 +133,8 @@ class Run:
                     poller.unregister(descriptor)
                     del streams[descriptor]
             if time.monotonic() > next_watch:
+                # Not at its start, where it would cost a quick command time. The kernel may refuse a try.
+                give_way(process.pid)
                 next_watch = (
                     math.inf if self._enforce_caps(process.pid) else time.monotonic() + _WATCH_SECONDS
                 )

@@ -1,4 +1,4 @@
-"""A command's processes, as /proc shows them: finding, measuring and killing them.
+"""A command's processes, as /proc shows them: finding, measuring, slowing and killing them.
 
 The caps are watched rather than set as resource limits. Those apply to each process alone, do not bind
 root, and break runtimes that reserve far more memory than they use.
@@ -14,6 +14,7 @@ from pathlib import Path
 from handyman.text.wording import size
 
 _PAGE = os.sysconf("SC_PAGE_SIZE")
+_NICENESS = 5
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,15 @@ class Caps:
 def default_memory_cap() -> int:
     """Most of the machine: the cap is there to keep it usable, and no honest build should meet it."""
     return os.sysconf("SC_PHYS_PAGES") * _PAGE * 4 // 5
+
+
+def give_way(leader: int) -> None:
+    """Lowers a command's priority, so that on a busy machine it does not hold up the server's answers."""
+    with suppress(OSError):
+        os.setpriority(os.PRIO_PGRP, leader, os.getpriority(os.PRIO_PROCESS, 0) + _NICENESS)
+    # Many kernels share the processors out among sessions first, and a command has a session of its own.
+    with suppress(OSError):
+        Path(f"/proc/{leader}/autogroup").write_bytes(b"%d" % _NICENESS)
 
 
 def kill_tree(leader: int) -> None:

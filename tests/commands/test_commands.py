@@ -1,3 +1,4 @@
+import os
 import re
 import signal
 
@@ -146,3 +147,9 @@ def test_a_job_keeps_to_its_own_max_output(server):
 def test_git_in_a_subfolder_of_a_repository_points_to_the_git_tools(site):
     site.git("init", cwd=site.root)
     assert "git_status_diff" in site.stdio().fails("run_command", command="git diff")
+
+
+def test_a_command_that_goes_on_gives_way_to_the_server(server):
+    lowered = min(os.nice(0) + 5, 19)
+    server.ok("run_command", command=f'until [ "$(nice)" = {lowered} ]; do sleep 0.05; done')
+    assert os.getpriority(os.PRIO_PROCESS, server.process.pid) == os.nice(0)
