@@ -13,15 +13,19 @@ NODE = ROOT / ".tools/node/bin/node"
 PEERS = ROOT / ".tools/peers/node_modules/@modelcontextprotocol"
 
 
-def medians(*actions, rounds, warm_up=3):
-    """Each action's median, in seconds. They take turns, so that a busy moment slows all alike."""
+def medians(*actions, rounds, warm_up=3, in_a_row=1):
+    """Each action's median, in seconds. They take turns, so that a busy moment slows all alike.
+
+    A turn is `in_a_row` calls, of which the first finds the processor's caches cold.
+    """
     times = [[] for _ in actions]
     for _ in range(warm_up + rounds):
         for action, taken in zip(actions, times, strict=True):
-            start = time.perf_counter()
-            action()
-            taken.append(time.perf_counter() - start)
-    return [statistics.median(taken[warm_up:]) for taken in times]
+            for _ in range(in_a_row):
+                start = time.perf_counter()
+                action()
+                taken.append(time.perf_counter() - start)
+    return [statistics.median(taken[warm_up * in_a_row :]) for taken in times]
 
 
 @dataclass

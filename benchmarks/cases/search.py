@@ -31,7 +31,7 @@ def run(site, options):
     def theirs():
         return ripgrep(site, "--ignore-case", "--fixed-strings", "needle")
 
-    for first, files, rounds in ((0, 5000, 60), (5000, 50_000, 20)):
+    for first, files, rounds in ((0, 5000, 200), (5000, 50_000, 40)):
         make_tree(site, files, first)
         assert len(ours().splitlines()) == len(theirs().splitlines()) == files // 500
         our_time, their_time = medians(ours, theirs, rounds=rounds)
