@@ -17,6 +17,7 @@ from handyman.errors import ToolError
 from handyman.programs import trusted_program
 from handyman.services import Services
 from handyman.text.names import ancestors
+from handyman.workspace.gitconfig import UserGit
 from handyman.workspace.globs import split_globs
 from handyman.workspace.ignore import RULE_BYTES, TOOL_FOLDERS
 from handyman.workspace.paths import CACHE_NAME, ROOT, Workspace, join
@@ -77,6 +78,7 @@ class Ripgrep:
     def __init__(self, services: Services) -> None:
         self._settings = services.settings
         self._workspace = services.use(Workspace)
+        self._git = services.use(UserGit)
         self._program = trusted_program("rg", services.settings)
         self._environ = {
             n: v for n, v in services.settings.environ.items() if n in ("HOME", "XDG_CONFIG_HOME")
@@ -92,15 +94,19 @@ class Ripgrep:
         """
         if self._program is None or (query.is_regex and _OTHER_DIALECT.search(query.pattern)):
             return None
-        # Always given, this option would carry a repository's rules into one that is nested in it.
-        anywhere = [] if os.path.lexists(f"{self._settings.base_dir}/.git") else ["--no-require-git"]
-        # The caller applies the rules in any case. Without them, ripgrep only reads more.
-        rules = ["--no-ignore"] if self._misreads_rules(start) else anywhere
         bounds = [f"--max-count={per_file}", f"--max-columns={columns}"]
         place = "./" if start == ROOT else f"./{start}"
         try:
             process = subprocess.Popen(
-                [self._program, *_OPTIONS, *rules, *bounds, *_selection(query), "--", place],
+                [
+                    self._program,
+                    *_OPTIONS,
+                    *self._rule_options(start),
+                    *bounds,
+                    *_selection(query),
+                    "--",
+                    place,
+                ],
                 bufsize=0,
                 cwd=self._settings.base_dir,
                 env=self._environ,
@@ -118,6 +124,15 @@ class Ripgrep:
         if process.returncode < 0 or (process.returncode > 1 and output and not output.startswith(b"./")):
             return None
         return _parse(os.fsdecode(output))
+
+    def _rule_options(self, start: str) -> list[str]:
+        """The caller applies the ignore rules in any case. Without some, ripgrep only reads more."""
+        if self._misreads_rules(start):
+            return ["--no-ignore"]
+        # Always given, this option would carry a repository's rules into one that is nested in it.
+        options = [] if os.path.lexists(f"{self._settings.base_dir}/.git") else ["--no-require-git"]
+        # Finding out for itself that there are none would take it a third of a millisecond.
+        return options if self._git.global_excludes else [*options, "--no-ignore-global"]
 
     def _misreads_rules(self, start: str) -> bool:
         """To ripgrep, but not to git, `{a,b}` in a .gitignore is a choice, and a link there is followed."""
