@@ -1,3 +1,5 @@
+import statistics
+
 from benchmarks.measure import Row, Wire
 from tests.harness import tool_call
 
@@ -23,22 +25,24 @@ def run(site, options):
     server = site.http()
     assert server.tools()
 
-    def row(when, at_most):
-        megabytes = server.memory() * 1.048576
+    def row(when, at_most, mebibytes=None):
+        megabytes = (mebibytes or server.memory()) * 1.048576
         return Row(f"Resident memory, {when}", f"{megabytes:.1f} MB", "", megabytes, " MB", at_most)
 
     def work(calls):
+        """Gives the median over the last 5,000, since a backup of the notes comes and goes each second."""
+        samples = []
         for _ in range(calls // 100):
             for share, wire in wires:
                 for _ in range(share):
                     assert b'"result"' in wire()
+            samples.append(server.memory())
+        return statistics.median(samples[-50:])
 
     yield row("idle HTTP server", 60)
     wires = [(share, Wire(server.url, tool_call(tool, arguments))) for share, tool, arguments in MIX]
-    work(20_000)
-    warm = row("", None)
-    work(80_000)
-    end = row("after 100,000 mixed calls", 60)
+    warm = row("", None, work(20_000))
+    end = row("after 100,000 mixed calls", 60, work(80_000))
     yield end
     yield Row(
         "The same, against its warm-up",
