@@ -102,7 +102,10 @@ def test_scripts_start_brings_uv_and_serves(site, clone):
     python.parent.mkdir()
     python.symlink_to(os.path.realpath(sys.executable))
     variables = {**installer_variables(), **DEFAULTS, "PATH": f"{python.parent}:/usr/bin:/bin"}
-    web = site.http(command=[clone / "scripts/start"], **variables)
+    for module in ("venv.py", "ensurepip.py"):
+        site.write(module, "raise SystemExit('the current folder is on the import path')")
+    web = site.http(command=[clone / "scripts/start"], cwd=site.ws, **variables)
+    assert "python3-venv" not in web.log
     assert f"{clone}/workspace" in web.banner
     assert "uv " in web.ok("run_command", command="uv --version")
     assert ".venv" not in web.ok("run_command", command="command -v python3")

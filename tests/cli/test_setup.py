@@ -10,12 +10,17 @@ import pytest
 from tests.harness import ROOT
 
 
-def set_up(site, manager, typed):
-    """What it says, and what it ran. `typed` is the answer at a terminal; None means that there is none."""
+def bare_path(site):
     folder = site.out / "bin"
     folder.mkdir()
     for name in ("bash", "sh", "dirname", "grep", "find"):
         (folder / name).symlink_to(shutil.which(name))
+    return folder
+
+
+def set_up(site, manager, typed):
+    """What it says, and what it ran. `typed` is the answer at a terminal; None means that there is none."""
+    folder = bare_path(site)
     record = f'echo "${{0##*/}} $*" >> {site.out}/ran'
     for name, body in {
         "id": "echo 1000",
@@ -56,3 +61,11 @@ def test_it_never_uses_sudo_unasked_and_goes_on_without(site, typed):
     said, ran = set_up(site, "apt-get", typed)
     assert "Run that command as root" in said
     assert ran == ""
+
+
+def test_without_uv_and_pythons_venv_module_it_stops_and_names_them(site):
+    # A copy, which has no .tools with uv beside it.
+    scripts = shutil.copytree(ROOT / "scripts", site.out / "scripts")
+    done = site.cli(command=[scripts / "setup"], PATH=bare_path(site))
+    assert done.returncode == 1
+    assert "python3-venv" in done.stderr.splitlines()[-1]
