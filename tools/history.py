@@ -48,7 +48,7 @@ def undo_edit(ctx: Context, edit_id: str = "", force: bool = False) -> str:
     if undone.left:
         text += f" Left in place, as a folder that is not empty: {shorten(', '.join(undone.left), 200)}."
     # The caller may have meant something later, which the journal never saw.
-    return text if chosen else f"{text} That was the last edit of a file, note or issue. {NOT_JOURNALLED}"
+    return text if chosen else f"{text} That was the newest edit of a file, note or issue. {NOT_JOURNALLED}"
 
 
 def _parse_id(given: str) -> int | None:
