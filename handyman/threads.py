@@ -8,6 +8,7 @@ It is not a ThreadPoolExecutor, whose second future and cold threads add a sixth
 
 import asyncio
 import atexit
+import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,8 +19,10 @@ from typing import Any, ParamSpec, TypeVar
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_Inbox = SimpleQueue[tuple[asyncio.Future[Any], Callable[[], object]] | None]
+_Inbox = SimpleQueue[Callable[[], object]]
+"""Each thread has one, and calls what is put there."""
 
+_all: list[_Inbox] = []
 _idle: list[_Inbox] = []
 """A stack, so that work goes to the thread whose memory is still in the processor's caches."""
 
@@ -31,28 +34,20 @@ def in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) ->
         inbox = _idle.pop()
     except IndexError:
         inbox = _new_thread()
-    inbox.put((future, partial(function, *args, **kwargs)))
+    inbox.put(partial(_do, future, partial(function, *args, **kwargs), inbox))
     return future
 
 
 def _new_thread() -> _Inbox:
     inbox: _Inbox = SimpleQueue()
-    thread = threading.Thread(target=_serve, args=[inbox], name="handyman", daemon=True)
-    thread.start()
-
-    @atexit.register
-    def finish() -> None:
-        inbox.put(None)
-        thread.join()
-
+    threading.Thread(target=_serve, args=[inbox], name="handyman", daemon=True).start()
+    _all.append(inbox)
     return inbox
 
 
 def _serve(inbox: _Inbox) -> None:
-    while job := inbox.get():
-        _do(*job, inbox)
-        # It may hold a large argument, and the next job may be far off.
-        del job
+    while True:
+        inbox.get()()
 
 
 def _do(future: asyncio.Future[Any], work: Callable[[], object], inbox: _Inbox) -> None:
@@ -76,3 +71,17 @@ def _settle(future: asyncio.Future[Any], value: object, error: BaseException | N
         future.set_result(value)
     else:
         future.set_exception(error)
+
+
+@atexit.register
+def _wait_for_work() -> None:
+    """The threads stay, since another exit handler may still need one."""
+    for inbox in _all:
+        reached = threading.Event()
+        inbox.put(reached.set)
+        reached.wait()
+
+
+# A forked child has none of the threads.
+os.register_at_fork(after_in_child=_all.clear)
+os.register_at_fork(after_in_child=_idle.clear)
