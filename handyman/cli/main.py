@@ -32,6 +32,7 @@ _COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None, checkout: Checkout | None = None) -> int:
+    _fill_closed_streams()
     logging.basicConfig(format="%(levelname)s: %(message)s")
     logging.getLogger("handyman").setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -62,6 +63,13 @@ def main(argv: Sequence[str] | None = None, checkout: Checkout | None = None) ->
     except KeyboardInterrupt:
         return 130
     return status
+
+
+def _fill_closed_streams() -> None:
+    """As after `2>&-`. The next file that is opened would otherwise take the stream's number."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode, closefd=False))
 
 
 def _parser(name: str) -> argparse.ArgumentParser:

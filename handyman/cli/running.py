@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import threading
 from collections.abc import Coroutine
 from typing import Any, TypeVar
@@ -24,8 +25,11 @@ def run_and_close(work: Coroutine[Any, Any, T], services: Services) -> T:
 def exit_soon(seconds: float = 5) -> None:
     """Python waits for its threads at exit, and a handler in a thread cannot be interrupted.
 
-    An edit gets time to finish. One that is cut off even so is atomic and journalled.
+    An edit gets time to finish, whatever signal follows. One that is cut off even so is atomic and
+    journalled.
     """
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: None)
     timer = threading.Timer(seconds, os._exit, [0])
     timer.daemon = True
     timer.start()

@@ -91,7 +91,9 @@ class Writer:
     def _send(self) -> bool:
         """Whether nothing is left."""
         try:
-            del self._unsent[: os.write(self._descriptor, self._unsent)]
+            # Until it would block: a full file takes a part too, and cannot be watched.
+            while self._unsent:
+                del self._unsent[: os.write(self._descriptor, self._unsent)]
         except BlockingIOError:
             pass
         except OSError:

@@ -48,9 +48,14 @@ class _Connection:
                 await asyncio.wait(self._tasks, timeout=_GRACE_SECONDS)
             self._dispatcher.stop()
             await asyncio.gather(*self._tasks)
-            # A slow reader gets all its answers, unless a signal says to stop.
-            waits = [self._loop.create_task(event.wait()) for event in (self._writer.drained, self._aborted)]
-            await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+            await self._send_the_rest()
+
+    async def _send_the_rest(self) -> None:
+        """A slow reader gets all its answers. After a signal, it has little time to take them."""
+        drained = self._loop.create_task(self._writer.drained.wait())
+        aborted = self._loop.create_task(self._aborted.wait())
+        await asyncio.wait([drained, aborted], return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait([drained], timeout=_GRACE_SECONDS)
 
     def _abort(self) -> None:
         self._dispatcher.stop()
