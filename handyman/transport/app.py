@@ -40,8 +40,11 @@ class Application(Routes):
         @asynccontextmanager
         async def lifespan(app: FastAPI) -> AsyncIterator[None]:
             _also_on_stop_signal(self._gateway.stop)
-            yield
-            await services.aclose()
+            try:
+                yield
+            finally:
+                # Also after a second Ctrl-C, which cancels this: the process would wait for its jobs.
+                await services.aclose()
 
         super().__init__(lifespan)
 

@@ -56,7 +56,9 @@ class _Call:
         self._may_stream = "text/event-stream" in headers.get("accept", "")
         self._streaming = self._ended = False
         self._notifications: list[Message] = []
+        # Only a slow call gets these two.
         self._companion: asyncio.Task[None] | None = None
+        self._news: asyncio.Event
 
     async def answer(self, dispatcher: Dispatcher, body: bytes) -> None:
         timer = asyncio.get_running_loop().call_later(_QUICK_SECONDS, self._accompany, asyncio.current_task())
@@ -82,6 +84,7 @@ class _Call:
                 self._news.set()
 
     def _accompany(self, call: asyncio.Task[object] | None) -> None:
+        """The call has turned out to be slow. It runs in the request's own task, which is `call`."""
         self._news = asyncio.Event()
         self._companion = asyncio.create_task(self._keep_in_touch())
         # In the legacy era a client may hang up and still want its call to finish.

@@ -1,14 +1,22 @@
 import base64
 import json
 import signal
+import socket
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
+import httpx
 import pytest
 
 from tests.harness import (
     FIXTURE_TOOLBOX,
     MODERN,
     MODERN_META,
+    PATIENCE,
+    ROOT,
+    free_port,
+    is_listening,
     message,
     open_request,
     processes_with,
@@ -131,3 +139,44 @@ def test_a_stop_signal_ends_running_commands_and_exits_cleanly(web, number):
     assert "shutting down" in call.result().json()["error"]["message"]
     assert processes_with(seconds) == []
     assert web.log == ""
+
+
+@pytest.mark.parametrize(
+    "call",
+    [tool_call("add", {"a": 40, "b": 2}), tool_call("test_tool_with_progress", _meta={"progressToken": "t"})],
+    ids=["json", "stream"],
+)
+def test_no_write_is_held_back_whatever_the_client_does_with_its_connection(site, call):
+    address = ("127.0.0.1", urlsplit(site.http("--toolbox", FIXTURE_TOOLBOX).url).port)
+    body = json.dumps(call).encode()
+
+    def head(field, version="1.1"):
+        fields = f"Accept: text/event-stream\r\nContent-Length: {len(body)}\r\n{field}"
+        return f"POST /mcp HTTP/{version}\r\n{fields}\r\n\r\n".encode()
+
+    with socket.create_connection(address, PATIENCE) as client, client.makefile("rb") as replies:
+        client.sendall(head("Expect: 100-continue"))
+        assert replies.readline() == b"HTTP/1.1 100 Continue\r\n"
+        client.sendall(body + head("Connection: keep-alive") + body + head("Connection: close") + body)
+        assert replies.read().count(b'"result"') == 3
+    with socket.create_connection(address, PATIENCE) as client, client.makefile("rb") as replies:
+        client.sendall(head("Host: localhost", "1.0") + body)
+        assert replies.read().count(b'"result"') == 1
+
+
+def test_a_second_ctrl_c_under_uvicorn_still_ends_the_jobs(site):
+    port, seconds = free_port(), unique_seconds()
+    command = [sys.executable, "-m", "uvicorn", "--app-dir", ROOT, "main:app", "--port", port]
+    process, _ = site.spawn(command, None, {})
+    wait_until(lambda: is_listening(port))
+    job = tool_call("run_command", {"command": f"sleep {seconds}; :", "background": True})
+    # A request that never ends keeps uvicorn waiting after the first signal.
+    with socket.create_connection(("127.0.0.1", port)) as unfinished:
+        unfinished.sendall(b"POST /mcp HTTP/1.1\r\nContent-Length: 1\r\n\r\n")
+        httpx.post(f"http://127.0.0.1:{port}/mcp", json=job, timeout=PATIENCE, trust_env=False)
+        wait_until(lambda: processes_with(seconds))
+        process.send_signal(signal.SIGINT)
+        wait_until(lambda: not is_listening(port))
+        process.send_signal(signal.SIGINT)
+        process.wait(PATIENCE)
+    assert processes_with(seconds) == []
