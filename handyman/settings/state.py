@@ -1,5 +1,6 @@
 """The private state folder: what the server trusts, kept where the model cannot reach."""
 
+import glob
 import os
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -16,11 +17,15 @@ def state_path(settings: Settings, name: str) -> Path:
 
 def write_private(path: Path, data: bytes, *, replace: bool = True) -> None:
     """Write atomically, for the owner alone. Without `replace`, a file that is there already wins."""
-    temporary = _temporary(path)
+    temporary = path.with_name(_temporary_name(path))
     with ExitStack() as cleanup:
-        with suppress(OSError):  # Some network file systems cannot lock a folder.
-            cleanup.enter_context(folder_lock(path.parent))
-        temporary.unlink(missing_ok=True)
+        try:
+            # No waiting: the folder may be the user's, and locked by the very script that runs us.
+            cleanup.enter_context(folder_lock(path.parent, wait=False))
+            # Under the lock each write uses the same name, and so clears up after a killed one.
+            temporary.unlink(missing_ok=True)
+        except OSError:
+            temporary = path.with_name(f"{temporary.name}-{os.urandom(6).hex()}")
         with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
             cleanup.callback(temporary.unlink, missing_ok=True)
             file.write(data)
@@ -32,10 +37,10 @@ def write_private(path: Path, data: bytes, *, replace: bool = True) -> None:
 
 def remove_private(path: Path) -> None:
     """With what a killed write has left, which may hold a secret too."""
-    _temporary(path).unlink(missing_ok=True)
+    for leftover in path.parent.glob(f"{glob.escape(_temporary_name(path))}*"):
+        leftover.unlink(missing_ok=True)
     path.unlink(missing_ok=True)
 
 
-def _temporary(path: Path) -> Path:
-    # The same for each write, so that the next one clears up after a kill.
-    return path.with_name(f".{path.name}.handyman-tmp")
+def _temporary_name(path: Path) -> str:
+    return f".{path.name}.handyman-tmp"

@@ -303,3 +303,21 @@ def test_a_file_that_no_checkpoint_saves_is_not_called_unchanged(repo, server):
         repo.write(path, "work")
         assert "no checkpoint saves it" in server.ok("git_status_diff", path=path)
     assert server.ok("git_status_diff", path="a.txt") == "On main.\nNo changes."
+
+
+def test_a_checkpoint_that_is_cancelled_twice_as_it_moves_the_branch_leaves_no_lock(repo, server):
+    repo.write("new", "x")
+    # Git stops at this pipe, with the branch locked, until it has a reader.
+    reflog = repo.ws / ".git/logs/HEAD"
+    reflog.unlink()
+    os.mkfifo(reflog)
+    server.send(tool_call("git_commit_checkpoint", {"message": "Save"}, request_id=7))
+    wait_until((repo.ws / ".git/refs/heads/main.lock").exists)
+    for _ in range(2):
+        server.send(message("notifications/cancelled", {"requestId": 7}, None))
+        server.ok("add", a=1, b=2)
+    reflog.read_bytes()
+    wait_until(lambda: not list(repo.ws.glob(".git/index.lock")))
+    reflog.unlink()
+    assert not list((repo.ws / ".git").rglob("*.lock"))
+    assert (committed(repo), repo.git("status", "--porcelain")) == (["A\tnew"], "")
