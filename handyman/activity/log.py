@@ -86,6 +86,7 @@ class CallLog:
         last = self._closing.wait(_BATCH_SECONDS)
         # Only now, so that the first call does not share its time with these imports.
         from handyman.activity.table import CallTable
+        from handyman.heap import release_free_memory
 
         table = CallTable(self._services)
         running: list[Call] = []
@@ -102,7 +103,9 @@ class CallLog:
                 warned = True
             if last:
                 return table.database.close()
+            # The log was the last to hold these calls' arguments and results.
             del calls
+            release_free_memory()
             if not running and not self._closing.is_set():
                 self._news.wait()
             last = self._closing.wait(_BATCH_SECONDS)
