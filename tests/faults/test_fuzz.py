@@ -18,8 +18,8 @@ MESSAGES = [
 ]
 GRADLE_LOG = """\
 > Task :app:compileDebugKotlin FAILED
-e: file:///work/app/src/main/java/A.kt:12:5 Unresolved reference: x
-/work/app/src/main/java/B.java:7: error: cannot find symbol
+e: file:///project/app/src/main/java/A.kt:12:5 Unresolved reference: x
+/project/app/src/main/java/B.java:7: error: cannot find symbol
 com.example.ATest > adds() FAILED
     org.opentest4j.AssertionFailedError: expected: <1> but was: <2> at ATest.kt:9
 com.example.ATest > waits() SKIPPED
