@@ -77,6 +77,8 @@ def _damage(error: json.JSONDecodeError) -> tuple[int, str]:
     before, after = error.doc[: error.pos].rstrip(_BLANK), error.doc[error.pos : error.pos + 3]
     if before.endswith(",") and after.startswith(("}", "]")):
         return len(before), "a trailing comma"
+    if "trailing comma" in error.msg:  # Since 3.13, Python points at the comma itself.
+        return error.pos, "a trailing comma"
     if after.startswith(("//", "/*", "#", "```")):
         return error.pos, "JSON cannot hold a comment or a code fence"
     if not after:
