@@ -44,6 +44,8 @@ def _lines_from(text: str, start: int) -> list[str]:
     end = start
     for _ in range(_COMPARED_LINES + 1):
         end = text.find("\n", end) + 1 or len(text)
+        if end == len(text):
+            break
     return text[start:end].replace("\r\n", "\n").split("\n", _COMPARED_LINES)
 
 

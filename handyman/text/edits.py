@@ -57,7 +57,7 @@ def replace(text: str, old: str, new: str, *, every: bool = False) -> Replaced:
     plain = to_lf(text)
     exact = old in plain
     spans = _exact_spans(plain, old, new, every) if exact else [_near_span(plain, old, to_lf(new))]
-    del plain
+    del plain  # A whole copy of a CRLF file, and `splice` makes its own.
     result = splice(text, spans)
     if result == text and not exact and old != new:
         raise ToolError(
@@ -117,7 +117,7 @@ def splice(text: str, spans: Sequence[Span]) -> str:
             ending, line_end = ending_at(text, start), text.find("\n", start) % (len(text) + 1)
         pieces += [text[position:start], with_ending(span.new, ending)]
         position, plain_position = _advance(text, start, span.end - span.start), span.end
-    del plain
+    del plain  # Before the join makes another copy.
     return "".join([*pieces, text[position:]])
 
 
