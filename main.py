@@ -9,9 +9,9 @@ from config import CHECKOUT
 @cache
 def _app() -> object:
     from handyman.errors import ConfigError
+    from handyman.server.app import Application
     from handyman.services import Services
     from handyman.settings.load import load_settings
-    from handyman.transport.app import Application
 
     try:
         settings = load_settings(checkout=CHECKOUT)

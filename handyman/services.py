@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar, cast
 
-from handyman.repository import Locator
+from handyman.settings.repository import Locator
 from handyman.settings.schema import Settings
 
 T = TypeVar("T")

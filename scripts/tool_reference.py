@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from handyman.toolbox.manifest import Tool, read_manifest
+from handyman.registry.manifest import Tool, read_manifest
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs/tools.md"

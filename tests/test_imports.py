@@ -53,7 +53,7 @@ def test_possessive_groups_are_left_to_the_regex_library():
 
 
 def test_the_protocol_knows_no_web_framework():
-    for path in (ROOT / "handyman/protocol").glob("*.py"):
+    for path in (ROOT / "handyman/server/protocol").glob("*.py"):
         assert not {name.split(".")[0] for name in imports(path)} & {"fastapi", "starlette", "uvicorn"}, path
 
 

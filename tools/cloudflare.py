@@ -4,16 +4,16 @@ import shlex
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
-from handyman.cloudflare import inputs
-from handyman.cloudflare.audit import FILE, Audit
-from handyman.cloudflare.computer import Computer
-from handyman.cloudflare.errors import WorkerError
-from handyman.cloudflare.results import command_fields, file_fields
 from handyman.content import Failure
 from handyman.errors import ToolError
+from handyman.features.cloudflare import inputs
+from handyman.features.cloudflare.audit import FILE, Audit
+from handyman.features.cloudflare.computer import Computer
+from handyman.features.cloudflare.failures import WorkerError
+from handyman.features.cloudflare.result_fields import command_fields, file_fields
+from handyman.runtime.threads import in_thread
 from handyman.services import Context
 from handyman.settings.values import without_password
-from handyman.threads import in_thread
 
 Fields = dict[str, Any]
 Answer = Fields | Failure

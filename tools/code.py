@@ -3,19 +3,19 @@
 import re
 from collections.abc import Sequence
 
-from handyman.code import lookup
-from handyman.code.symbols import outline_rows
 from handyman.errors import ToolError
-from handyman.patch.apply import apply
-from handyman.patch.parse import parse
+from handyman.features.code import lookup
+from handyman.features.code.symbols import outline_rows
 from handyman.services import Context
 from handyman.text.clip import fitting
-from handyman.text.diff import short_diff
 from handyman.text.wording import count, shorten, size
 from handyman.workspace.editor import Editor
-from handyman.workspace.grep import grep_listing, most_hits
-from handyman.workspace.ripgrep import escape
-from handyman.workspace.search import search_sources
+from handyman.workspace.edits.diff import short_diff
+from handyman.workspace.edits.patch.apply import apply
+from handyman.workspace.edits.patch.parse import parse
+from handyman.workspace.search.grep import grep_listing, most_hits
+from handyman.workspace.search.ripgrep import escape
+from handyman.workspace.search.scan import search_sources
 
 _FOOTER_CHARS = 200
 _MARKERS = ("TODO", "FIXME", "HACK", "XXX")

@@ -1,12 +1,12 @@
 """Writing, editing and removing files. Each change can be undone."""
 
 from handyman.services import Context
-from handyman.text import edits
-from handyman.text.diff import short_diff
 from handyman.text.lines import line_count
 from handyman.text.wording import count
 from handyman.workspace import actions
 from handyman.workspace.editor import Editor
+from handyman.workspace.edits import operations
+from handyman.workspace.edits.diff import short_diff
 from handyman.workspace.paths import Workspace
 
 
@@ -19,7 +19,7 @@ def append_to_file(ctx: Context, path: str, content: str) -> str:
     path = editor.target(path)
     with editor.editing(ctx.tool, path) as plan:
         document = plan.read_or_new(path)
-        plan.update(document, edits.append(document.text, content))
+        plan.update(document, operations.append(document.text, content))
     return f"Appended {count(line_count(content), 'line')} to {path} ({plan.receipt})."
 
 
@@ -28,7 +28,7 @@ def replace_in_file(ctx: Context, path: str, old_text: str, new_text: str, repla
     path = editor.target(path)
     with editor.editing(ctx.tool, path) as plan:
         document = plan.read(path)
-        replaced = edits.replace(document.text, old_text, new_text, every=replace_all)
+        replaced = operations.replace(document.text, old_text, new_text, every=replace_all)
         # Before the write, so that a lack of memory cannot make a finished edit look refused.
         diff = short_diff(document.text, replaced.text)
         plan.update(document, replaced.text)
@@ -43,7 +43,7 @@ def insert_after_marker(ctx: Context, path: str, marker: str, content: str) -> s
     path = editor.target(path)
     with editor.editing(ctx.tool, path) as plan:
         document = plan.read(path)
-        text, line = edits.insert_after(document.text, marker, content)
+        text, line = operations.insert_after(document.text, marker, content)
         plan.update(document, text)
     return f"Inserted {count(line_count(content) or 1, 'line')} after line {line} of {path} ({plan.receipt})."
 

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from handyman.advice.finding import find
-from handyman.advice.reach import behind_use_tool, reach
 from handyman.content import Block, Failure
 from handyman.errors import ToolError
+from handyman.features.tool_search.finding import find
+from handyman.features.tool_search.reachable import behind_use_tool, reach
 from handyman.registry.catalogue import UnknownNameError
 from handyman.registry.registry import Registry
+from handyman.runtime.threads import in_thread
 from handyman.services import Context
-from handyman.threads import in_thread
 
 
 async def find_tools(ctx: Context, query: str) -> str:

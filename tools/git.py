@@ -1,11 +1,11 @@
 """Reviewing and committing the workspace's changes."""
 
-from handyman.git import review
-from handyman.git.checkpoint import Checkpoints
-from handyman.git.session import Git
+from handyman.features.git import review
+from handyman.features.git.checkpoint import Checkpoints
+from handyman.features.git.invocation import Git
+from handyman.runtime.threads import in_thread
 from handyman.services import Context
 from handyman.text.clip import clip_text
-from handyman.threads import in_thread
 from handyman.workspace.paths import Workspace
 
 

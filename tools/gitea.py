@@ -3,8 +3,8 @@
 from contextlib import aclosing
 
 from handyman.errors import ToolError
-from handyman.gitea.api import TITLE_CHARS, Gitea
-from handyman.gitea.report import describe_issue, issue_line
+from handyman.features.gitea.api import TITLE_CHARS, Gitea
+from handyman.features.gitea.issue_text import describe_issue, issue_line
 from handyman.services import Context
 from handyman.text.partial import page
 from handyman.text.wording import count

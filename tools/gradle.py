@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from handyman.gradle import adding, runs, tasks
-from handyman.gradle.dependency import Dependency
-from handyman.gradle.project import Project
+from handyman.features.gradle import adding, task_runner, tasks
+from handyman.features.gradle.dependency import Dependency
+from handyman.features.gradle.project import Project
+from handyman.features.test_reports import linters
+from handyman.features.test_reports.verdict import Verdict
 from handyman.services import Context
-from handyman.verify import linters
-from handyman.verify.verdict import Verdict
 from handyman.workspace.paths import Workspace
 
 
@@ -18,7 +18,7 @@ async def run_gradle_tests(
     timeout_seconds: float | None = None,
     background: bool = False,
 ) -> object:
-    return await runs.run(
+    return await task_runner.run(
         ctx, lambda p: tasks.unit_tests(p, module, test_filter), timeout_seconds, background
     )
 
@@ -26,7 +26,7 @@ async def run_gradle_tests(
 async def run_gradle_test_command(
     ctx: Context, test_filter: str = "", timeout_seconds: float | None = None, background: bool = False
 ) -> object:
-    return await runs.run(
+    return await task_runner.run(
         ctx, lambda p: tasks.unit_tests(p, "app", test_filter), timeout_seconds, background, Verdict.as_json
     )
 
@@ -38,13 +38,13 @@ async def run_gradle_build(
     timeout_seconds: float | None = None,
     background: bool = False,
 ) -> object:
-    return await runs.run(ctx, lambda p: tasks.build(p, module, variant), timeout_seconds, background)
+    return await task_runner.run(ctx, lambda p: tasks.build(p, module, variant), timeout_seconds, background)
 
 
 async def run_lint(
     ctx: Context, module: str = "app", timeout_seconds: float | None = None, background: bool = False
 ) -> object:
-    return await runs.run(ctx, lambda p: tasks.lint(p, module), timeout_seconds, background)
+    return await task_runner.run(ctx, lambda p: tasks.lint(p, module), timeout_seconds, background)
 
 
 async def run_instrumented_tests(
@@ -55,7 +55,7 @@ async def run_instrumented_tests(
     timeout_seconds: float | None = None,
     background: bool = False,
 ) -> object:
-    return await runs.run(
+    return await task_runner.run(
         ctx, lambda p: tasks.instrumented_tests(p, module, variant, test_filter), timeout_seconds, background
     )
 
@@ -68,7 +68,7 @@ async def run_screenshot_tests(
     timeout_seconds: float | None = None,
     background: bool = False,
 ) -> object:
-    return await runs.run(
+    return await task_runner.run(
         ctx, lambda p: tasks.screenshot_tests(p, module, mode, test_filter), timeout_seconds, background
     )
 

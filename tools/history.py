@@ -5,13 +5,13 @@ from datetime import UTC, datetime
 from functools import partial
 
 from handyman.errors import ToolError
-from handyman.journal.changes import Subject
-from handyman.journal.journal import NOT_JOURNALLED, Journal
-from handyman.journal.records import Edit
 from handyman.services import Context
 from handyman.text.clip import clip_text
 from handyman.text.wording import shorten
 from handyman.workspace.files import Files
+from handyman.workspace.journal.changes import Subject
+from handyman.workspace.journal.journal import NOT_JOURNALLED, Journal
+from handyman.workspace.journal.records import Edit
 from handyman.workspace.leftovers import Leftovers
 from handyman.workspace.paths import ROOT, Workspace
 
@@ -63,6 +63,6 @@ def _subject(ctx: Context, name: str) -> Subject:
     if name == Files.name:
         return ctx.use(Files)
     # Imported here, so that those who only edit files never load the memory.
-    from handyman.memory.entries import Entries
+    from handyman.features.memory.entries import Entries
 
     return ctx.use(Entries)

@@ -1,7 +1,7 @@
 """Short values by key, in a file of the workspace."""
 
+from handyman.features.sprint.key_values import Memories
 from handyman.services import Context
-from handyman.sprint.memories import Memories
 from handyman.text.partial import page
 from handyman.text.wording import shorten
 

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from handyman.memory import brief, wording
-from handyman.memory.model import Note, NotFoundError
-from handyman.memory.notes import Notes
-from handyman.memory.passages import passage
-from handyman.memory.projects import Overview, Projects
-from handyman.memory.recall import Recall
+from handyman.features.memory import brief, formatting
+from handyman.features.memory.excerpts import passage
+from handyman.features.memory.model import Note, NotFoundError
+from handyman.features.memory.notes import Notes
+from handyman.features.memory.projects import Overview, Projects
+from handyman.features.memory.recall import Recall
 from handyman.services import Context
 from handyman.text import terms
 from handyman.text.clip import clip_text, fitting
@@ -21,7 +21,7 @@ def store_context(ctx: Context, key: str, content: str, project: str = "") -> st
     verb = "Stored" if stored.is_new else "Replaced" if stored.edit_id else "Already stored:"
     alias = f" (alias '{key}')" * (key != stored.note.key)
     text = f"{verb} '{stored.note.key}'{alias} in project {stored.note.project}."
-    return wording.answer(ctx, text + wording.undoable(stored.edit_id))
+    return formatting.answer(ctx, text + formatting.undoable(stored.edit_id))
 
 
 def query_context(
@@ -36,40 +36,42 @@ def query_context(
     searching = terms.is_search(keyword)
     if key.strip():
         try:
-            return wording.answer(ctx, _whole(ctx, key, project, offset))
+            return formatting.answer(ctx, _whole(ctx, key, project, offset))
         except NotFoundError:
             if not searching:
                 raise
     if searching:
-        missed = f"No note has the key '{wording.one_line(key, 80)}'. By keyword:\n" * bool(key.strip())
-        return wording.answer(ctx, missed + _search(ctx, keyword, project, limit, sort_by, offset))
+        missed = f"No note has the key '{formatting.one_line(key, 80)}'. By keyword:\n" * bool(key.strip())
+        return formatting.answer(ctx, missed + _search(ctx, keyword, project, limit, sort_by, offset))
     found = ctx.use(Notes).newest(project, limit, offset, by_key=sort_by == "key")
-    return wording.answer(ctx, wording.listing(found, "notes", wording.note_heading, offset, ctx.max_chars))
+    return formatting.answer(
+        ctx, formatting.listing(found, "notes", formatting.note_heading, offset, ctx.max_chars)
+    )
 
 
 def _whole(ctx: Context, key: str, project: str, offset: int) -> str:
     notes = ctx.use(Notes).get(key, project)
-    headings = [wording.note_heading(n) + f"\nMatched via: alias '{key}'" * (n.key != key) for n in notes]
+    headings = [formatting.note_heading(n) + f"\nMatched via: alias '{key}'" * (n.key != key) for n in notes]
     others = [f"\n\n{heading}\n{note.content}" for heading, note in zip(headings[1:], notes[1:], strict=True)]
     text = "".join([notes[0].content, *others])
-    return f"{headings[0]}\n{wording.page(text, offset, ctx.max_chars - len(headings[0]) - 1)}"
+    return f"{headings[0]}\n{formatting.page(text, offset, ctx.max_chars - len(headings[0]) - 1)}"
 
 
 def _search(ctx: Context, query: str, project: str, limit: int, sort_by: str, offset: int) -> str:
     found = ctx.use(Recall).search(query, project, offset + limit)
     notes = found.items[offset:]
     room = ctx.max_chars - len(found.notice)
-    size = max(150, min(_PASSAGE_CHARS, (room - wording.FOOTER_CHARS) // max(1, len(notes)) - 130))
+    size = max(150, min(_PASSAGE_CHARS, (room - formatting.FOOTER_CHARS) // max(1, len(notes)) - 130))
 
     def entry(note: Note) -> str:
         cut = f" (part of {len(note.content)} characters; key gives all)" * (len(note.content) > size)
-        return f"{wording.note_heading(note)}{cut}\n{passage(note.content, query, size)}\n"
+        return f"{formatting.note_heading(note)}{cut}\n{passage(note.content, query, size)}\n"
 
     if sort_by:
         # Only what this page shows is sorted, since `offset` counts by rank.
-        shown = notes[: len(fitting(list(map(entry, notes)), room - wording.FOOTER_CHARS)) or 1]
+        shown = notes[: len(fitting(list(map(entry, notes)), room - formatting.FOOTER_CHARS)) or 1]
         notes = sorted(shown, key=lambda note: getattr(note, sort_by), reverse=sort_by == "updated_at")
-    text = wording.listing(replace(found, items=notes), "matching notes", entry, offset, room)
+    text = formatting.listing(replace(found, items=notes), "matching notes", entry, offset, room)
     return text.removesuffix("\n") + f"\n[{found.notice}]" * bool(found.notice)
 
 
@@ -77,8 +79,8 @@ def clear_context(ctx: Context, key: str | None = None, project: str = "") -> st
     cleared = ctx.use(Notes).clear(key, project)
     first = cleared.notes[0]
     what = count(len(cleared.notes), "note") if key is None else f"'{first.key}'"
-    return wording.answer(
-        ctx, f"Cleared {what} from project {first.project}.{wording.undoable(cleared.edit_id)}"
+    return formatting.answer(
+        ctx, f"Cleared {what} from project {first.project}.{formatting.undoable(cleared.edit_id)}"
     )
 
 
@@ -91,7 +93,7 @@ def add_project_alias(
     else:
         name, earlier = ctx.use(Projects).add_alias(alias_name, canonical_name or project)
         meaning = f"project {name}"
-    return wording.answer(
+    return formatting.answer(
         ctx, f"'{alias_name}' now names {meaning}." + f" It named '{earlier}'." * bool(earlier)
     )
 
@@ -101,7 +103,7 @@ def list_projects(ctx: Context) -> str:
     current = projects.current()
     lines = [_project_line(overview, current) for overview in projects.overviews()]
     text = "\n".join(lines) or f"No projects yet. What is stored here goes to project {current}."
-    return wording.answer(ctx, clip_text(text, ctx.max_chars, "Older projects are left out."))
+    return formatting.answer(ctx, clip_text(text, ctx.max_chars, "Older projects are left out."))
 
 
 def _project_line(overview: Overview, current: str) -> str:
@@ -113,4 +115,4 @@ def _project_line(overview: Overview, current: str) -> str:
 
 
 def get_project_brief(ctx: Context, project: str = "", max_chars: int = brief.DEFAULT_CHARS) -> str:
-    return wording.answer(ctx, brief.brief(ctx.services, project, min(max_chars, ctx.max_chars)))
+    return formatting.answer(ctx, brief.brief(ctx.services, project, min(max_chars, ctx.max_chars)))

@@ -1,9 +1,9 @@
 """What the tools are, and which to call next."""
 
-from handyman.advice.catalogue import catalogue
-from handyman.advice.reach import reach
 from handyman.content import Failure
 from handyman.errors import HandymanError
+from handyman.features.tool_search.descriptions import catalogue
+from handyman.features.tool_search.reachable import reach
 from handyman.services import Context
 from handyman.text.partial import page
 from handyman.text.wording import shorten
@@ -19,8 +19,8 @@ async def suggest_next_action(
     ctx: Context, goal: str, phase: str, context: str = "", model: str = "", provider: str = "auto"
 ) -> object:
     # Here, so that the catalogue does not load an HTTP client.
-    from handyman.advice.question import Situation
-    from handyman.advice.suggestion import Adviser, suggest
+    from handyman.features.tool_search.suggestion import Adviser, suggest
+    from handyman.features.tool_search.suggestion_prompt import Situation
 
     tools = [tool for tool in (await reach(ctx)).tools if tool.name != ctx.tool]
     try:

@@ -4,10 +4,10 @@ import stat
 from pathlib import PurePath
 
 from handyman.errors import ToolError
+from handyman.runtime.threads import in_thread
+from handyman.runtime.workers.pool import Workers
 from handyman.services import Context
 from handyman.text.wording import count, size
-from handyman.threads import in_thread
-from handyman.workers.pool import Workers
 from handyman.workspace.editor import Editor
 from handyman.workspace.paths import Workspace, join
 
@@ -18,7 +18,7 @@ _NOTES = 10
 async def md_to_pdf(ctx: Context, source_path: str, output_path: str = "", css_path: str = "") -> str:
     source, output, stylesheet = await in_thread(_paths, ctx, source_path, output_path, css_path)
     data, pages, skipped = await ctx.use(Workers).run(
-        "handyman.pdf.render:render",
+        "handyman.features.pdf.render:render",
         ctx.settings,
         source,
         stylesheet,

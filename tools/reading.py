@@ -4,11 +4,11 @@ from itertools import islice
 
 from handyman.services import Context
 from handyman.text.clip import fitting
-from handyman.workspace.grep import grep_listing
 from handyman.workspace.paths import Workspace
-from handyman.workspace.ripgrep import Query
-from handyman.workspace.search import search
-from handyman.workspace.walk import Entry, list_folder, walk
+from handyman.workspace.search.grep import grep_listing
+from handyman.workspace.search.ripgrep import Query
+from handyman.workspace.search.scan import search
+from handyman.workspace.search.walk import Entry, list_folder, walk
 from handyman.workspace.window import read_window
 
 _FOOTER_CHARS = 200

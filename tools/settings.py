@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from handyman.saved_settings import SavedSettings
+from handyman.features.saved_settings import SavedSettings
 from handyman.services import Context
 
 

@@ -3,20 +3,20 @@
 import stat
 
 from handyman.errors import ToolError
+from handyman.features.sprint import transcripts
+from handyman.features.sprint.artifacts import read_text
+from handyman.features.sprint.backlog import BACKLOG, with_task
+from handyman.features.sprint.phases import PHASES, artifact_name
+from handyman.runtime.threads import in_thread
+from handyman.runtime.workers.pool import Workers
 from handyman.services import Context
-from handyman.sprint import transcripts
-from handyman.sprint.backlog import BACKLOG, with_task
-from handyman.sprint.files import read_text
-from handyman.sprint.phases import PHASES, artifact_name
 from handyman.text.lines import ending_at, line_count, to_lf, with_ending
 from handyman.text.partial import page
 from handyman.text.wording import count, size
-from handyman.threads import in_thread
-from handyman.workers.pool import Workers
 from handyman.workspace.editor import Editor
 from handyman.workspace.paths import Workspace
 
-_EVALUATE = "handyman.sprint.outcome:evaluate"
+_EVALUATE = "handyman.features.sprint.outcome:evaluate"
 _EVALUATE_SECONDS = 60
 
 

@@ -1,14 +1,14 @@
 """pytest, shell checks, and the results that test runs leave."""
 
-from handyman.gradle.devices import adb_program
-from handyman.gradle.project import Project
+from handyman.features.gradle.devices import adb_program
+from handyman.features.gradle.project import Project
+from handyman.features.test_reports import json_verdicts, linters, report_files
+from handyman.features.test_reports.sandbox_programs import installed
+from handyman.runtime.threads import in_thread
 from handyman.sandbox.jobs import Jobs, time_limit
 from handyman.sandbox.runner import Sandbox
 from handyman.services import Context
-from handyman.text.pasted import without_fence
-from handyman.threads import in_thread
-from handyman.verify import commands, linters, reports
-from handyman.verify.programs import installed
+from handyman.workspace.edits.pasted import without_fence
 from handyman.workspace.paths import Workspace
 
 _SECONDS = 300
@@ -29,35 +29,35 @@ async def run_pytest(
     background: bool = False,
 ) -> object:
     seconds = time_limit(timeout_seconds, _SECONDS, background)
-    work = await in_thread(commands.pytest_work, ctx, path, test_filter, seconds)
+    work = await in_thread(json_verdicts.pytest_work, ctx, path, test_filter, seconds)
     return await ctx.use(Jobs).perform(work, background, ctx.progress)
 
 
 async def run_shell_command(
     ctx: Context, command: str, timeout_seconds: float | None = None, background: bool = False
 ) -> object:
-    work = commands.shell_work(ctx, command, time_limit(timeout_seconds, _SECONDS, background))
+    work = json_verdicts.shell_work(ctx, command, time_limit(timeout_seconds, _SECONDS, background))
     return await ctx.use(Jobs).perform(work, background, ctx.progress)
 
 
 async def parse_test_results(ctx: Context, gradle_output: str) -> object:
-    return await reports.parsed(ctx, "console:summary", gradle_output)
+    return await report_files.parsed(ctx, "console:summary", gradle_output)
 
 
 async def parse_test_results_xml(ctx: Context, results_dir: str = "", raw_xml: str = "") -> object:
     if raw_xml.strip():
-        return (await reports.parsed(ctx, "junit:read", {"raw_xml": without_fence(raw_xml)})).as_json()
+        return (await report_files.parsed(ctx, "junit:read", {"raw_xml": without_fence(raw_xml)})).as_json()
     places = [results_dir] if results_dir else _TEST_RESULTS
-    saved = await in_thread(reports.saved, ctx.use(Workspace), places, "Run the tests first.")
-    results = await reports.parsed(ctx, "junit:read", dict(sorted(saved.content.items())))
+    saved = await in_thread(report_files.saved, ctx.use(Workspace), places, "Run the tests first.")
+    results = await report_files.parsed(ctx, "junit:read", dict(sorted(saved.content.items())))
     return results.as_json() | saved.warning
 
 
 async def get_coverage_summary(ctx: Context, results_dir: str = "") -> object:
     advice = "Run the project's JaCoCo report task first, with `reports.xml.required = true`."
     places = [results_dir] if results_dir else _COVERAGE
-    saved = await in_thread(reports.saved, ctx.use(Workspace), places, advice)
-    summary = await reports.parsed(ctx, "jacoco:summary", saved.content)
+    saved = await in_thread(report_files.saved, ctx.use(Workspace), places, advice)
+    summary = await report_files.parsed(ctx, "jacoco:summary", saved.content)
     others = [path for path in saved.content if path != summary["report"]]
     return summary | ({"other_reports": others[:10]} if others else {}) | saved.warning
 
@@ -68,7 +68,7 @@ def get_sandbox_status(ctx: Context) -> dict[str, object]:
     found = [name for name, spellings in programs.items() if installed(settings, *spellings)]
     return {
         "workspace_root": str(settings.base_dir),
-        "pytest_available": commands.pytest_program(ctx) is not None,
+        "pytest_available": json_verdicts.pytest_program(ctx) is not None,
         "gradlew_present": Project(ctx.use(Workspace)).has("gradlew"),
         "sandbox_works": settings.sandbox and sandbox.problem() is None,
         "sandbox": sandbox.status(),

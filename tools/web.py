@@ -1,14 +1,14 @@
 """Searching the web and reading its pages."""
 
 from handyman.errors import ToolError
+from handyman.features.web.engines import search
+from handyman.features.web.hits import Hit
+from handyman.features.web.pages import Pages
+from handyman.features.web.urls import parse_url, shown
 from handyman.services import Context
 from handyman.text.clip import fitting
 from handyman.text.paging import part_end
 from handyman.text.wording import count, shorten
-from handyman.web.hits import Hit
-from handyman.web.pages import Pages
-from handyman.web.search import search
-from handyman.web.urls import parse_url, shown
 
 _FOOTER_CHARS = 130
 _QUERY_CHARS = 1000

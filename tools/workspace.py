@@ -7,11 +7,11 @@ from handyman.errors import ToolError
 from handyman.services import Context
 from handyman.text.clip import fitting
 from handyman.workspace import actions
-from handyman.workspace.candidates import Deadline, OutOfTimeError, all_files
 from handyman.workspace.editor import Editor
-from handyman.workspace.grep import grep_listing, most_hits
 from handyman.workspace.paths import Workspace
-from handyman.workspace.search import search_sources
+from handyman.workspace.search.candidates import Deadline, OutOfTimeError, all_files
+from handyman.workspace.search.grep import grep_listing, most_hits
+from handyman.workspace.search.scan import search_sources
 from handyman.workspace.window import read_window
 
 _FOOTER_CHARS = 200

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.measure import Pipe, Row
-from tests.memory.support import MODEL, hub_environment
+from tests.features.memory.support import MODEL, hub_environment
 
 
 def configure(parser):

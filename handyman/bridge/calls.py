@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from handyman.bridge.records import CallRecord, Observer
-from handyman.bridge.repeats import Repeats
+from handyman.bridge.loop_guard import Repeats
+from handyman.bridge.public_types import CallRecord, Observer
 from handyman.bridge.toolkit import Offer, Toolkit
 from handyman.errors import HandymanError
-from handyman.llm.messages import ToolCall
+from handyman.features.llm.messages import ToolCall
 from handyman.registry.arguments import signature
 from handyman.registry.results import result_text
 

@@ -5,19 +5,19 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from handyman.bridge import budget
 from handyman.bridge.calls import Caller
 from handyman.bridge.history import Turn, fit, without_calls
-from handyman.bridge.records import BridgeResult, Observer
-from handyman.bridge.recovery import Recovered, recover
-from handyman.bridge.speech import Speech
+from handyman.bridge.public_types import BridgeResult, Observer
+from handyman.bridge.reply_stream import Speech
+from handyman.bridge.text_calls import Recovered, recover
 from handyman.bridge.toolkit import Choice, Toolkit
 from handyman.errors import ConfigError
-from handyman.llm.client import Endpoint, ModelClient
-from handyman.llm.messages import ContextOverflowError, Message, ModelError, Reply, Request, ToolCall
+from handyman.features.llm import budget
+from handyman.features.llm.messages import ContextOverflowError, Message, ModelError, Reply, Request, ToolCall
+from handyman.features.llm.model_client import Endpoint, ModelClient
+from handyman.registry.manifest import Tool
 from handyman.services import Services
 from handyman.text.wording import count
-from handyman.toolbox.manifest import Tool
 
 SYSTEM_PROMPT = (
     "Use the tools when the request needs them, and never guess what one would return. "

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from handyman.bridge.budget import message_tokens
-from handyman.bridge.records import CallRecord
-from handyman.llm.messages import Message
+from handyman.bridge.public_types import CallRecord
+from handyman.features.llm.budget import message_tokens
+from handyman.features.llm.messages import Message
 from handyman.text.clip import clip_middle
 
 Step = Sequence[Message]

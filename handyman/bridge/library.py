@@ -8,11 +8,11 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Self
 
-from handyman.bridge.budget import sized_for_model
 from handyman.bridge.conversation import SYSTEM_PROMPT, Conversation, Options
-from handyman.bridge.records import BridgeResult, MCPToolDef
+from handyman.bridge.public_types import BridgeResult, MCPToolDef
 from handyman.bridge.toolkit import Choice, Toolkit
 from handyman.errors import ConfigError, HandymanError
+from handyman.features.llm.budget import sized_for_model
 from handyman.services import Services
 from handyman.settings.load import load_settings
 from handyman.settings.schema import Settings

@@ -8,20 +8,20 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from handyman.activity.log import CallLog
-from handyman.bridge.literals import as_arguments
-from handyman.bridge.records import MCPToolDef
-from handyman.bridge.shell import shell_tool
+from handyman.bridge.public_types import MCPToolDef
+from handyman.bridge.shell_exec import shell_tool
 from handyman.content import Failure
 from handyman.errors import ConfigError, HandymanError, ToolError
+from handyman.features.llm.literals import as_arguments
 from handyman.registry.arguments import prepare
 from handyman.registry.catalogue import USE_TOOL
+from handyman.registry.manifest import CHILDREN, Tool, parse_tool
 from handyman.registry.registry import Registry, builtin_folder
 from handyman.registry.results import Result, build_result
+from handyman.runtime.call_log.recorder import CallLog
+from handyman.runtime.threads import in_thread
 from handyman.services import Services
 from handyman.text.wording import did_you_mean, shorten
-from handyman.threads import in_thread
-from handyman.toolbox.manifest import CHILDREN, Tool, parse_tool
 
 log = logging.getLogger(__name__)
 

@@ -12,12 +12,12 @@ from collections.abc import Sequence
 from handyman import __version__
 from handyman.cli.options import add_shared_options, settings_from
 from handyman.errors import ConfigError, HandymanError
-from handyman.programs import forget_workspace_imports
 from handyman.services import Services
 from handyman.settings.load import Checkout
+from handyman.settings.programs import forget_workspace_imports
 from handyman.text.wording import did_you_mean
 
-# Each is a module of this package with `configure(parser)` and `run(options, services) -> int`.
+# Each has a module in handyman.cli.commands.
 _COMMANDS = {
     "serve": "serve MCP over HTTP or stdio (the default)",
     "tools": "list the tools",
@@ -40,7 +40,7 @@ def main(argv: Sequence[str] | None = None, checkout: Checkout | None = None) ->
         sys.stdout.reconfigure(errors="replace")
     try:
         name, arguments = _split_command(sys.argv[1:] if argv is None else argv)
-        command = importlib.import_module(f"handyman.cli.{name}" + "_" * keyword.iskeyword(name))
+        command = importlib.import_module(f"handyman.cli.commands.{name}" + "_" * keyword.iskeyword(name))
         parser = _parser(name)
         command.configure(parser)
         options = parser.parse_intermixed_args(arguments)

@@ -12,10 +12,10 @@ from functools import cache
 from typing import Any
 
 from handyman.errors import ToolError
+from handyman.registry.manifest import Tool
 from handyman.text.clip import compact_json
 from handyman.text.encoding import has_surrogate, printable
 from handyman.text.wording import did_you_mean, shorten
-from handyman.toolbox.manifest import Tool
 
 # Names that models learnt from other servers. Each may stand for the first listed that the tool has.
 _SYNONYMS = {

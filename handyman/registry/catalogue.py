@@ -7,11 +7,11 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from handyman.errors import ConfigError, HandymanError
+from handyman.registry.manifest import CHILDREN, Profile, Tool
+from handyman.registry.toolbox import Source
 from handyman.settings import values
 from handyman.settings.schema import Settings
 from handyman.text.wording import did_you_mean, shorten
-from handyman.toolbox.loading import Source
-from handyman.toolbox.manifest import CHILDREN, Profile, Tool
 
 log = logging.getLogger(__name__)
 

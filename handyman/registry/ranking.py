@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
-from handyman.toolbox.manifest import Tool
+from handyman.registry.manifest import Tool
 
 _WORD = re.compile(r"[A-Z]?[a-z]+(?![^\W\d_A-Z])|[A-Z]+(?![^\W\d_])|[^\W\d_]+")
 _NAME = re.compile(r"[\w-]+")

@@ -5,21 +5,21 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from handyman.activity.log import CallLog
 from handyman.content import Failure
 from handyman.errors import ConfigError, HandymanError
 from handyman.registry.arguments import prepare
 from handyman.registry.catalogue import Catalogue, UnknownNameError, View
+from handyman.registry.manifest import Tool
+from handyman.registry.path_order import Turns
 from handyman.registry.results import Result, build_result
-from handyman.registry.turns import Turns
+from handyman.registry.toolbox import Source, Toolbox, user_toolbox
+from handyman.runtime.call_log.recorder import CallLog
 from handyman.services import Context, Progress, Services, no_progress
 from handyman.settings.load import PACKAGE_DIR
 from handyman.text.wording import shorten
-from handyman.toolbox.loading import Source, Toolbox, user_toolbox
-from handyman.toolbox.manifest import Tool
 
 if TYPE_CHECKING:
-    from handyman.client.children import Children
+    from handyman.registry.children.servers import Children
 
 log = logging.getLogger(__name__)
 
@@ -123,6 +123,6 @@ def builtin_folder() -> Path:
 def _children(services: Services) -> "Children | None":
     if services.settings.mcp_config is None:
         return None
-    from handyman.client.children import Children
+    from handyman.registry.children.servers import Children
 
     return services.use(Children)

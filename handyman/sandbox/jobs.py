@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from handyman import limits
 from handyman.content import Failure
 from handyman.errors import ToolError
-from handyman.sandbox import report
+from handyman.sandbox import summary
 from handyman.sandbox.process import Outcome, Run
 from handyman.sandbox.runner import Command, Sandbox
 from handyman.services import Progress, Services
@@ -58,7 +58,7 @@ class Job:
     def state(self) -> str:
         if self.outcome is None:
             return f"Running for {time.monotonic() - self.run.started:.0f} s."
-        return report.verdict(self.outcome)
+        return summary.verdict(self.outcome)
 
     async def wait(self, seconds: float | None) -> None:
         """Cancelling this leaves the job running."""
@@ -73,8 +73,10 @@ class Job:
             return f"Job: {self.id}\n{self.state}\nNo verdict yet. Call again with wait_seconds."
         stdout, stderr = self.run.stdout.since(self._read[0]), self.run.stderr.since(self._read[1])
         self._read = (self._read[0] + len(stdout), self._read[1] + len(stderr))
-        output = report.both_outputs(stdout, stderr, self._work.max_output) or "No new output."
-        text = f"Job: {self.id}\n{self.state}\n{output}\n{report.advice(outcome) if outcome else ''}".rstrip()
+        output = summary.both_outputs(stdout, stderr, self._work.max_output) or "No new output."
+        text = (
+            f"Job: {self.id}\n{self.state}\n{output}\n{summary.advice(outcome) if outcome else ''}".rstrip()
+        )
         return Failure(text) if outcome and not outcome.ok and outcome.ending != "stopped" else text
 
     async def _conclude(self) -> object:
@@ -84,7 +86,7 @@ class Job:
                 return await self._work.conclusion(outcome)
         except ToolError as error:
             return Failure(str(error))
-        text = report.describe(outcome, self._work.max_output)
+        text = summary.describe(outcome, self._work.max_output)
         return text if outcome.ok else Failure(text)
 
 

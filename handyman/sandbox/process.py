@@ -15,10 +15,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from handyman.runtime.threads import in_thread
 from handyman.sandbox.output import Capture, Output
-from handyman.sandbox.tree import Caps, give_way, kill_group, kill_tree
+from handyman.sandbox.process_tree import Caps, give_way, kill_group, kill_tree
 from handyman.services import Progress, no_progress
-from handyman.threads import in_thread
 
 _PROGRESS_SECONDS = 3.0
 _TICK_MILLISECONDS = 100

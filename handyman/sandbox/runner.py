@@ -15,14 +15,14 @@ from functools import cached_property, partial
 
 from handyman import limits
 from handyman.errors import ToolError, explain
-from handyman.programs import trusted_program
 from handyman.sandbox.bwrap import Bubblewrap, Mount, bwrap_argv
 from handyman.sandbox.environment import SHELL, command_environment, spare_broken_venv
 from handyman.sandbox.host import host_mounts
 from handyman.sandbox.process import Outcome, Run
-from handyman.sandbox.tree import Caps, default_memory_cap
+from handyman.sandbox.process_tree import Caps, default_memory_cap
 from handyman.services import Progress, Services, no_progress
-from handyman.text.names import ancestors
+from handyman.settings.programs import trusted_program
+from handyman.text.path_names import ancestors
 from handyman.text.wording import shorten
 from handyman.workspace.paths import ROOT, Workspace
 

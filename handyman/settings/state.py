@@ -5,7 +5,7 @@ import os
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from handyman.folder_lock import folder_lock
+from handyman.settings.folder_lock import folder_lock
 from handyman.settings.schema import Settings
 
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 from handyman import limits
 from handyman.errors import ToolError
-from handyman.journal.changes import Change, State, current_state
-from handyman.journal.journal import Journal, too_large_to_undo
 from handyman.services import Services
 from handyman.text.encoding import Encoding, decode, is_binary
 from handyman.text.wording import size
 from handyman.workspace import atomic
 from handyman.workspace.files import ContentOf, Files
+from handyman.workspace.journal.changes import Change, State, current_state
+from handyman.workspace.journal.journal import Journal, too_large_to_undo
 from handyman.workspace.leftovers import Leftovers
 from handyman.workspace.paths import ROOT, Workspace, is_in_git, join, require_file
 

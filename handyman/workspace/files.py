@@ -10,9 +10,9 @@ from functools import partial
 
 from handyman import limits
 from handyman.errors import ToolError, explain
-from handyman.journal.changes import Change, State
 from handyman.services import Services
 from handyman.workspace import atomic
+from handyman.workspace.journal.changes import Change, State
 from handyman.workspace.leftovers import Leftovers
 from handyman.workspace.paths import Workspace
 

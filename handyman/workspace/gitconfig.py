@@ -5,8 +5,8 @@ from functools import cached_property
 from pathlib import Path
 
 from handyman.errors import ToolError
-from handyman.programs import trusted_program
 from handyman.services import Services
+from handyman.settings.programs import trusted_program
 
 _KEYS = r"^(user\.(name|email)|core\.(excludesfile|autocrlf)|init\.defaultbranch)$"
 

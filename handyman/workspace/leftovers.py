@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from handyman.folder_lock import folder_lock
 from handyman.services import Services
+from handyman.settings.folder_lock import folder_lock
 from handyman.workspace import atomic
 from handyman.workspace.paths import Workspace
 

@@ -1,7 +1,7 @@
 import pytest
 
+from handyman.registry.manifest import parse_tool, read_manifest
 from handyman.registry.ranking import rank_tools
-from handyman.toolbox.manifest import parse_tool, read_manifest
 from tests.harness import ROOT
 
 TOOLS = read_manifest(ROOT / "tools.json").tools

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.bridge.helpers import call
-from tests.gitea.real_gitea import running_gitea
+from tests.features.gitea.real_gitea import running_gitea
 
 pytestmark = pytest.mark.live
 

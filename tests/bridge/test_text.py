@@ -6,10 +6,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from handyman.bridge.literals import as_arguments
-from handyman.bridge.recovery import MARKERS, recover
-from handyman.bridge.speech import Speech
-from handyman.llm.thinking import ThinkingFilter
+from handyman.bridge.reply_stream import Speech
+from handyman.bridge.text_calls import MARKERS, recover
+from handyman.features.llm.literals import as_arguments
+from handyman.features.llm.thinking import ThinkingFilter
 
 CALL = '{"name": "read_file", "arguments": {"path": "a"}}'
 is_tool = "read_file".__eq__

@@ -29,7 +29,7 @@ def offered(model, run):
 
 @pytest.fixture
 def gitea():
-    """Settings for a Gitea that is not there. tests/gitea has the real one."""
+    """Settings for a Gitea that is not there. tests/features/gitea has the real one."""
     return {"GITEA_TOKEN": "t", "GITEA_REPO": "a/b", "GITEA_URL": f"http://127.0.0.1:{free_port()}"}
 
 

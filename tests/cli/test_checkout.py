@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from handyman.cli import serve
+from handyman.cli.commands import serve
 from handyman.cli.options import add_shared_options, settings_from
 from tests.harness import ROOT, free_port, is_listening, processes_with, tool_call, unique_seconds, wait_until
 

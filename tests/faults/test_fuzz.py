@@ -60,7 +60,7 @@ def test_a_damaged_message_gets_a_json_rpc_answer_or_is_a_notification(web, scal
 
 
 def test_damaged_gradle_output_is_read_or_refused(site, server, scale):
-    rng, samples = random.Random(7), ROOT / "tests/gradle/samples"
+    rng, samples = random.Random(7), ROOT / "tests/features/gradle/samples"
     junit, jacoco = ((samples / name).read_bytes() for name in ("junit.xml", "jacoco.xml"))
     read = set()
     for _ in range(scale(60, 2000)):

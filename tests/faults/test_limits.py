@@ -14,11 +14,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from handyman.journal.locks import locked
+from handyman.workspace.journal.locks import locked
 from tests.faults.support import descriptors
-from tests.files.support import journal
+from tests.features.web.origin import Origin
 from tests.harness import FIXTURE_TOOLBOX, HANDYMAN, message, open_request, tool_call, wait_until
-from tests.web.origin import Origin
+from tests.workspace.support import journal
 
 pytestmark = pytest.mark.timeout(1800)
 

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from tests.faults.support import assert_sound
+from tests.features.memory.support import database, found
 from tests.harness import snapshot, tool_call, wait_until
-from tests.memory.support import database, found
 
 pytestmark = pytest.mark.timeout(3600)
 

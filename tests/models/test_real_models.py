@@ -7,9 +7,9 @@ import httpx
 import pytest
 
 from handyman.bridge import MCPBridge, MCPToolDef
-from handyman.bridge.budget import tokens
-from handyman.llm.client import Endpoint, ModelClient
-from handyman.llm.messages import ContextOverflowError, Message, Request
+from handyman.features.llm.budget import tokens
+from handyman.features.llm.messages import ContextOverflowError, Message, Request
+from handyman.features.llm.model_client import Endpoint, ModelClient
 from handyman.settings.load import load_settings
 from tests.bridge.helpers import enter_site
 from tests.harness import HANDYMAN, ROOT

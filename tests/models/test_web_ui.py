@@ -4,9 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser import chromium, new_page
-from tests.connect.printed import connect, pastes, start
 from tests.harness import free_port
 from tests.models.servers import SLOW
+from tests.server.connect.printed import connect, pastes, start
 
 pytestmark = [pytest.mark.models, pytest.mark.timeout(2 * SLOW, func_only=True)]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cloudflare.faults import fault_server
+from tests.features.cloudflare.faults import fault_server
 from tests.harness import looks_failed
 
 # Only saved and shown here: nothing connects to them.

@@ -1,0 +1,61 @@
+"""Streams a reply to its reader, without the calls that are written in it."""
+
+import re
+from collections.abc import Callable
+
+from handyman.bridge.text_calls import MARKERS
+
+_HELD_CHARS = 300
+
+
+class Speech:
+    """Passes a reply on as it arrives, up to the first thing that may turn out to be a call."""
+
+    def __init__(self, say: Callable[[str], None], is_tool: Callable[[str], object]) -> None:
+        self._say = say
+        self._is_tool = is_tool
+        self._said: list[str] = []
+        self._held = ""
+        self._stopped = False
+
+    def add(self, piece: str) -> None:
+        if self._stopped:
+            return
+        held = self._held + piece
+        before = self._said[-1][-1] if self._said else "\n"
+        end = len(held)
+        for suspect in re.finditer(r"[<\[]|(?<=\n)[ \t]*[`{]", before + held):
+            at = suspect.start() - 1
+            verdict = self._is_call(held[at:]) if at >= 0 else False
+            if verdict is not False:
+                end, self._stopped = at, bool(verdict)
+                break
+        if not self._said and self._is_python_call(held):
+            end = 0
+        self._pass_on(held[:end].rstrip())
+        self._held = held[len(held[:end].rstrip()) :]
+        # A model that runs on in blanks would have all of them searched again for each new one.
+        self._stopped |= len(self._held) > _HELD_CHARS
+
+    def finish(self, text: str) -> None:
+        """Says what is left of `text`, the reply as it stands without thinking and calls."""
+        said = "".join(self._said)
+        if not said.startswith(text):
+            self._pass_on(text[len(said) :] if text.startswith(said) else f"\n{text}")
+
+    def _pass_on(self, words: str) -> None:
+        if words:
+            self._said.append(words)
+            self._say(words)
+
+    @staticmethod
+    def _is_call(rest: str) -> bool | None:
+        """None while it is too early to tell."""
+        if rest.startswith(MARKERS) or re.match(r"\s*(```\w*\s*)?\[?\s*\{", rest):
+            return True
+        unsure = any(marker.startswith(rest) for marker in MARKERS)
+        return None if unsure or re.fullmatch(r"\s*(`{1,3}\w*\s*)?\[?\s*", rest) else False
+
+    def _is_python_call(self, start: str) -> bool:
+        name = re.match(r"\[?([\w.-]*)(\(|$)", start)
+        return bool(name and (not name[2] or self._is_tool(name[1])))

@@ -1,0 +1,63 @@
+"""`shell_exec`: one allowed program, in the sandbox, with no shell.
+
+The list steers the model. It is the sandbox that confines it, since `make` or `find` can start anything.
+"""
+
+import re
+import shlex
+from collections.abc import Sequence
+
+from handyman.bridge.public_types import MCPToolDef
+from handyman.content import Failure
+from handyman.errors import ToolError
+from handyman.sandbox.runner import Command, Sandbox
+from handyman.sandbox.summary import describe
+from handyman.services import Services
+from handyman.text.wording import shorten
+
+_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
+_OPERATOR = re.compile(r"[|&;<>`\n]+|\$\(")
+_FRAME_CHARS = 250
+
+
+def shell_tool(services: Services, max_chars: int) -> MCPToolDef:
+    settings = services.settings
+
+    async def shell_exec(command: str) -> object:
+        wanted = Command(split_command(command, settings.shell_allow), timeout=settings.bridge_timeout)
+        outcome = await services.use(Sandbox).run(wanted)
+        answer = describe(outcome, max_chars - _FRAME_CHARS)
+        if outcome.ending == "timeout":
+            answer += "\nOnly the user can raise the timeout, with MCP_BRIDGE_TIMEOUT."
+        return answer if outcome.ok else Failure(answer)
+
+    description = (
+        "Run one program in the workspace. No shell: no pipes, redirects or wildcards. "
+        f"Programs: {', '.join(settings.shell_allow)}."
+    )
+    schema = {"type": "object", "properties": {"command": {"type": "string"}}, "required": ["command"]}
+    return MCPToolDef("shell_exec", description, schema, shell_exec)
+
+
+def split_command(command: str, allowed: Sequence[str]) -> list[str]:
+    """The program and its arguments, quoted as in a shell. Raises ToolError with the list."""
+
+    def refusal(reason: str) -> ToolError:
+        return ToolError(f"{reason} Nothing ran. Allowed programs (MCP_SHELL_ALLOW): {', '.join(allowed)}.")
+
+    if "\0" in command:
+        raise refusal("A command cannot contain a NUL character.")
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise refusal(f"The command cannot be read: {str(error).lower()}.") from None
+    if not words:
+        raise refusal("The command is empty.")
+    if words[0] not in allowed:
+        raise refusal(f"'{shorten(words[0])}' is not allowed.")
+    # Passed on as arguments, these would do something else than was meant, and it might pass for success.
+    if operator := _OPERATOR.search(_QUOTED.sub("_", command.strip())):
+        raise refusal(
+            f"There is no shell, so {shorten(operator[0], 9)!r} does not work: run one program in each call."
+        )
+    return words

@@ -1,0 +1,1 @@
+"""One package for each feature or outside system. The handlers in tools/ call these."""

@@ -1,0 +1,161 @@
+"""Files and commands on a Cloudflare Computer. docs/cloudflare.md lists the Worker's ways that shape this.
+
+Invariant: a path means the same file here as it does to a command there.
+"""
+
+import os
+import posixpath
+import re
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+from shlex import quote
+
+from handyman import limits
+from handyman.features.cloudflare.failures import WorkerError, invalid
+from handyman.features.cloudflare.inputs import ROOT
+from handyman.features.cloudflare.worker_http import Connection, Reply, Request
+from handyman.services import Services
+from handyman.text.clip import compact_json
+from handyman.text.wording import shorten, size
+
+READ_BYTES = 2 * limits.MIB
+
+_ANSWER_BYTES = 32 * limits.MIB
+_GRACE_SECONDS = 5
+# What no URL parser on the way encodes or rewrites.
+_PLAIN = re.compile(r"[A-Za-z0-9/._~+=,@-]+")
+_MISSING, _WRONG_KIND, _TIMED_OUT = 44, 45, 124
+
+
+@dataclass(frozen=True)
+class Ran:
+    exit_code: int
+    stdout: str
+    stderr: str
+    timed_out: bool = False
+
+
+class Computer:
+    """Made for one call, so that all of its requests go by the same settings."""
+
+    def __init__(self, services: Services) -> None:
+        self._settings = services.settings
+        self._connection = services.use(Connection)
+
+    @property
+    def circuit(self) -> str:
+        return self._connection.breaker(self._settings).state
+
+    async def probe(self) -> None:
+        """Only a Computer's Worker calls a missing file ENOENT, and asking for one changes nothing."""
+        reply = await self._file("GET", f"{ROOT}/.handyman-probe")
+        if reply.fields().get("code") != "ENOENT":
+            raise _refusal(reply, ROOT)
+
+    async def read(self, path: str) -> Reply:
+        async with self._addressable(path, "") as name:
+            reply = await self._file("GET", name)
+        if reply.status != 200:
+            raise _refusal(reply, path)
+        return reply
+
+    async def write(self, path: str, data: bytes) -> None:
+        above = quote(posixpath.dirname(path))
+        make_parents = f"[ -f {above} ] && echo {above} is not a directory >&2 && exit 1; mkdir -p {above}"
+        async with self._addressable(path, f"{make_parents} && ") as name:
+            reply = await self._file("PUT", name, data)
+            if reply.fields().get("code") == "ENOENT":
+                await self._script(make_parents, path)
+                reply = await self._file("PUT", name, data)
+        # A web server that answers 200 to everything has stored nothing.
+        if reply.status != 204:
+            raise _refusal(reply, path)
+
+    async def entries(self, path: str) -> list[str]:
+        """A folder's name ends with a slash."""
+        folder = quote(path)
+        # `ls` would take a name for a pattern, and its other marks look like part of a name.
+        script = f"[ -e {folder} ] || exit {0 if path == ROOT else _MISSING}; "
+        script += f"cd {folder} || exit {_WRONG_KIND}; ls -1A && echo / && ls -1AF"
+        plain, _, marked = f"\n{await self._script(script, path, 'a file')}".partition("\n/\n")
+        folders = set(marked.split("\n"))
+        return [f"{name}/" if f"{name}/" in folders else name for name in plain.split("\n") if name]
+
+    async def run(self, command: str, cwd: str, seconds: float) -> Ran:
+        enter = f"mkdir -p {ROOT} && cd {ROOT}" if cwd == ROOT else f"cd {quote(cwd)}"
+        # The leading space keeps a command from passing for an option.
+        line = f"{enter} && timeout {seconds:g} sh -c {quote(' ' + command)}"
+        started = time.monotonic()
+        ran = await self._exec(line, seconds + _GRACE_SECONDS, repeatable=False)
+        return replace(ran, timed_out=ran.exit_code == _TIMED_OUT and time.monotonic() - started >= seconds)
+
+    @asynccontextmanager
+    async def _addressable(self, path: str, first: str) -> AsyncIterator[str]:
+        """A name for `path` that survives in a URL: itself, or for the while a link to it."""
+        if _PLAIN.fullmatch(path):
+            yield path
+            return
+        # In a folder, because the Worker's `rm` leaves a link behind when it leads nowhere.
+        folder, target = f"{ROOT}/.handyman-{os.urandom(6).hex()}", quote(path)
+        link = f"rm -rf {folder} && mkdir -p {folder} && ln -s {target} {folder}/file"
+        await self._script(f"[ -d {target} ] && exit {_WRONG_KIND}; {first}{link}", path)
+        try:
+            yield f"{folder}/file"
+        finally:
+            with suppress(WorkerError):
+                await self._script(f"rm -rf {folder}", path)
+
+    async def _file(self, method: str, path: str, data: bytes | None = None) -> Reply:
+        request = Request(method, f"file{path}", self._settings.cf_computer_timeout, READ_BYTES, data)
+        return await self._connection.send(self._settings, request)
+
+    async def _script(self, script: str, path: str, wrong_kind: str = "a folder") -> str:
+        """Runs one of our own, which does no harm when it runs twice."""
+        ran = await self._exec(script, self._settings.cf_computer_timeout, repeatable=True)
+        if ran.exit_code == _MISSING:
+            raise _not_found(path)
+        if ran.exit_code == _WRONG_KIND:
+            raise _wrong_kind(path, wrong_kind)
+        if ran.exit_code:
+            raise invalid(f"Cannot use {path}: {shorten(ran.stderr.strip(), 300)}")
+        return ran.stdout
+
+    async def _exec(self, line: str, seconds: float, *, repeatable: bool) -> Ran:
+        body = compact_json({"command": line}).encode()
+        request = Request("POST", "exec", seconds, _ANSWER_BYTES, body, repeatable)
+        reply = await self._connection.send(self._settings, request)
+        if reply.cut:
+            raise WorkerError(
+                "HTTP_ERROR", f"The command ran, but its output is over {size(_ANSWER_BYTES)}. Ask for less."
+            )
+        fields = reply.fields()
+        if reply.status != 200 or not isinstance(fields.get("exitCode"), int):
+            raise _refusal(reply)
+        return Ran(fields["exitCode"], str(fields.get("stdout") or ""), str(fields.get("stderr") or ""))
+
+
+def _refusal(reply: Reply, path: str = "") -> WorkerError:
+    fields = reply.fields()
+    if path and fields.get("code") == "ENOENT":
+        return _not_found(path)
+    if path and fields.get("code") == "EISDIR":
+        return _wrong_kind(path, "a folder")
+    said = shorten(
+        " ".join(str(fields.get("error") or reply.body[:300].decode("utf-8", "replace")).split()), 300
+    )
+    if "error" not in fields and (reply.status < 400 or reply.status in (404, 405)):
+        message = (
+            f"The server does not answer as a Computer's Worker does ({said}). Check cf_computer_base_url."
+        )
+        return WorkerError("CONFIG_ERROR", message, status=reply.status)
+    return WorkerError("HTTP_ERROR", f"The Worker refused: {said}", status=reply.status)
+
+
+def _not_found(path: str) -> WorkerError:
+    return WorkerError("ENOENT", f"{path} was not found. cf_list_workspace shows what is there.")
+
+
+def _wrong_kind(path: str, kind: str) -> WorkerError:
+    return invalid(f"{path} is {kind}, which this tool does not take.")

@@ -1,0 +1,193 @@
+"""Outlines and symbol searches. There is no index, so nothing can be stale.
+
+A search reads only the files with a line that could declare the name, and parses those.
+"""
+
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from handyman import limits
+from handyman.errors import ToolError
+from handyman.features.code.languages import KOTLIN, NAMES, Language, language_of
+from handyman.features.code.symbols import Symbol
+from handyman.runtime.threads import in_thread
+from handyman.runtime.workers.pool import Workers
+from handyman.services import Services
+from handyman.text.encoding import decode, is_binary
+from handyman.text.lines import to_lf
+from handyman.text.wording import shorten, size
+from handyman.workspace.paths import ROOT, Workspace
+from handyman.workspace.search.candidates import (
+    Deadline,
+    OutOfTimeError,
+    candidates,
+    glob_advice,
+    source_query,
+)
+from handyman.workspace.search.ripgrep import Hint, escape
+from handyman.workspace.search.scan import Found, Hit, excerpt
+
+SOURCE_BYTES = 4 * limits.MIB
+_BATCH_CHARS = 256 * 1024
+_PARSE_SECONDS = 15
+_LINE_CHARS = 400
+
+Source = tuple[str, str]
+"""A path and its text."""
+
+
+@dataclass
+class Declared(Found):
+    other_kinds: set[str] = field(default_factory=set)
+    """What else the name is declared as."""
+    too_large: list[str] = field(default_factory=list)
+
+
+class _TooLargeError(ToolError):
+    pass
+
+
+async def outline(services: Services, given: str) -> tuple[str, list[Symbol]]:
+    """With the file's canonical path."""
+    workspace = services.use(Workspace)
+    path, text = await in_thread(lambda: _read(workspace, workspace.resolve(given)))
+    return path, (await _parse(services, [(path, text)]))[0]
+
+
+async def find(services: Services, name: str, kind: str, file_glob: str, limit: int) -> Declared:
+    """`name` may have its class before it, as in `User.save`."""
+    owner, name = _split(name)
+    found = Declared()
+    batches = _batches(services, name, file_glob, found)
+    more = True
+    try:
+        while more and not found.more:
+            batch, more = await in_thread(next, batches)
+            for (path, text), symbols in zip(batch, await _parse(services, batch, name), strict=True):
+                _collect(found, path, text, [s for s in symbols if _belongs(s, owner)], kind)
+            found.more = len(found.hits) > limit
+    except OutOfTimeError:
+        if not found.hits:
+            raise ToolError("The search took too long and was stopped. Narrow it with file_glob.") from None
+        found.timed_out = True
+    if not found.hits and file_glob:
+        found.advice = await in_thread(glob_advice, services, source_query(name, file_glob), ROOT, Deadline())
+    del found.hits[limit:]
+    return found
+
+
+def _split(given: str) -> tuple[str, str]:
+    """The class, if any, and the name. Models also give `fun save()`."""
+    quoted = re.fullmatch(r"[^`]*?(?:(\w+)\.)?`([^`\n]{1,200})`(?:\(.*)?", given.strip()[:400])
+    if quoted:
+        return quoted[1] or "", quoted[2]
+    plain = re.sub(
+        r"^(?:(?:class|interface|object|enum|fun|def|function|func|fn|val|var) +)+", "", given.strip()[:400]
+    )
+    *owners, name = re.split(r"\.|::", re.split(r"[(<]", plain)[0].strip())
+    if not name or not name.isprintable():
+        raise ToolError(f"'{shorten(given)}' is not a name. Give one such as MainActivity or User.save.")
+    return "".join(owners[-1:]), name
+
+
+def _belongs(symbol: Symbol, owner: str) -> bool:
+    # An extension or a Go method names its type in its signature, and a lower-case owner may be a package.
+    receiver = rf"\b{re.escape(owner)}\b.*[.)] ?`?{re.escape(symbol.name)}\b"
+    in_package = owner.islower() and not symbol.parents
+    return not owner or owner in symbol.parents or in_package or bool(re.search(receiver, symbol.signature))
+
+
+def _collect(found: Declared, path: str, text: str, symbols: Sequence[Symbol], kind: str) -> None:
+    symbols = [symbol for symbol in symbols if symbol.kind != "block"]
+    found.other_kinds |= {symbol.kind for symbol in symbols if kind not in ("any", symbol.kind)}
+    wanted = {symbol.line: symbol.name for symbol in symbols if kind in ("any", symbol.kind)}
+    lines = text.split("\n") if wanted else []
+    found.hits += [Hit(path, n, excerpt(lines[n - 1], lines[n - 1].find(name))) for n, name in wanted.items()]
+
+
+def _batches(
+    services: Services, name: str, file_glob: str, found: Declared
+) -> Iterator[tuple[list[Source], bool]]:
+    """The files to parse, a few at a time, and whether more follow."""
+    workspace, sieve = services.use(Workspace), _Sieve(name)
+    query = source_query(escape(name), file_glob)
+    batch: list[Source] = []
+    room = _BATCH_CHARS
+    for path, hint in candidates(services, query, ROOT, Deadline(), sys.maxsize, sieve.promising):
+        try:
+            _, text = _read(workspace, path)
+        except _TooLargeError:
+            # Only with a hint is it known to hold the name.
+            found.too_large += [path] * (hint is not None)
+            continue
+        except ToolError:
+            # It is unreadable, or gone by now.
+            continue
+        if sieve.may_declare(path, text, whole=True):
+            batch.append((path, text))
+            room -= len(text)
+        if room < 0:
+            yield batch, True
+            batch, room = [], _BATCH_CHARS
+    yield batch, False
+
+
+class _Sieve:
+    """Tells the lines that only use a name from those that may declare it."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._use = re.compile(rf"{re.escape(name)}(?!\w)")
+        self._before: dict[Language, re.Pattern[str]] = {}
+
+    def promising(self, path: str, hint: Hint | None) -> bool:
+        text = hint.text() if hint and self._name.isascii() else None
+        return language_of(path) is not None if text is None else self.may_declare(path, text, whole=False)
+
+    def may_declare(self, path: str, text: str, *, whole: bool) -> bool:
+        language = language_of(path)
+        if language is None:
+            return False
+        if language not in self._before:
+            self._before[language] = re.compile(rf"{language.before}(?<!\w)\Z")
+        for use in self._use.finditer(text):
+            start = text.rfind("\n", max(0, use.start() - _LINE_CHARS), use.start()) + 1
+            if use.start() - start > _LINE_CHARS or self._before[language].search(text[start : use.start()]):
+                return True
+            if language is KOTLIN and self._may_be_entry(text, start, use) and (not whole or "enum" in text):
+                return True
+        return False
+
+    def _may_be_entry(self, text: str, start: int, use: re.Match[str]) -> bool:
+        """An enum's entry has no keyword."""
+        before = text[start : use.start()].strip(" \t`")
+        after = text[use.end() : use.end() + _LINE_CHARS].partition("\n")[0].strip(" \t\r`")
+        return (not before or before[-1] in "{," or "@" in before) and (not after or after[0] in ",;({}/")
+
+
+def _read(workspace: Workspace, path: str) -> Source:
+    with workspace.open(path) as file:
+        if language_of(path) is None:
+            raise ToolError(f"{path} has no outline: those are made for {NAMES}. Read or search it instead.")
+        length = os.fstat(file.fileno()).st_size
+        if length > SOURCE_BYTES:
+            raise _TooLargeError(
+                f"{path} is over {size(SOURCE_BYTES)}, too large to parse. Search it instead."
+            )
+        data = file.read(length)
+    if is_binary(data):
+        raise ToolError(f"{path} is a binary file, so it has no outline.")
+    return path, to_lf(decode(data)[0])
+
+
+async def _parse(services: Services, files: list[Source], name: str = "") -> list[list[Symbol]]:
+    if not files:
+        return []
+    what = f"Parsing {files[0][0]}" + " and the files after it" * (len(files) > 1)
+    symbols: list[list[Symbol]] = await services.use(Workers).run(
+        "handyman.features.code.parsing:outlines", files, name, seconds=_PARSE_SECONDS, what=what
+    )
+    return symbols

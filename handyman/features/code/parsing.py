@@ -1,0 +1,173 @@
+"""Declarations from a syntax tree. Only workers import this: a parse cannot be stopped in a thread."""
+
+import importlib
+import re
+import time
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import tree_sitter
+from tree_sitter import Node
+
+from handyman.features.code import kotlin
+from handyman.features.code.languages import KOTLIN, Language, language_of
+from handyman.features.code.symbols import Symbol, one_line
+from handyman.text.encoding import printable
+
+_PATIENCE_SECONDS = 0.5
+_CHUNK = 4096
+# Where two patterns capture one name, the first of these kinds holds.
+_KINDS = ("class", "function", "block", "property")
+_BODIES = {"class_body", "enum_class_body", "function_body", "block", "statement_block", "object_type"}
+_BODIES |= {"field_declaration_list", "property_delegate", "getter", "setter", "{", "=", "macro_rule"}
+_ASIDES = {"comment", "line_comment", "block_comment", "annotation", "marker_annotation", "decorator"}
+_FUNCTIONS = {"arrow_function", "function_expression", "generator_function"}
+# A variable inside one of these is local, unless a class lies between.
+_LOCAL = _FUNCTIONS | {"function_definition", "function_declaration", "method_definition", "func_literal"}
+_LOCAL |= {"method_declaration", "generator_function_declaration", "for_statement", "class_static_block"}
+_VARIABLES = {"assignment", "lexical_declaration", "variable_declaration", "const_spec", "var_spec"}
+_KEYWORD = re.compile(
+    rb"\b(?P<keyword>(?P<type>class|interface|enum|struct|trait)|def|function|func|fn)"
+    rb" +(?!extends\b)(?P<name>\w+)"
+)
+_WRAPPERS = {"export_statement", "type_declaration", "const_declaration", "var_declaration"}
+
+
+def outlines(files: Sequence[tuple[str, str]], name: str = "") -> list[list[Symbol]]:
+    """For each path and its text, the declarations in order; with a `name`, only those so named."""
+    return [[s for s in declarations(*file) if name in ("", s.name)] for file in files]
+
+
+def declarations(path: str, text: str) -> list[Symbol]:
+    language = language_of(path)
+    assert language
+    # Code that was pasted from a web page has no-break spaces, at which a grammar loses track.
+    text = text.replace("\xa0", " ")
+    parsed = from_tree(language, printable(text))
+    return kotlin.scan(text) if parsed is None else parsed
+
+
+def from_tree(language: Language, text: str) -> list[Symbol] | None:
+    """None for Kotlin that the grammar rejects, or takes for something else, as it does with valid code."""
+    parser, query = _load(language)
+    source = text.encode() + b"\n"
+    root = _quickly(parser, source) if language is KOTLIN else parser.parse(source).root_node
+    if root is None or (language is KOTLIN and root.has_error):
+        return None
+    found: dict[int, tuple[int, Node, Node]] = {}
+    for _, captures in tree_sitter.QueryCursor(query).matches(root):
+        if "misread" in captures:
+            return None
+        rank = next(rank for rank, kind in enumerate(_KINDS) if kind in captures)
+        node = captures[_KINDS[rank]][0]
+        for name in captures["name"]:
+            known = found.get(name.start_byte)
+            if (known is None or rank < known[0]) and not (_KINDS[rank] == "property" and _is_local(node)):
+                found[name.start_byte] = (rank, node, name)
+    if root.has_error:
+        found = dict(_by_keyword(root, source)) | found
+    return list(_nested(source, [found[start] for start in sorted(found)]))
+
+
+def _quickly(parser: tree_sitter.Parser, source: bytes) -> Node | None:
+    """Gives up when it takes long, which means that the parser is recovering from errors."""
+    deadline = time.process_time() + _PATIENCE_SECONDS
+    root = parser.parse(
+        lambda at, _: source[at : at + _CHUNK] if time.process_time() < deadline else b""
+    ).root_node
+    return root if time.process_time() < deadline else None
+
+
+@cache
+def _load(language: Language) -> tuple[tree_sitter.Parser, tree_sitter.Query]:
+    module, _, function = language.grammar.partition(":")
+    grammar = tree_sitter.Language(getattr(importlib.import_module(module), function)())
+    return tree_sitter.Parser(grammar), tree_sitter.Query(grammar, language.query)
+
+
+def _by_keyword(root: Node, source: bytes) -> Iterator[tuple[int, tuple[int, Node, Node]]]:
+    """For what the parser gave up on. A word in a comment or a string is no node of its own."""
+    for match in _KEYWORD.finditer(source):
+        keyword, name = (root.descendant_for_byte_range(*match.span(group)) for group in ("keyword", "name"))
+        if (
+            keyword
+            and name
+            and (keyword.byte_range, name.byte_range) == (match.span("keyword"), match.span("name"))
+        ):
+            yield name.start_byte, (_KINDS.index("class" if match["type"] else "function"), keyword, name)
+
+
+def _is_local(node: Node) -> bool:
+    above = node.parent if node.type in _VARIABLES else None
+    while above is not None and above.type != "class_definition":
+        if above.type in _LOCAL:
+            return True
+        above = above.parent
+    return False
+
+
+def _nested(source: bytes, found: Sequence[tuple[int, Node, Node]]) -> Iterator[Symbol]:
+    around: list[tuple[Node, str]] = []
+    line, position = 1, 0
+    for rank, node, name_node in found:
+        name = source[name_node.start_byte : name_node.end_byte].decode().strip("`'\"")
+        name = "Companion" if name_node.type == "companion" else name
+        if not name:
+            continue
+        line, position = line + source.count(b"\n", position, name_node.start_byte), name_node.start_byte
+        # Several names can share one declaration, as in `int a, b;` and `a = b = 0`.
+        while around and (around[-1][0].end_byte <= position or _is_one_with(node, around[-1][0])):
+            around.pop()
+        parents = tuple(parent for _, parent in around)
+        yield Symbol(name, _KINDS[rank], line, _signature(source, node, name_node), parents)
+        around.append((node, name))
+
+
+def _is_one_with(node: Node, other: Node) -> bool:
+    return node == other or node.type == other.type == "assignment"
+
+
+def _signature(source: bytes, node: Node, name: Node) -> str:
+    """From its first modifier up to its body or value, without comments and annotations."""
+    start, end = node.start_byte, _head_end(node, name)
+    if node.end_byte <= name.start_byte or any(c.has_error and c.start_byte < end for c in node.children):
+        # The parser lost track here, so the line has to do.
+        rest = re.split(rb"[\n{#]|//|/\*", source[name.end_byte : name.end_byte + 400])[0]
+        return one_line((source[node.start_byte : name.end_byte] + rest).decode(errors="ignore"))
+    wrapper = node.parent
+    if wrapper is not None and wrapper.type in _WRAPPERS and wrapper.named_child_count == 1:
+        start = wrapper.start_byte if b"\n" not in source[wrapper.start_byte : start] else start
+    pieces = []
+    for aside in _asides(node, end):
+        pieces.append(source[start : aside.start_byte])
+        start = aside.end_byte
+    return one_line(b" ".join([*pieces, source[start:end]]).decode(errors="ignore"))
+
+
+def _head_end(node: Node, name: Node) -> int:
+    for index, child in enumerate(node.children):
+        if child.end_byte <= name.start_byte:
+            continue
+        following = child.next_named_sibling if child.type == "=" else None
+        if following is not None and following.type in _FUNCTIONS:
+            return _head_end(following, name)
+        if child.start_byte >= name.end_byte and (
+            child.type in _BODIES or node.field_name_for_child(index) == "body"
+        ):
+            return child.start_byte
+        if (
+            child.type in _FUNCTIONS | {"variable_declarator", "struct_type", "interface_type"}
+            and (end := _head_end(child, name)) < child.end_byte
+        ):
+            return end
+    return node.end_byte
+
+
+def _asides(node: Node, end: int) -> Iterator[Node]:
+    for child in node.children:
+        if child.start_byte >= end:
+            break
+        if child.type in _ASIDES:
+            yield child
+        elif child.child_count:
+            yield from _asides(child, end)

@@ -1,0 +1,187 @@
+"""Runs git for one call.
+
+Invariant: git starts no program that a repository names. Switching off each such setting would miss new
+ones, and an included file could change after it was read. So git never sees the repository's config:
+its common folder is a stand-in, with links to the objects and refs, no hooks, and a copy of a few inert
+settings. Git looks into a nested repository by starting another git, and that one is a stand-in too.
+"""
+
+import asyncio
+import os
+import re
+import shutil
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from handyman import limits
+from handyman.errors import ToolError, explain
+from handyman.features.git.index_file import Index
+from handyman.features.git.scratch import scratch_folders
+from handyman.runtime.threads import in_thread
+from handyman.sandbox.bwrap import Mount
+from handyman.sandbox.output import Output
+from handyman.sandbox.runner import Command, Sandbox
+from handyman.services import Progress, Services
+from handyman.settings.programs import trusted_program
+from handyman.settings.state import state_path
+from handyman.workspace.atomic import TEMPORARY_GLOB
+from handyman.workspace.gitconfig import UserGit
+from handyman.workspace.paths import CACHE_NAME, ROOT, Workspace
+
+_SECONDS = 300
+_KEEP = 32 * limits.MIB
+_SHARED = ("objects", "refs", "packed-refs", "reftable", "logs", "info", "shallow", "worktrees")
+_INERT = (
+    r"^(core\.(repositoryformatversion|filemode|symlinks|ignorecase|autocrlf|eol|safecrlf|trustctime|checkstat"
+    r"|excludesfile|attributesfile|logallrefupdates|sharedrepository|sparsecheckout|sparsecheckoutcone)"
+    r"|extensions\.[a-z0-9]+|(user|author|committer)\.(name|email))$"
+)
+# These two would bring in a further config file, and a program that fetches.
+_UNWANTED = ("extensions.worktreeconfig", "extensions.partialclone")
+_DEFAULTS = {"user.name": "Handyman", "user.email": "handyman@localhost"}
+_FIXED = {"core.hookspath": os.devnull, "core.quotepath": "false", "core.splitindex": "false"}
+
+
+class Git:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        # A burst of calls waits its turn, and leaves most of the sandbox's places to commands.
+        self._places = asyncio.Semaphore(limits.COMMANDS_AT_ONCE // 2)
+
+    @asynccontextmanager
+    async def session(self, progress: Progress) -> AsyncIterator["Session"]:
+        async with self._places:
+            try:
+                with scratch_folders(state_path(self._services.settings, "git")) as (folder, abandoned):
+                    session = await in_thread(Session, self._services, folder, progress)
+                    await session.configure()
+                    for other in abandoned:
+                        await _clear_away(session, other)
+                    yield session
+            except OSError as error:
+                raise ToolError(
+                    f"Git cannot use {error.filename or 'its files'}: {explain(error)}."
+                ) from None
+
+
+class Session:
+    """Git runs at the top of the work tree, so the paths that it takes and gives start with `prefix`."""
+
+    def __init__(self, services: Services, folder: Path, progress: Progress) -> None:
+        settings = services.settings
+        self.location = top, git_dir, common_dir = services.git_locator.current()
+        self.prefix = "" if top == settings.base_dir else f"{settings.base_dir.relative_to(top)}/"
+        self.folder = folder
+        """Private to this call. A script knows it as $SCRATCH."""
+        program = trusted_program("git", settings)
+        if program is None:
+            raise ToolError("git is not installed. Ask the user to install it (`sudo apt install git`).")
+        self._sandbox = services.use(Sandbox)
+        self._hidden = services.use(Workspace).hidden
+        self._user_config = services.use(UserGit).config
+        self._progress = progress
+        self._home = settings.home
+        self.ignore_file = ""
+        """What core.excludesFile names, when that is a file on this machine."""
+        self._scratch = "/sandbox/git" if settings.sandbox else str(folder)
+        self._outside = [] if common_dir.is_relative_to(settings.base_dir) else [str(common_dir)]
+        self._masks: list[Mount] = []
+        above = (parent for parent in settings.base_dir.parents if parent.is_relative_to(top))
+        rules = (parent / name for parent in above for name in (".gitignore", ".gitattributes"))
+        self._rules = [str(path) for path in rules if path.is_file() and not path.is_symlink()]
+        self._environment = {
+            "REAL_GIT": program,
+            "SCRATCH": self._scratch,
+            "PATH": self._scratch,
+            "GIT_EXEC_PATH": self._scratch,
+            "GIT_DIR": str(git_dir),
+            "GIT_WORK_TREE": str(top),
+            "LC_ALL": "C",
+        }
+        for name in _SHARED:
+            (folder / name).symlink_to(common_dir / name)
+        (folder / "git").write_bytes(b"#!/bin/sh\n")
+        (folder / "git").chmod(0o700)
+
+    async def configure(self) -> None:
+        listed = await self.script('git config --null --get-regexp "$1" || [ $? = 1 ]', _INERT)
+        entries = (entry.partition("\n") for entry in fields(listed))
+        found = {key: value if given else "true" for key, given, value in entries if key not in _UNWANTED}
+        config = _DEFAULTS | self._user_config | found | _FIXED
+        # A remote's URL may hold a token, and git opens files that a command could swap for a link to it.
+        original = self.location.common_dir / "config"
+        if self._outside and original.is_file() and not original.is_symlink():
+            self._masks = [Mount("hide-file", str(original))]
+        if "core.excludesfile" in found:
+            # In the sandbox, ~ is another folder.
+            path = re.sub("^~/", lambda _: f"{self._home}/", found["core.excludesfile"])
+            config["core.excludesfile"] = path
+            self.ignore_file = path if os.path.isfile(self.location.top / path) else ""
+        # Git takes a repository's format from the file alone.
+        layout = [key for key in config if key.startswith(("extensions.", "core.repositoryformat"))]
+        lines = ("[{}]\n{} = {}\n".format(*k.split("."), re.sub(r"\W", "", config.pop(k))) for k in layout)
+        (self.folder / "config").write_text("".join(lines), encoding="utf-8")
+        self._environment |= {
+            "GIT_COMMON_DIR": self._scratch,
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "GIT_CONFIG_GLOBAL": os.devnull,
+            "GIT_CONFIG_COUNT": str(len(config)),
+        }
+        for number, (key, value) in enumerate(config.items()):
+            self._environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+
+    def scope(self, path: str = ROOT) -> list[str]:
+        """The last arguments of a git command that is to see only this canonical path."""
+        wanted = self.prefix + ("" if path == ROOT else path)
+        hidden = [f":(exclude,literal){self.prefix}{folder}" for folder in self._hidden]
+        ours = [f":(exclude,glob,icase)**/{name}" for name in (f"{CACHE_NAME}/**", TEMPORARY_GLOB)]
+        return ["--", f":(literal){wanted or ROOT}", *ours, *hidden]
+
+    async def git(self, *arguments: str) -> Output:
+        return await self.script('git "$@"', *arguments)
+
+    async def script(self, text: str, *arguments: str, writes: bool = False) -> Output:
+        """Shell lines, which stop at the first that fails. `text` is a constant: data goes in `arguments`."""
+        start = 'git() { "$REAL_GIT" "$@"; }; cd "$GIT_WORK_TREE"\n'
+        command = Command(
+            ["/bin/sh", "-ec", start + text, "sh", *arguments],
+            timeout=_SECONDS,
+            keep=_KEEP,
+            environment=self._environment,
+            writes_git=writes,
+            mounts=self._mounts(writes),
+        )
+        outcome = await self._sandbox.run(command, self._progress)
+        if outcome.ending != "exited":
+            raise ToolError(f"Git was stopped after {outcome.seconds:.0f} s, before it had finished.")
+        if not outcome.ok:
+            raise ToolError(f"Git failed: {outcome.stderr.text(1500).strip() or outcome.exit_code}")
+        return outcome.stdout
+
+    def _mounts(self, writes: bool) -> Sequence[Mount]:
+        return [
+            Mount("write", self._scratch, str(self.folder)),
+            *(Mount("write" if writes else "read", path) for path in self._outside),
+            *(Mount("read", path) for path in self._rules),
+            *self._masks,
+        ]
+
+
+async def _clear_away(session: Session, abandoned: Path) -> None:
+    """A server that was killed as it landed a commit still holds the index's lock."""
+    index = Index(session.location.git_dir)
+    if index.is_locked_with(abandoned / "staged"):
+        head = await session.script("git rev-parse --quiet --verify HEAD || [ $? = 1 ]")
+        if head.text().strip() == (abandoned / "commit").read_text("ascii"):
+            index.replace()
+        else:
+            index.unlock()
+    shutil.rmtree(abandoned, ignore_errors=True)
+
+
+def fields(output: Output) -> list[str]:
+    """Of an output in which each ends with NUL."""
+    if output.dropped:
+        raise ToolError("There are too many changed files to list. Add generated folders to .gitignore.")
+    return os.fsdecode(output.head + output.tail).split("\0")[:-1]

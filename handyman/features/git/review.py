@@ -1,0 +1,84 @@
+"""Status, diff and log, worded for a model and cut into pages."""
+
+from collections.abc import Iterator
+from io import BytesIO
+from itertools import chain, islice, tee
+
+from handyman.errors import ToolError
+from handyman.features.git.invocation import Session
+from handyman.features.git.status import COMPARING, Status, read_status, shown
+from handyman.sandbox.output import Output
+from handyman.text.clip import fitting
+from handyman.text.encoding import detect_narrow
+from handyman.text.wording import shorten, size
+from handyman.workspace.paths import ROOT
+
+_NOTICE_CHARS = 150
+_LINE_CHARS = 2000
+_UNTRACKED = "Git does not see this path (ignored, empty or in another repository): no checkpoint saves it."
+_DIFF = ("diff", "--no-ext-diff", "--no-textconv")
+
+
+async def changes(session: Session, path: str, *, staged: bool) -> tuple[Status, Iterator[str]]:
+    """The status, and the lines of the whole answer."""
+    status = await read_status(session, path, every_file=path != ROOT)
+    if any(session.prefix.startswith(entry.path) and entry.code == "??" for entry in status.entries):
+        # The workspace itself is the untracked folder, which says nothing of what is in it.
+        status = await read_status(session, every_file=True)
+    lines = [f"On {status.branch}{'' if status.head else ', no commits yet'}."]
+    if status.operation:
+        lines.append(f"A {status.operation} is in progress.")
+    lines += [f"{entry.code} {shown(session, entry.path)}" for entry in status.entries]
+    if not status.entries:
+        tracked = path == ROOT or len(await session.git("ls-files", *session.scope(path)))
+        return status, iter([*lines, "No changes." if tracked else _UNTRACKED])
+    codes = {entry.code for entry in status.entries}
+    if not staged and codes == {"??"} and status.entries[0].path == session.prefix + path:
+        script = 'cd "./$1"; shift; git "$@" || [ $? = 1 ]'
+        diff = await session.script(script, session.prefix, *_DIFF, "--no-index", "--", "/dev/null", path)
+        return status, chain(lines, [""], _lines(diff))
+    if not staged and any(code[0] not in " ?" for code in codes):
+        lines.append("For the diff of what is staged, set staged=true.")
+    if "??" in codes and not staged:
+        lines.append("?? is new and not in the diff; give a file as path to see it.")
+    options = [
+        *(["--cached"] if staged else []),
+        f"--relative={session.prefix}",
+        *COMPARING,
+        "--find-renames",
+    ]
+    diff = await session.git(*_DIFF, *options, *session.scope(path))
+    if staged and not len(diff):
+        lines.append("Nothing is staged.")
+    return status, chain(lines, [""] if len(diff) else [], _lines(diff))
+
+
+async def history(session: Session, limit: int) -> list[str]:
+    # With a path, git would leave out empty commits and most merges.
+    scope = ["--", f":(literal){session.prefix}"] if session.prefix else ["--"]
+    options = [f"--max-count={limit}", "--format=%h %as %an: %s", "--ignore-missing", "HEAD"]
+    return [shorten(line, 300) for line in _lines(await session.git("log", *options, *scope))]
+
+
+def page(lines: Iterator[str], start: int, limit: int) -> str:
+    room = limit - _NOTICE_CHARS
+    wanted = (shorten(line, min(room - 1, _LINE_CHARS)) for line in islice(lines, start - 1, None))
+    rest, again = tee(wanted)
+    kept = fitting(rest, room)
+    if not kept:
+        raise ToolError(f"There is no line {start}: the status and diff end before it.")
+    if next(islice(again, len(kept), None), None) is not None:
+        kept.append(f"[Cut. To go on, call again with line_start={start + len(kept)}, or give one path.]")
+    return "\n".join(kept)
+
+
+def _lines(output: Output) -> Iterator[str]:
+    """Each is decoded by itself, because one diff holds files of several encodings."""
+    for line in BytesIO(output.head if output.dropped else output.head + output.tail):
+        try:
+            text = line.decode("utf-8")
+        except UnicodeDecodeError:
+            text = line.decode(detect_narrow(line), "replace")
+        yield text.removesuffix("\n")
+    if output.dropped:
+        yield f"[Only the first {size(len(output.head))} can be shown. Give a path to see another part.]"

@@ -1,0 +1,121 @@
+"""Declares a dependency in a module's build script, and in the catalog. This runs in a worker process."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+from rapidfuzz.distance import Indel
+
+from handyman.errors import ToolError
+from handyman.features.gradle import version_catalog
+from handyman.features.gradle.build_script import Block, Script
+from handyman.features.gradle.dependency import Dependency
+from handyman.text.lines import ending_at, indentation, to_lf, uses_cr, with_ending
+
+_INDENT = "    "
+
+
+@dataclass(frozen=True)
+class Declared:
+    texts: dict[str, str]
+    remark: str
+
+
+def declare(wanted: Dependency, texts: dict[str, str], build_file: str, catalog_file: str | None) -> Declared:
+    script = Script(to_lf(texts[build_file]), kotlin=build_file.endswith(".kts"))
+    if not script.balanced:
+        raise ToolError(f"The braces in {build_file} do not match, so its dependencies block is unclear.")
+    edited, remark = {}, ""
+    if catalog_file:
+        listed = to_lf(texts[catalog_file])
+        known = _as_declared(script, wanted, version_catalog.aliases(catalog_file, listed, wanted.module))
+        edited[catalog_file], remark = version_catalog.with_library(catalog_file, listed, known)
+        if known != wanted:
+            remark = f"It was there already, as {known.accessor(kotlin=script.kotlin)}. {remark}".rstrip()
+        wanted = known
+    declaring = partial(_with_dependency, wanted=wanted, from_catalog=bool(catalog_file))
+    edited[build_file] = declaring(script)
+    # A second pass finds the new line, unless it is not where Gradle would read it as code.
+    if declaring(Script(edited[build_file], kotlin=script.kotlin)) != edited[build_file]:
+        raise ToolError(f"{build_file} has a string, comment or brace that is not closed. Fix it first.")
+    return Declared({path: _with_endings(texts[path], text) for path, text in edited.items()}, remark)
+
+
+def _as_declared(script: Script, wanted: Dependency, aliases: list[str]) -> Dependency:
+    """Under the alias that the script has for it. Of two declarations, Gradle takes the higher version."""
+    if not _has_alias(script, wanted):
+        for alias in aliases:
+            with suppress(ToolError):
+                if _has_alias(script, known := replace(wanted, alias=alias)):
+                    return known
+    return wanted
+
+
+def _has_alias(script: Script, wanted: Dependency) -> bool:
+    accessor = re.escape(wanted.accessor(kotlin=script.kotlin))
+    return any(_uses(script, script.blocks("dependencies"), wanted, rf"{accessor}(?![\w.])"))
+
+
+def _with_dependency(script: Script, wanted: Dependency, *, from_catalog: bool) -> str:
+    text, blocks = script.text, script.blocks("dependencies")
+    quote = '"' if script.kotlin else "'"
+    literal = f"{wanted.module}:{wanted.version}"
+    accessor = wanted.accessor(kotlin=script.kotlin)
+    notation = accessor if from_catalog else f"{quote}{literal}{quote}"
+    if from_catalog and _has_alias(script, wanted):
+        return text
+    written_out = rf"""(?P<quote>["']){re.escape(wanted.module)}(?::[^"'\n:@]*+)?(?P=quote)"""
+    if use := next(_uses(script, blocks, wanted, written_out), None):
+        start, end = use.span("notation")
+        return (
+            text[:start] + (accessor if from_catalog else use["quote"] + literal + use["quote"]) + text[end:]
+        )
+    if wanted.name.rpartition("-")[2] == "bom":
+        # As a plain dependency, a bill of materials gives no library its version.
+        notation = f"platform({notation})"
+    line = f"{wanted.configuration}({notation})" if script.kotlin else f"{wanted.configuration} {notation}"
+    if blocks:
+        return _inserted(script, blocks[0], line)
+    gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
+    return f"{text}{gap}dependencies {{\n{_INDENT}{line}\n}}\n"
+
+
+def _uses(script: Script, blocks: list[Block], wanted: Dependency, notation: str) -> Iterator[re.Match[str]]:
+    pattern = re.compile(
+        rf"(?<![\w.]){wanted.configuration}[\s(]++(?:platform\(\s*+)?(?P<notation>{notation})"
+    )
+    for block in blocks:
+        depth, at = 0, block.start
+        for use in pattern.finditer(script.uncommented, block.start, block.end):
+            depth += script.code.count("{", at, use.start()) - script.code.count("}", at, use.start())
+            at = use.start()
+            # Neither inside a string, nor in a block such as `constraints`.
+            if not depth and script.code[at] != " ":
+                yield use
+
+
+def _inserted(script: Script, block: Block, line: str) -> str:
+    text = script.text
+    inside = script.code[block.start : block.end].split("\n")[1:]
+    indent = next((indentation(row) for row in inside if row.strip() and indentation(row)), _INDENT)
+    last_line = text.rfind("\n", 0, block.end) + 1
+    if last_line > block.start and not text[last_line : block.end].strip():
+        return f"{text[:last_line]}{indent}{line}\n{text[last_line:]}"
+    return f"{text[: block.end].rstrip(' ')}\n{indent}{line}\n{text[block.end :]}"
+
+
+def _with_endings(original: str, edited: str) -> str:
+    """Each line that did not change gets back its own ending."""
+    if uses_cr(original):
+        return with_ending(edited, "\r")
+    old, new = (re.findall(r"[^\n]*+\n|[^\n]++", text) for text in (original, edited))
+    parts = []
+    for step in Indel.opcodes([line.replace("\r\n", "\n") for line in old], new):
+        if step.tag == "equal":
+            parts += old[step.src_start : step.src_end]
+        else:
+            ending = ending_at("".join(old[max(0, step.src_start - 1) : step.src_start + 1]), 0)
+            parts += [with_ending(line, ending) for line in new[step.dest_start : step.dest_end]]
+    return "".join(parts)

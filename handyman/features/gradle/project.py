@@ -1,0 +1,140 @@
+"""A Gradle project's modules and build files, as far as they can be told without running Gradle."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+import regex
+
+from handyman import limits
+from handyman.errors import ToolError
+from handyman.features.gradle.build_script import Script
+from handyman.text.clip import fitting
+from handyman.text.encoding import decode
+from handyman.text.lines import to_lf
+from handyman.text.wording import shorten, size
+from handyman.workspace.paths import ROOT, Workspace, join
+
+CATALOG = "gradle/libs.versions.toml"
+BUILD_FILE_BYTES = limits.MIB
+
+_MODULE = regex.compile(r"\w[\w.-]*+(?::\w[\w.-]*+)*+")
+_INCLUDE = regex.compile(r"""\binclude\b[\s(]*+((?:["'][^"'\n]*+["'][\s,]*+)++)""")
+_QUOTED = regex.compile(r"""["']([^"'\n]*+)["']""")
+_MOVED = regex.compile(
+    r"""\bproject\(["']([^"'\n]*+)["']\)\.projectDir\s*+=[^"'\n]{0,60}+["'](?:\$\{?\w++\}?/)?([^"'\n]*+)["']"""
+)
+_APPLY = regex.compile(r"\bapply[ (]\s*+plugin[^\n]*+")
+# As a word, which it is not in `nowinandroid.jvm.library`. Lint's plugin serves plain JVM modules.
+_ANDROID_PLUGIN = regex.compile(r"(?:(?<![a-z])android|Android)(?![.-]?[Ll]int)")
+_ANDROID = regex.compile(r"\bandroid\s*+\{|\b(?:testDebugUnitTest|assembleDebug)\b")
+
+
+@dataclass(frozen=True)
+class Module:
+    name: str
+    """Such as `core:data`; empty for the root project."""
+    folder: str
+
+    def task(self, name: str) -> str:
+        return f":{self.name}:{name}" if self.name else f":{name}"
+
+
+class Project:
+    """Made anew for each call, since the model edits these files."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+
+    def module(self, given: str) -> Module:
+        name = given.strip().removeprefix("./").replace("/", ":").strip(":")
+        only_root = not self.includes and self.has("src") and not self.has("app")
+        if name in ("", ROOT) or (name == "app" and only_root):
+            return Module("", ROOT)
+        if len(name) > 200 or not _MODULE.fullmatch(name):
+            raise ToolError(
+                f"{shorten(given)!r} is not a module's name, such as app or core:data.{self.listing}"
+            )
+        if name not in self.includes:
+            # Gradle forgives the case too, and would write its reports where nobody looks.
+            name = next((known for known in self.includes if known.lower() == name.lower()), name)
+        return Module(name, self.workspace.resolve(self.includes.get(name) or name.replace(":", "/")))
+
+    @cached_property
+    def includes(self) -> dict[str, str]:
+        """The modules that the settings name, with their folders."""
+        text = self._script(self.settings_file).uncommented
+        names = [name.strip(":") for listed in _INCLUDE.findall(text) for name in _QUOTED.findall(listed)]
+        moved = {name.strip(":"): folder for name, folder in _MOVED.findall(text)}
+        return {name: moved.get(name, name.replace(":", "/")) for name in names if _MODULE.fullmatch(name)}
+
+    @property
+    def listing(self) -> str:
+        """A sentence to append to a refusal."""
+        return f" The modules are {shorten(', '.join(self.includes), 400)}." if self.includes else ""
+
+    @property
+    def settings_file(self) -> str | None:
+        return self._either("settings.gradle")
+
+    def build_file(self, folder: str) -> str | None:
+        return self._either(join(folder, "build.gradle"))
+
+    def is_android(self, module: Module) -> bool:
+        """True, unless the module has plugins and nothing in it speaks of Android."""
+        script = self._script(self.build_file(module.folder))
+        if not script.code.strip():
+            script = self._script(self.build_file(ROOT))
+        text = script.uncommented
+        plugins = "".join([text[b.start : b.end] for b in script.blocks("plugins")] + _APPLY.findall(text))
+        if not plugins.strip() or _ANDROID_PLUGIN.search(plugins) or _ANDROID.search(text):
+            return True
+        return self.has(join(module.folder, "src/main/AndroidManifest.xml"))
+
+    def has(self, path: str) -> bool:
+        with suppress(ToolError):
+            return self.workspace.status(self.workspace.resolve(path)) is not None
+        return False
+
+    def read(self, path: str) -> str:
+        with self.workspace.open(self.workspace.resolve(path)) as file:
+            data = file.read(BUILD_FILE_BYTES + 1)
+        require_small(path, len(data))
+        return to_lf(decode(data)[0])
+
+    def configuration(self, limit: int) -> str:
+        """Whole files while they fit, and then the names of the others."""
+        folders = [ROOT, *(self.includes.values() or ["app"])]
+        found = [CATALOG if self.has(CATALOG) else None, self.settings_file, *map(self.build_file, folders)]
+        paths = list(dict.fromkeys(filter(None, found)))
+        if not paths:
+            raise ToolError(
+                "The workspace's root has no settings.gradle or build.gradle, with or without .kts."
+            )
+        shown, left = [], []
+        # Less what the last line may need.
+        room = limit - min(limit // 4, len(", ".join(paths))) - 80
+        for path in paths:
+            section = f"=== {path} ===\n{self.read(path).rstrip()}\n" if room > 0 else ""
+            if section and len(section) < room:
+                shown.append(section)
+                room -= len(section) + 1
+            else:
+                left.append(path)
+        if left:
+            named = fitting(left, limit // 4)
+            more = f" and {len(left) - len(named)} more" * (len(named) < len(left))
+            shown.append(f"[No room for these; use read_file: {' '.join(named)}{more}]")
+        return "\n".join(shown).rstrip()
+
+    def _either(self, groovy: str) -> str | None:
+        """In Gradle's own order."""
+        return next(filter(self.has, (groovy, f"{groovy}.kts")), None)
+
+    def _script(self, path: str | None) -> Script:
+        return Script(self.read(path) if path else "", kotlin=bool(path and path.endswith(".kts")))
+
+
+def require_small(path: str, length: int) -> None:
+    if length > BUILD_FILE_BYTES:
+        raise ToolError(f"{path} is over {size(BUILD_FILE_BYTES)}, the limit for a build file.")

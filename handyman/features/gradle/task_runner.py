@@ -1,0 +1,151 @@
+"""Runs one Gradle task in the sandbox, and gives its verdict.
+
+Invariant: only reports that this run wrote are counted.
+"""
+
+import os
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from handyman.errors import ToolError
+from handyman.features.gradle import devices
+from handyman.features.gradle.project import Project
+from handyman.features.gradle.tasks import Task
+from handyman.features.test_reports import report_files
+from handyman.features.test_reports.evidence import Evidence
+from handyman.features.test_reports.junit import FailedTest
+from handyman.features.test_reports.sandbox_programs import installed, missing
+from handyman.features.test_reports.verdict import LOG_BYTES, Reading, Verdict, examine, judge, room
+from handyman.runtime.threads import in_thread
+from handyman.sandbox.jobs import Jobs, Work, time_limit
+from handyman.sandbox.process import Outcome
+from handyman.sandbox.runner import Command
+from handyman.services import Context
+from handyman.workspace.paths import Workspace, join
+
+_SECONDS = 900
+# Two runs would fight over Gradle's locks, and count each other's reports.
+_EXCLUSIVE = "Gradle"
+_NO_SDK = "Ask the user to set ANDROID_HOME for the server: the sandbox shows only that SDK."
+_NO_NETWORK = (
+    "Gradle needs a download, and MCP_SANDBOX_NETWORK is off. Ask the user to turn it on for one run."
+)
+_NO_DEVICE_TESTS = (
+    "No test ran on the device. Check test_filter, the module's testInstrumentationRunner, "
+    "and that the app starts."
+)
+_FLAVORS = "Several tasks match. Run the candidate that you want with run_shell_command: `./gradlew TASK`."
+_NO_REPORT = "It wrote no test results, so no test is known to have run."
+
+
+async def run(
+    ctx: Context,
+    plan: Callable[[Project], Task],
+    timeout: float | None,
+    background: bool,
+    answer: Callable[[Verdict], object] = Verdict.as_text,
+) -> object:
+    workspace, jobs = ctx.use(Workspace), ctx.use(Jobs)
+    project = Project(workspace)
+    task = await in_thread(plan, project)
+    argv = [*await in_thread(_launcher, ctx, project), task.path, *task.options, *_options(ctx)]
+    if task.needs_device and (verdict := await devices.absence(ctx)):
+        return answer(verdict)
+    jobs.require_free(_EXCLUSIVE)
+    folders = [join(task.module.folder, folder) for folder in task.reports]
+    before = await in_thread(report_files.stamps, workspace, folders)
+    reading = _reading(ctx, project, task)
+
+    async def examined(
+        outcome: Outcome, folders: list[str], known: Mapping[str, report_files.Stamp]
+    ) -> Evidence:
+        try:
+            fresh = await in_thread(report_files.written_since, workspace, folders, known)
+        except ToolError:
+            return replace(await examine(ctx, outcome, reading, {}), unreadable=folders)
+        return await examine(ctx, outcome, reading, fresh)
+
+    async def conclusion(outcome: Outcome) -> object:
+        evidence = await examined(outcome, folders, before)
+        if outcome.ok and _up_to_date(task) in evidence.signs:
+            # A build that ignores failed tests does not run them again, and they have not passed since.
+            standing = await examined(outcome, [join(folder, task.name) for folder in folders], {})
+            evidence = standing if standing.tests.counts.failed else evidence
+        return answer(await in_thread(judge, outcome, evidence, reading, room(ctx)))
+
+    command = Command(argv, timeout=time_limit(timeout, _SECONDS, background), keep=LOG_BYTES)
+    work = Work(task.path, command, conclusion, quiet=True, exclusive=_EXCLUSIVE)
+    return await jobs.perform(work, background, ctx.progress)
+
+
+def _launcher(ctx: Context, project: Project) -> list[str]:
+    if project.has("gradlew"):
+        with project.workspace.open(project.workspace.resolve("gradlew")) as file:
+            first_line = file.read(200).partition(b"\n")[0]
+            executable = os.fstat(file.fileno()).st_mode & 0o100
+        if first_line.endswith(b"\r"):
+            raise ToolError(
+                "FAILED: gradlew has Windows line endings. Fix it with `sed -i 's/\\r$//' gradlew`."
+            )
+        # A ZIP file or a checkout from Windows loses the executable bit.
+        return ["./gradlew"] if executable else ["bash" if b"bash" in first_line else "sh", "./gradlew"]
+    if installed(ctx.settings, "gradle"):
+        return ["gradle"]
+    raise missing(
+        "gradlew",
+        "The workspace's root must be the Gradle project's. Ask the user to add the wrapper "
+        "(`gradle wrapper`), or to put gradle on the server's PATH.",
+    )
+
+
+def _options(ctx: Context) -> list[str]:
+    # No daemon outlives its sandbox, so none is worth starting.
+    return ["--console=plain", "--no-daemon", "-Dorg.gradle.welcome=never"] + ["--offline"] * _is_offline(ctx)
+
+
+def _is_offline(ctx: Context) -> bool:
+    return ctx.settings.sandbox and not ctx.settings.sandbox_network
+
+
+def _up_to_date(task: Task) -> str:
+    return f"Task {task.path} UP-TO-DATE"
+
+
+def _reading(ctx: Context, project: Project, task: Task) -> Reading:
+    unchanged = "Nothing changed since these tests last passed, so they did not run again."
+    no_tests = {
+        f"Task {task.path} NO-SOURCE": "No test ran: the module has none.",
+        f"Task {task.path} SKIPPED": "No test ran: the build skips this task.",
+    }
+    on_failure = {"SDK location not found": _NO_SDK, "is ambiguous in": _FLAVORS}
+    if project.includes and task.module.name not in project.includes:
+        on_failure["not found in root project"] = project.listing.strip()
+    if _is_offline(ctx):
+        on_failure |= dict.fromkeys(
+            ["offline mode", "UnknownHostException", "could not resolve plugin"], _NO_NETWORK
+        )
+    if not task.tests:
+        return Reading(task.path, on_failure=on_failure)
+    return Reading(
+        task.path,
+        on_pass={_up_to_date(task): unchanged, **no_tests},
+        on_failure=on_failure,
+        # A test task's only option is its filter, and a test that was asked for by name has to run.
+        spoilers={"Starting 0 tests on": _NO_DEVICE_TESTS, **(no_tests if task.options else {})},
+        uncounted=_NO_REPORT,
+        locate=partial(_source, project, task.module.folder),
+    )
+
+
+def _source(project: Project, folder: str, test: FailedTest) -> str:
+    """A stack trace has only the file's name; a model needs its path."""
+    file, _, line = test.place.rpartition(":")
+    inside = "/".join([*test.class_name.split(".")[:-1], file])
+    with suppress(OSError):
+        for source_set, _ in project.workspace.entries(join(folder, "src"))[:50]:
+            for language in ("java", "kotlin", "groovy"):
+                if project.has(path := join(folder, f"src/{source_set}/{language}/{inside}")):
+                    return f"{path}:{line}"
+    return test.place

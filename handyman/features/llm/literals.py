@@ -1,0 +1,102 @@
+"""Reads values as small models write them: JSON, or Python that passes for it. Nothing is evaluated."""
+
+import ast
+import json
+import re
+import warnings
+from typing import Any
+
+from handyman.features.llm.messages import ToolCall
+from handyman.runtime.jsonrpc import is_too_deep
+
+_STRING = re.compile(
+    r"""(?P<prefix>[rRuU]?)(?P<quote>"{3}|'{3}|"|')(?P<body>(?:\\.|[^\\])*?)(?P=quote)""", re.DOTALL
+)
+# To Python these are control characters, or keep their backslash. A model means `\1` in a regular
+# expression, `C:\apps`, or JSON's escaped slash.
+_DOUBTFUL_ESCAPE = re.compile(r"\\[abfv0-7/]")
+
+
+def as_arguments(written: Any) -> dict[str, Any] | None:
+    """A call's arguments as an object, or None when they are no such thing."""
+    # Some models encode the object as a string, which the API then encodes again.
+    for _ in range(2):
+        if isinstance(written, str):
+            written = decoded(written) if written.strip() else {}
+    if written is None:
+        return {}
+    try:
+        raw = json.dumps(written, allow_nan=False).encode()
+    except (ValueError, TypeError, RecursionError):
+        return None
+    return json.loads(raw) if isinstance(written, dict) and not is_too_deep(raw, written) else None
+
+
+def python_calls(text: str) -> list[ToolCall]:
+    """A whole reply such as `[read_file(path="a")]`, as Llama writes them."""
+    try:
+        tree = _expression(text) if re.match(r"\[?\w+\(", text) else None
+        calls = []
+        for node in tree.elts if isinstance(tree, ast.List) else [tree]:
+            if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Name)) or node.args:
+                return []
+            arguments = {keyword.arg: _literal(keyword.value) for keyword in node.keywords if keyword.arg}
+            # A name that is given twice, or `**`.
+            if len(arguments) < len(node.keywords):
+                return []
+            calls.append(ToolCall(node.func.id, arguments))
+    except ValueError:
+        return []
+    return calls
+
+
+def decoded(text: str) -> Any:
+    """Single quotes and a comma too many are forgiven. What cannot be read comes back as it is."""
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        try:
+            return _literal(_expression(text))
+        except ValueError:
+            return text
+
+
+def _expression(text: str) -> ast.expr:
+    try:
+        # A regular expression's backslash is not a valid escape, and Python keeps it but warns.
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(text.strip(), mode="eval").body
+    except (SyntaxError, RecursionError, MemoryError):
+        raise ValueError("not an expression") from None
+    if _would_be_misread(text):
+        raise ValueError("not what was meant")
+    return tree
+
+
+def _would_be_misread(text: str) -> bool:
+    """Where a model forgets to escape, Python may still find a reading: one that loses part of the value.
+
+    It joins the two strings of `"print("")"`, and takes the end of `"color: "#fff""` for a comment.
+    """
+    position = 0
+    for string in _STRING.finditer(text):
+        between = text[position : string.start()]
+        if "#" in between or (position and not between.strip()):
+            return True
+        if string["prefix"].lower() != "r" and _DOUBTFUL_ESCAPE.search(string["body"].replace("\\\\", "")):
+            return True
+        position = string.end()
+    return "#" in text[position:]
+
+
+def _literal(node: ast.expr) -> Any:
+    try:
+        return ast.literal_eval(_JsonWords().visit(node))
+    except (TypeError, OverflowError, RecursionError):
+        raise ValueError("not a literal") from None
+
+
+class _JsonWords(ast.NodeTransformer):
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        words = {"true": True, "false": False, "null": None}
+        return ast.Constant(words[node.id]) if node.id in words else node

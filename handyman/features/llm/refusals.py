@@ -1,0 +1,64 @@
+"""Turns a model server's complaint into an error that names the remedy."""
+
+import json
+import re
+
+from handyman.features.llm.messages import ContextOverflowError, ModelError
+from handyman.text.encoding import printable
+from handyman.text.wording import shorten
+
+WRONG_SERVER = "Check OLLAMA_URL, and that MCP_LLM_API is ollama for Ollama or openai for llama-server."
+_OVERFLOW = re.compile(r"exceeds? .{0,30}context|maximum context|prompt (is )?too long", re.IGNORECASE)
+
+
+def refusal(status: int, body: str, model: str, server: str) -> ModelError:
+    """`status` is 200 for a complaint in the middle of a stream."""
+    said = complaint(body)
+    if _OVERFLOW.search(said):
+        return ContextOverflowError(
+            f"The request does not fit the context of {model} ({said}). Shorten it, or raise "
+            "OLLAMA_NUM_CTX (and llama-server's -c with it)."
+        )
+    if "does not support tools" in said:
+        return without_tools(model)
+    if "--jinja" in said:
+        return ModelError(f"{server} does not support tools as it runs now. Start llama-server with --jinja.")
+    if status in (400, 404) and re.search(r"model.*(not found|does not exist)", said, re.IGNORECASE):
+        return ModelError(
+            f"{server} has no model {model}. Get it with `ollama pull {model}`, or set OLLAMA_MODEL "
+            "to one that it has."
+        )
+    return plain_refusal(status, said, server, _advice(status))
+
+
+def without_tools(model: str) -> ModelError:
+    return ModelError(
+        f"The model {model} does not support tools. Set OLLAMA_MODEL to one that does, such as qwen3:8b; "
+        "`ollama show MODEL` lists tools among its capabilities."
+    )
+
+
+def plain_refusal(status: int, said: str, server: str, advice: str) -> ModelError:
+    how = "with an error" if status == 200 else status
+    return ModelError(f"{server} answered {how}: {said or 'no reason given'}. {advice}")
+
+
+def complaint(body: str) -> str:
+    return shorten(printable(" ".join(_complaint(body).split())), 300).rstrip(".")
+
+
+def _advice(status: int) -> str:
+    if status in (401, 403):
+        return "Set OLLAMA_API_KEY to the key that it expects."
+    if status in (404, 405) or 300 <= status < 400:
+        return WRONG_SERVER
+    return "Try again in a moment." if status in (429, 503) else "Its log may say more."
+
+
+def _complaint(body: str) -> str:
+    """Ollama's is `{"error": text}`, and the others' `{"error": {"message": text}}`."""
+    try:
+        error = json.loads(body)["error"]
+        return str(error["message"] if isinstance(error, dict) else error)
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return body

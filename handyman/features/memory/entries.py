@@ -1,0 +1,132 @@
+"""Notes and issues as a subject of the journal. Nothing else replaces or deletes them.
+
+A target is `note/<project>/<key>` or `issue/<project>/<key>`. Workspaces that share a database do not share
+the journal's locks, so each change is checked once more inside the transaction that makes it.
+"""
+
+import json
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import TypeVar
+from urllib.parse import unquote
+
+from handyman.features.memory import links, rows
+from handyman.features.memory.model import Issue, Note
+from handyman.features.memory.store import Store
+from handyman.services import Services
+from handyman.workspace.journal.changes import Change, ChangedMeanwhileError, State
+from handyman.workspace.journal.journal import Journal
+
+Entry = Note | Issue
+T = TypeVar("T")
+
+_ATTEMPTS = 20
+_TIMES = ("created_at", "updated_at")
+
+
+class Entries:
+    name = "memory"
+
+    def __init__(self, services: Services) -> None:
+        self._store = services.use(Store)
+        self._journal = services.use(Journal)
+
+    def exclusively(self, kind: str, project: str, work: Callable[[], T]) -> T:
+        """Runs `work`, which reads a project's entries and calls `replace`, until nothing came between."""
+        with self._journal.lock(self, [_target(kind, project)]):
+            for _ in range(_ATTEMPTS - 1):
+                with suppress(ChangedMeanwhileError):
+                    return work()
+            return work()
+
+    def replace(self, pairs: Iterable[tuple[Entry, Entry | None]], tool: str, summary: str) -> int:
+        """Turns the first of each pair into the second, as one edit, and gives its id."""
+        changes = [
+            Change.to(_place(old), *_describe(new), _state(old)) if new else _removal(old)
+            for old, new in pairs
+        ]
+        return self._journal.apply(self, changes, tool, summary)
+
+    def move(self, old: Issue, new: Issue, tool: str, summary: str) -> int:
+        """The issue takes its links along."""
+        with self._store.read() as db:
+            linked = links.held_by(db, _find(db, _place(old))[0])
+        changes = [Change.to(_place(new), *_describe(new, linked)), _removal(old)]
+        return self._journal.apply(self, changes, tool, summary)
+
+    def record_addition(self, entry: Entry, tool: str) -> None:
+        """Call it inside the transaction that adds the entry, so that edits are in the order of writing."""
+        state = _state(entry)
+        summary = f"new {state.kind} '{entry.key}' in {entry.project}"
+        self._journal.record_addition(self, _place(entry), state, tool, summary)
+
+    @contextmanager
+    def read(self, target: str) -> Iterator[tuple[State | None, Iterable[bytes]]]:
+        with self._store.read() as db:
+            number, entry = _find(db, target)
+            linked = links.held_by(db, number) if isinstance(entry, Issue) else []
+        state, data = _describe(entry, linked) if entry else (None, b"")
+        yield state, [data]
+
+    def write(self, changes: Sequence[Change]) -> None:
+        if not changes:
+            return
+        with self._store.write() as db:
+            for change in changes:
+                number, entry = _find(db, change.target)
+                if (entry and _state(entry)) != change.based_on:
+                    raise ChangedMeanwhileError(change.target)
+                _put(db, number, change)
+
+
+def _put(db: sqlite3.Connection, number: int | None, change: Change) -> None:
+    kind, project, key = map(unquote, change.target.split("/"))
+    if kind == "note" or change.after is None:
+        db.execute(f"DELETE FROM {'notes' if kind == 'note' else 'issues'} WHERE id = ?", (number,))
+    if change.after is not None:
+        fields = json.loads(b"".join(change.content())) | change.after.details
+        if kind == "note":
+            rows.add_note(db, Note(project, key, **fields))
+        else:
+            linked = fields.pop("links", ())
+            issue = Issue(project, key, **fields)
+            number = rows.put_issue(db, issue, number)
+            links.restore(db, number, linked)
+            links.link_issue(db, number, issue)
+
+
+def _find(db: sqlite3.Connection, target: str) -> tuple[int | None, Entry | None]:
+    kind, *names = map(unquote, target.split("/"))
+    found: Mapping[int, Entry] = (rows.notes if kind == "note" else rows.issues)(db, rows.BY_KEY, names)
+    return next(iter(found.items()), (None, None))
+
+
+def _target(*names: str) -> str:
+    return "/".join(name.replace("%", "%25").replace("/", "%2F") for name in names)
+
+
+def _kind(entry: Entry) -> str:
+    return "note" if isinstance(entry, Note) else "issue"
+
+
+def _place(entry: Entry) -> str:
+    return _target(_kind(entry), entry.project, entry.key)
+
+
+def _removal(entry: Entry) -> Change:
+    return Change(_place(entry), None, based_on=_state(entry))
+
+
+def _describe(entry: Entry, linked: Sequence[links.Held] = ()) -> tuple[State, bytes]:
+    fields = dict(vars(entry))
+    details: dict[str, object] = {name: fields.pop(name) for name in _TIMES if name in fields}
+    if linked:
+        details["links"] = linked
+    del fields["project"], fields["key"]
+    return State(_kind(entry), details=details), json.dumps(fields, ensure_ascii=False).encode()
+
+
+def _state(entry: Entry) -> State:
+    state, data = _describe(entry)
+    return state.holding([data])

@@ -1,0 +1,116 @@
+"""The memory's data as text for a model."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from handyman.features.memory.model import Found, Issue, Note, ProjectChange, Step
+from handyman.features.memory.projects import ALL
+from handyman.features.memory.store import Store
+from handyman.services import Context
+from handyman.text.clip import fitting
+from handyman.text.wording import count, shorten
+
+T = TypeVar("T")
+
+FOOTER_CHARS = 150
+
+
+def answer(ctx: Context, text: str) -> str:
+    """With what the store has to announce, such as that it was restored."""
+    notices = ctx.use(Store).notices
+    told, notices[:] = notices[:], []
+    return "\n".join([text, *(f"[{notice}]" for notice in told)])
+
+
+def one_line(text: str, limit: int) -> str:
+    return shorten(" ".join(text[: 4 * limit].split()), limit)
+
+
+def undoable(edit_id: int | None) -> str:
+    return f" undo_edit {edit_id} takes it back." if edit_id else ""
+
+
+def note_heading(note: Note) -> str:
+    return f"Key: {note.key}\nProject: {note.project}, updated {note.updated_at[:10]}"
+
+
+def issue_line(issue: Issue, home: str) -> str:
+    """An entry's project is named unless it is `home`."""
+    return f"{issue.key}{_away(issue.project, home)} [{issue.status}] {one_line(issue.title, 160)}"
+
+
+def change_line(change: ProjectChange, home: str) -> str:
+    facts = [
+        change.change_type,
+        change.created_at[:10],
+        *[count(len(change.steps), "step")] * bool(change.steps),
+    ]
+    return f"{change.key}{_away(change.project, home)} [{', '.join(facts)}] {one_line(change.summary, 200)}"
+
+
+def step_text(step: Step) -> str:
+    more = [step.details, step.files_changed and f"Files: {step.files_changed}"]
+    return "\n  ".join([f"{step.date}: {step.step}", *filter(None, more)])
+
+
+def issue_text(issue: Issue, changes: list[ProjectChange]) -> str:
+    lines = [
+        f"Issue: {issue.key}",
+        f"Title: {issue.title}",
+        f"Status: {issue.status}",
+        f"Project: {issue.project}, created {issue.created_at[:10]}, updated {issue.updated_at[:10]}",
+        issue.fixed_in_commit and f"Fixed in commit: {issue.fixed_in_commit}",
+        issue.description,
+    ]
+    return "\n".join(filter(None, lines)) + section(
+        "Linked changes", [change_line(c, issue.project) for c in changes]
+    )
+
+
+def change_text(change: ProjectChange, issues: list[Issue]) -> str:
+    return (
+        f"Change: {change.key} [{change.change_type}]\n"
+        f"Project: {change.project}, recorded {change.created_at[:10]}\n{change.summary}"
+        + section("Steps", list(map(step_text, change.steps)))
+        + section("Linked issues", [issue_line(issue, change.project) for issue in issues])
+    )
+
+
+def section(title: str, lines: list[str]) -> str:
+    return f"\n{title}:" + "".join(f"\n- {line}" for line in lines) if lines else ""
+
+
+def nothing(found: Found[Any], what: str) -> str:
+    where = "any project" if found.project == ALL else f"project {found.project}"
+    others = ", ".join(f"'{name}'" for name in found.elsewhere)
+    return f"No {what} in {where}." + f" There are some in project {others}: name it, or use '*'." * bool(
+        others
+    )
+
+
+def listing(found: Found[T], what: str, line: Callable[[T], str], offset: int, max_chars: int) -> str:
+    """As many as fit, and the call that goes on."""
+    if not found.total:
+        return nothing(found, what)
+    if not found.items:
+        return f"There are only {found.total}. Use a lower offset."
+    lines = list(map(line, found.items))
+    room = max_chars - FOOTER_CHARS
+    kept = fitting(lines, room) or [shorten(lines[0], room)]
+    end = offset + len(kept)
+    return "\n".join(kept + [f"[{end} of {found.total}. Continue with offset={end}.]"] * (end < found.total))
+
+
+def page(text: str, offset: int, max_chars: int) -> str:
+    """A text that may be longer than a result."""
+    if offset and offset >= len(text):
+        return f"[It has only {len(text)} characters. Use a lower offset.]"
+    if len(text) - offset <= max_chars:
+        return text[offset:]
+    end = offset + max(100, max_chars - FOOTER_CHARS)
+    end = text.rfind("\n", (offset + end) // 2, end) + 1 or end
+    return f"{text[offset:end]}\n[Cut at {end} of {len(text)} characters. Continue with offset={end}.]"
+
+
+def _away(project: str, home: str) -> str:
+    return "" if project == home else f" (project {project})"

@@ -1,0 +1,163 @@
+"""Projects: what a `project` argument means, and which entry a key means in it."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from handyman.errors import ToolError
+from handyman.features.memory import full_text, rows
+from handyman.features.memory.archive import RESERVED
+from handyman.features.memory.full_text import Table
+from handyman.features.memory.model import NotFoundError, Project, check_name
+from handyman.features.memory.project_name import Detector
+from handyman.features.memory.store import Store
+from handyman.services import Services
+from handyman.text import terms
+from handyman.text.wording import shorten
+
+ALL = "*"
+
+_LISTED_BY = {"notes": "query_context", "issues": "list_issues", "changes": "list_project_changes"}
+_NAMED = """SELECT id, name FROM projects WHERE name = ?1 {0} UNION ALL
+    SELECT id, name FROM project_aliases JOIN projects ON id = project_id WHERE alias = ?1 {0}"""
+
+
+@dataclass(frozen=True)
+class Scope:
+    name: str
+    id: int | None
+    """None for all projects, and 0 for one that does not exist."""
+
+    @property
+    def condition(self) -> str:
+        return "1" if self.id is None else f"e.project_id = {self.id}"
+
+
+@dataclass(frozen=True)
+class Overview:
+    project: Project
+    updated_at: str
+    notes: int
+    open_issues: int
+    changes: int
+
+
+class Projects:
+    def __init__(self, services: Services) -> None:
+        self._store = services.use(Store)
+        self._detector = services.use(Detector)
+
+    def scope(self, db: sqlite3.Connection, given: str) -> Scope:
+        name = given.strip()
+        if name == ALL:
+            return Scope(ALL, None)
+        if name.lower() in RESERVED:
+            name = self._detector.name
+        for collation in ("", "COLLATE NOCASE"):
+            if row := db.execute(_NAMED.format(collation), (name,)).fetchone():
+                return Scope(row[1], row[0])
+        check_name("project", name)
+        return Scope(name, 0)
+
+    def one(self, db: sqlite3.Connection, given: str) -> Scope:
+        scope = self.scope(db, given)
+        if scope.id is None:
+            raise ToolError("project '*' is only for queries. Name one project, or leave it out.")
+        return scope
+
+    def current(self) -> str:
+        with self._store.read() as db:
+            return self.scope(db, "").name
+
+    def overviews(self) -> list[Overview]:
+        """The most recently written first."""
+        latest = "coalesce((SELECT max(updated_at) FROM {} WHERE project_id = p.id), '')"
+        times = ", ".join(map(latest.format, _LISTED_BY))
+        query = f"""SELECT id, coalesce(nullif(max({times}), ''), created_at),
+            notes, (SELECT count(*) FROM issues WHERE project_id = p.id AND status = 'open'),
+            (SELECT count(*) FROM changes WHERE project_id = p.id) FROM projects p ORDER BY 2 DESC, id DESC"""
+        with self._store.read() as db:
+            projects = rows.projects(db)
+            return [Overview(projects[row[0]], *row[1:]) for row in db.execute(query)]
+
+    def add_alias(self, alias: str, project: str) -> tuple[str, str | None]:
+        """Gives the project's name, and that of another project which the alias named until now."""
+        check_name("alias_name", alias)
+        alias = alias.strip()
+        if alias.lower() in RESERVED:
+            raise ToolError(f"'{alias}' has a meaning of its own as a project. Choose another alias.")
+        with self._store.write() as db:
+            name, earlier = self.one(db, project).name, self.scope(db, alias)
+            if alias.lower() == name.lower() or (earlier.id and earlier.name.lower() == alias.lower()):
+                raise ToolError(f"'{alias}' is a project's own name, so it cannot be an alias.")
+            db.execute("DELETE FROM project_aliases WHERE alias = ? COLLATE NOCASE", (alias,))
+            db.execute("INSERT INTO project_aliases VALUES (?, ?)", (alias, rows.project_id(db, name)))
+        return name, earlier.name if earlier.id and earlier.name != name else None
+
+
+def locate(db: sqlite3.Connection, table: Table, scope: Scope, key: str) -> int:
+    """The id of the one entry with this key."""
+    found = rows.select(db, table, "e.id, p.name", f"{scope.condition} AND key = ?", [key]).fetchall()
+    if len(found) > 1:
+        raise ToolError(f"'{key}' is in several projects: {_names(row[1] for row in found)}. Name one.")
+    if not found:
+        raise not_found(db, table, scope, key)
+    return int(found[0][0])
+
+
+def not_found(db: sqlite3.Connection, table: Table, scope: Scope, key: str) -> NotFoundError:
+    from rapidfuzz import fuzz, process, utils
+
+    keys = [row[0] for row in rows.select(db, table, "DISTINCT key", scope.condition)]
+    alike = process.extract(
+        key[:200], keys, scorer=fuzz.WRatio, processor=utils.default_process, limit=3, score_cutoff=65
+    )
+    matching = full_text.best(full_text.rank(db, table, scope.id, key, 3), 3)
+    about = rows.select(db, table, "key", rows.BY_IDS, [json.dumps(matching)])
+    near = [match[0] for match in alike] or [row[0] for row in about]
+    where = "any project" if scope.id is None else f"project {scope.name}"
+    message = f"No {table[:-1]} '{shorten(key)}' in {where}."
+    if others := holders(db, table, "key = ?", [key]):
+        message += f" That key is in project {_names(others)}."
+    advice = f" Nearest keys: {_names(near)}." if near else f" {_LISTED_BY[table]} lists the keys."
+    return NotFoundError(message + advice)
+
+
+def holders(
+    db: sqlite3.Connection, table: Table, condition: str, values: Sequence[object] = ()
+) -> tuple[str, ...]:
+    """The projects that have such an entry."""
+    exists = f"EXISTS (SELECT 1 FROM {table} e WHERE e.project_id = p.id AND {condition})"
+    return tuple(row[0] for row in db.execute(f"SELECT name FROM projects p WHERE {exists} LIMIT 5", values))
+
+
+def hits_elsewhere(
+    db: sqlite3.Connection, table: Table, query: str, condition: str = "1", values: Sequence[object] = ()
+) -> tuple[str, ...]:
+    """For a search that found nothing in its own project."""
+    ids = json.dumps(full_text.best(full_text.rank(db, table, None, query, 50), 50))
+    found = rows.select(
+        db, table, "DISTINCT p.name", f"{rows.BY_IDS} AND {condition} LIMIT 5", [ids, *values]
+    )
+    return tuple(row[0] for row in found)
+
+
+def matching(
+    db: sqlite3.Connection, table: Table, scope: Scope, query: str, condition: str, values: Sequence[object]
+) -> tuple[list[int], tuple[str, ...]]:
+    """The ids of the entries that pass a filter, and if there are none, the projects that have some.
+
+    With a query, the best match is first; without, the most recently written.
+    """
+    passing = rows.select(db, table, "e.id", f"{scope.condition} AND {condition} {rows.NEWEST}", values)
+    ids = [row[0] for row in passing]
+    if not terms.is_search(query):
+        return ids, () if ids else holders(db, table, condition, values)
+    scores = full_text.rank(db, table, scope.id, query, 10_000)
+    ids = full_text.best({number: scores[number] for number in ids if number in scores}, len(ids))
+    return ids, () if ids else hits_elsewhere(db, table, query, condition, values)
+
+
+def _names(names: Iterable[str]) -> str:
+    return ", ".join(f"'{shorten(name)}'" for name in names)

@@ -1,0 +1,108 @@
+"""Search by meaning, for MCP_EMBED_MODEL. One thread loads the model and keeps up with the notes."""
+
+import logging
+import threading
+from typing import TYPE_CHECKING
+
+from handyman.features.memory import full_text
+from handyman.features.memory.full_text import Scores
+from handyman.features.memory.store import Store
+from handyman.runtime.threads import in_thread
+from handyman.services import Services
+
+if TYPE_CHECKING:
+    from handyman.features.memory.vectors import NoteVectors
+
+log = logging.getLogger(__name__)
+
+_PATIENCE_SECONDS = 60
+_CANDIDATES = 100
+_UNRELATED = 0.2
+"""Below this cosine a note with none of the query's words is not a match, though it be the nearest."""
+_WORDS_ONLY = "Searched by words only: MCP_EMBED_MODEL {}. The server's log has more."
+
+
+class Semantic:
+    def __init__(self, services: Services) -> None:
+        self._settings = services.settings
+        self._store = services.use(Store)
+        self._vectors: NoteVectors | None = None
+        self._problem = ""
+        self._stop = threading.Event()
+        self._changed = threading.Condition()
+        self._asked = self._served = 0
+        self._behind = False
+        self._thread = threading.Thread(target=self._work, name="handyman-embedding", daemon=True)
+        self._thread.start()
+
+    def wake(self) -> int:
+        with self._changed:
+            self._asked += 1
+            self._changed.notify_all()
+            return self._asked
+
+    def wait(self) -> str:
+        """Until every note stored so far is embedded. If that is not so in the end, gives a notice."""
+        ticket = self.wake()
+        with self._changed:
+            # Once a backlog has proved long, it does not hold up each search anew.
+            patience = 1 if self._behind else _PATIENCE_SECONDS
+            self._behind = not self._changed.wait_for(lambda: self._served >= ticket, patience)
+            if self._behind:
+                return "Embedding is still under way, so some notes were searched by words only."
+        return self._problem
+
+    def blend(self, by_words: Scores, project_id: int | None, query: str, limit: int) -> Scores:
+        """The sum of both scores, each scaled so that its best is 1."""
+        if self._vectors is None or self._problem:
+            return by_words
+        candidates = full_text.best(by_words, limit + _CANDIDATES)
+        cosines, mean = self._vectors.similarities(query, project_id, candidates, limit + _CANDIDATES)
+        scores = {number: by_words[number] / by_words[candidates[0]] for number in candidates}
+        # Among a few notes that are all alike, a tiny lead must not be blown up.
+        spread = max(max(cosines.values(), default=0) - mean, 0.2)
+        for number, cosine in cosines.items():
+            if number in scores or cosine >= _UNRELATED:
+                scores[number] = scores.get(number, 0) + (cosine - mean) / spread
+        return scores
+
+    async def aclose(self) -> None:
+        self._stop.set()
+        self.wake()
+        await in_thread(self._thread.join, 3)
+        if self._vectors:
+            self._vectors.cache.close()
+
+    def _work(self) -> None:
+        self._load()
+        while not self._stop.is_set():
+            with self._changed:
+                self._changed.wait_for(lambda: self._asked > self._served)
+                ticket = self._asked
+            if self._vectors and not self._stop.is_set():
+                self._update(self._vectors)
+            with self._changed:
+                self._served = ticket
+                self._changed.notify_all()
+
+    def _load(self) -> None:
+        model = self._settings.embed_model or ""
+        try:
+            from handyman.features.memory.vectors import NoteVectors
+
+            self._vectors = NoteVectors(self._store, model, self._settings.state_dir / "vectors")
+        except ImportError as error:
+            log.warning("MCP_EMBED_MODEL needs the extra `semantic` (handyman-mcp[semantic]): %s", error)
+            self._problem = _WORDS_ONLY.format("needs the extra `semantic` installed")
+        except Exception as error:  # The three libraries' errors have no common base.
+            log.warning("MCP_EMBED_MODEL: %s did not load, so recall is by words only: %s", model, error)
+            self._problem = _WORDS_ONLY.format("did not load")
+
+    def _update(self, vectors: "NoteVectors") -> None:
+        try:
+            vectors.update(self._stop)
+            self._problem = ""
+        except Exception as error:
+            if not self._problem:
+                log.warning("Notes were not embedded: %s", error)
+            self._problem = _WORDS_ONLY.format("could not embed the notes")

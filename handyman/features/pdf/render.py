@@ -1,0 +1,100 @@
+"""Lays a Markdown file out as a PDF. It runs in a worker."""
+
+import logging
+import os
+import re
+from importlib.resources import files
+from logging.handlers import BufferingHandler
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any
+
+from handyman.errors import ToolError
+from handyman.features.pdf.fitting import fit_to_page
+from handyman.services import Services
+from handyman.settings.schema import Settings
+from handyman.text.wording import shorten
+from handyman.workspace.paths import Workspace
+
+if TYPE_CHECKING:
+    from handyman.features.pdf.assets import Loader
+
+SOURCE_BYTES = 2 * 1024 * 1024
+
+
+def render(settings: Settings, source: str, stylesheet: str | None) -> tuple[bytes, int, list[str]]:
+    """The PDF, its number of pages, and what was skipped. The paths are canonical."""
+    weasyprint = _load_weasyprint()
+    from handyman.features.pdf.assets import Loader, read_text
+    from handyman.features.pdf.to_html import code_styles, to_html
+
+    workspace = Workspace(Services(settings))
+    markdown = read_text(workspace, source, SOURCE_BYTES)
+    if not markdown.strip():
+        raise ToolError(f"{source} is empty, so no PDF was made.")
+    if stylesheet:
+        # Unlike an image, it was asked for by name: without it the call is refused.
+        read_text(workspace, stylesheet)
+    loader = Loader(workspace, stylesheet)
+    markup = to_html(markdown, PurePath(source).stem, stylesheet and loader.url(stylesheet))
+    page = weasyprint.HTML(string=markup, base_url=loader.url(source), url_fetcher=loader)
+    _unlink_local_files(page.etree_element)
+    fit_to_page(page.etree_element)
+    # Passed this way ours is a user style sheet, so any rule of the document's own wins over it.
+    ours = files(__package__).joinpath("print.css").read_text("utf-8") + code_styles()
+    log = BufferingHandler(capacity=1_000_000)
+    logging.getLogger("weasyprint").addHandler(log)
+    try:
+        document = page.render(
+            stylesheets=[weasyprint.CSS(string=ours, url_fetcher=loader)], presentational_hints=True
+        )
+        data = document.write_pdf()
+    finally:
+        logging.getLogger("weasyprint").removeHandler(log)
+    return data, len(document.pages), _skipped(loader, log.buffer)
+
+
+def _load_weasyprint() -> Any:
+    # A worker is no sandbox, so it must find no program. cffi would run gcc and ld in search of each library
+    # that is absent, and Pillow would hand a PostScript image to Ghostscript.
+    os.environ["PATH"] = os.devnull
+    try:
+        import weasyprint  # type: ignore[import-untyped]
+    except OSError:
+        raise ToolError(
+            "Making a PDF needs the Pango library, which is not installed. Ask the user to run "
+            "`sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0` (Debian, Ubuntu) "
+            "or `sudo dnf install pango` (Fedora)."
+        ) from None
+    return weasyprint
+
+
+def _unlink_local_files(root: Any) -> None:
+    """Such a link would be dead for the reader, and would show the author's folders."""
+    for link in root.iter("a"):
+        target = link.get("href", "")
+        if not re.match(r"#.|https?:|mailto:|tel:|ftp:", target, re.I) and link.get("rel") != "attachment":
+            link.attrib.pop("href", None)
+
+
+def _skipped(loader: "Loader", records: list[logging.LogRecord]) -> list[str]:
+    """In our own words: WeasyPrint's would make a success read as a failure."""
+    notes, letters = list(loader.skipped.values()), []
+    for record in records:
+        message = str(record.msg)
+        first = str(record.args[0]) if isinstance(record.args, tuple) and record.args else ""
+        if message.startswith(("Failed to load image", "Failed to render SVG")):
+            if first not in loader.skipped:
+                notes.append(f"{loader.name(first)} is not an image that can be drawn.")
+        elif message.startswith(".notdef"):
+            letters += re.findall(r'"(.+?)"', record.getMessage())[:1]
+        elif message.startswith("Ignored `"):
+            notes.append(f"The CSS property {shorten(first, 40)} is not supported as it is written.")
+        elif message.startswith("No anchor"):
+            notes.append(f"The link to #{shorten(first, 60)} matches no heading.")
+    if letters:
+        notes.insert(
+            0,
+            f"No installed font has {shorten(' '.join(dict.fromkeys(letters)), 40)}. "
+            "The user can install fonts-noto-core, fonts-noto-cjk and fonts-noto-color-emoji.",
+        )
+    return list(dict.fromkeys(notes))

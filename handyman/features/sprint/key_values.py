@@ -1,0 +1,61 @@
+"""The key/value memory: a flat JSON object that people may edit too."""
+
+from collections.abc import Callable
+from typing import Any
+
+from handyman.errors import ToolError
+from handyman.features.sprint.artifacts import FILE_BYTES, read_text
+from handyman.services import Services
+from handyman.text.clip import compact_json
+from handyman.text.jsonfile import JsonObject
+from handyman.text.wording import did_you_mean, shorten, size
+from handyman.workspace.editor import Editor
+from handyman.workspace.paths import Workspace
+
+FILE = "store/agent_memory.json"
+
+
+class Memories:
+    def __init__(self, services: Services) -> None:
+        self._workspace = services.use(Workspace)
+        self._editor = services.use(Editor)
+
+    def all(self) -> dict[str, str]:
+        values = JsonObject(FILE, read_text(self._workspace, FILE) or "").values
+        return {
+            key: value if isinstance(value, str) else compact_json(value) for key, value in values.items()
+        }
+
+    def get(self, key: str) -> str:
+        values = self.all()
+        _require(key, values)
+        return values[key]
+
+    def store(self, tool: str, key: str, value: str) -> str:
+        """Gives the edit's receipt, as `clear` does."""
+        if not key.strip():
+            raise ToolError("key is empty. Give a short name by which to recall the value.")
+        return self._change(tool, lambda now, unicode: now.setting(key, value, ascii_only=not unicode))
+
+    def clear(self, tool: str, key: str) -> str:
+        def without(now: JsonObject, _: bool) -> JsonObject:
+            _require(key, now.values)
+            return now.without(key)
+
+        return self._change(tool, without)
+
+    def _change(self, tool: str, edit: Callable[[JsonObject, bool], JsonObject]) -> str:
+        path = self._editor.target(FILE)
+        with self._editor.editing(tool, path) as plan:
+            document = plan.read_or_new(path)
+            text = edit(JsonObject(FILE, document.text), document.encoding.codec.startswith("utf")).text
+            if len(text) > len(document.text) and len(document.encoding.encode(text)) > FILE_BYTES:
+                raise ToolError(f"{FILE} would be over {size(FILE_BYTES)}. clear_memory makes room.")
+            plan.update(document, text)
+        return plan.receipt
+
+
+def _require(key: str, values: dict[str, Any]) -> None:
+    if key not in values:
+        advice = did_you_mean(key, list(values)[:2000], 0.6) or " list_memories shows the keys."
+        raise ToolError(f"Nothing is stored under '{shorten(key)}'.{advice}")

@@ -1,0 +1,192 @@
+"""Finds a page's main content.
+
+Trafilatura says which text is the article, and the part of the page that holds that text is then
+converted as it stands. Trafilatura's own Markdown drops blank lines from code, breaks code inside lists
+and leaves out lists of links, which in documentation are content.
+"""
+
+import re
+from collections import Counter
+from copy import deepcopy
+from typing import Any
+
+import trafilatura
+from lxml import html  # type: ignore[import-untyped]
+
+from handyman.features.web.markdown import to_markdown
+from handyman.features.web.nontext import spell_out
+
+Element = Any
+
+_NOT_TEXT = (
+    "//script | //style | //template[not(@shadowrootmode)] | //svg | //iframe | //select | //datalist"
+    " | //head | //title"
+)
+_HIDDEN = (
+    "//dialog[not(@open)] | //body//*[@hidden and @hidden!='until-found']"
+    " | //body//*[contains(translate(@style, ' ', ''), 'display:none') and not(.//pre)]"
+)
+# What a click on a tab or on a folded heading shows.
+_FOLDED = "@role='tabpanel' or preceding-sibling::*[1]/descendant-or-self::*[@aria-expanded]"
+# lxml parses these, and then refuses to move text that holds one.
+_CONTROLS = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+    r"|&#0*(?:[1-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d);?|&#x0*(?:[1-8bcef]|1[\da-f]|fff[ef])(?![\da-f]);?",
+    re.IGNORECASE,
+)
+_MAIN = "ancestor-or-self::*[self::main or @role='main'][1]"
+_ARTICLE = "ancestor-or-self::article[1][not(preceding-sibling::article or following-sibling::article)]"
+_HEADING = "h1 | h2 | h3 | h4"
+_IN_SENTENCE = "parent::p or parent::li[text()[normalize-space()]] or parent::td"
+_LABELS = "@aria-expanded or @role='tab' or parent::h2 or parent::h3 or parent::h4"
+_WRAPPERS = {"div", "section", "article", "main", "form", "center", "table", "tbody", "tr", "td"}
+_FURNITURE_TAGS = {"nav", "footer", "button", "noscript"}
+_FURNITURE_ROLES = {"navigation", "banner", "contentinfo", "search", "dialog"}
+_FURNITURE_NAMES = re.compile(
+    r"\b(?:nav|navbar|menu|sidebar|breadcrumbs?|cookies?|consent|share|social|newsletter|related|promo|ads?"
+    r"|advert\w*|footer|toc|editsection|navbox)\b"
+)
+_PROBE_CHARS = 24
+_ARTICLE_CHARS = 200
+
+
+def read_html(text: str, url: str) -> tuple[str, str]:
+    """The title, and the content as Markdown."""
+    root = _parse(text)
+    title = root.xpath("string((//title[not(ancestor::svg)])[1])").strip() or root.xpath("string(//h1)")
+    description = root.xpath("string(//meta[@name='description']/@content)")
+    base = root.xpath("string(//base/@href)")
+    spell_out(root)
+    _drop_unseen(root)
+    weights = _article_weights(root)
+    content = _container(root, weights)
+    whole = deepcopy(root)
+    for element in _furniture(content, weights):
+        element.drop_tree()
+    found = to_markdown(content, url, base) or to_markdown(whole, url, base) or description.strip()
+    return str(title), str(found)
+
+
+def _parse(text: str) -> Element:
+    # The parser would end at an early </html>.
+    text = re.sub(r"</(?:html|body)\s*>|\A\s*<\?xml[^>]*>", "", _CONTROLS.sub("", text), flags=re.IGNORECASE)
+    parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    root = html.document_fromstring(f"{text}<p></p>".encode(errors="replace"), parser)
+    # After an unclosed <head>, it leaves tags that it does not know, such as <main>, in there.
+    body = root.find("body")
+    for stray in root.xpath("head/*[not(self::title or self::noscript) and (* or text())]")[::-1]:
+        if body is not None:
+            body.insert(0, stray)
+    return root
+
+
+def _drop_unseen(root: Element) -> None:
+    for element in root.xpath(_NOT_TEXT):
+        element.drop_tree()
+    # Some pages hide all of their content until a script has run.
+    most = max(_ARTICLE_CHARS, _length(root) / 2)
+    for element in root.xpath(_HIDDEN):
+        if _length(element) < most and not (element.xpath(_FOLDED) and not _is_links(element)):
+            element.drop_tree()
+
+
+def _squeezed(text: str | None) -> str:
+    return re.sub(r"[\W_]+", "", text or "")
+
+
+def _article_weights(root: Element) -> Counter[Element]:
+    """How many characters of the article each element holds."""
+    article = _squeezed(trafilatura.extract(deepcopy(root), fast=True))
+    pieces = [
+        (element, text)
+        for element in root.iter()
+        for text in map(_squeezed, [element.text, *(child.tail for child in element)])
+        if len(text) >= _PROBE_CHARS
+    ]
+    windows = (article[start : start + _PROBE_CHARS] for start in range(len(article)))
+    kept = {text[:_PROBE_CHARS] for _, text in pieces}.intersection(windows)
+    weights: Counter[Element] = Counter()
+    for element, text in pieces:
+        if text[:_PROBE_CHARS] in kept:
+            weights.update(dict.fromkeys([element, *element.iterancestors()], len(text)))
+    return weights
+
+
+def _container(root: Element, weights: Counter[Element]) -> Element:
+    """The smallest part that holds the article; the whole page when it has none."""
+    if weights[root] < _ARTICLE_CHARS:
+        return root
+    found = root
+    while True:
+        child = max(found, key=weights.__getitem__, default=None)
+        if child is None or child.tag not in {"body", *_WRAPPERS} or weights[child] < 0.95 * weights[root]:
+            break
+        found = child
+    # What the author marked as the content is all wanted, though only a part of it reads like prose.
+    if marked := found.xpath(_MAIN) or found.xpath(_ARTICLE):
+        return marked[0]
+    # Nor is one paragraph the content of a page that is mostly a table, a listing or code.
+    half = (_length(root) - _link_length(root)) / 2
+    # The heading, code and further articles are wanted too, however short.
+    wanted = "descendant::pre | descendant::article"
+    while found is not root and (
+        _length(found) < half
+        or len(found.xpath(wanted)) < len(root.xpath(wanted))
+        or found.xpath("not(.//h1) and preceding-sibling::*[1]/descendant-or-self::h1[not(.//a)]")
+    ):
+        found = found.getparent()
+    return found
+
+
+def _length(element: Element) -> int:
+    return len(_squeezed(element.text_content()))
+
+
+def _link_length(element: Element) -> int:
+    return sum(map(_length, element.iter("a")))
+
+
+def _is_links(element: Element) -> bool:
+    return 2 * _link_length(element) > _length(element)
+
+
+def _furniture(content: Element, weights: Counter[Element]) -> list[Element]:
+    """Menus, banners and the like inside `content`."""
+    found, waiting = [], list(content)
+    half = _length(content) / 2
+    while waiting:
+        element = waiting.pop()
+        if _is_furniture(element, weights[element], half):
+            found.append(element)
+        elif element.tag not in ("pre", "code"):
+            waiting += element
+    return found
+
+
+def _is_furniture(element: Element, weight: int, half: float) -> bool:
+    if element.tag in ("button", "span") and element.xpath(_IN_SENTENCE):
+        return False
+    if element.tag == "button":
+        return not element.xpath(_LABELS)
+    if element.tag == "footer" and element.xpath("ancestor::blockquote | ancestor::article"):
+        return _is_links(element)
+    if element.tag in _FURNITURE_TAGS or element.get("role") in _FURNITURE_ROLES:
+        return weight < _ARTICLE_CHARS or _is_contents(element)
+    if element.tag == "ul" and element.xpath("ancestor::header[not(ancestor::article)]"):
+        return _is_links(element)
+    if element.tag not in ("div", "aside", "header", "ul", "span", "form"):
+        return False
+    # A section's id is made from its heading, which may well be "Cookies".
+    names = element.get("class", "") + ("" if element.xpath(_HEADING) else f" {element.get('id', '')}")
+    suspect = _FURNITURE_NAMES.search(names.lower().replace("_", " ")) or (
+        element.tag == "aside" and _is_links(element)
+    )
+    if not suspect or (weight and not _is_contents(element)):
+        return False
+    return _length(element) < half and not element.xpath(".//pre | .//h1")
+
+
+def _is_contents(element: Element) -> bool:
+    """A list of the page's own headings, which can fill a whole answer."""
+    inward = sum(map(_length, element.xpath(".//a[starts-with(@href, '#')]")))
+    return inward > 0.8 * _length(element)

@@ -1,0 +1,60 @@
+"""URLs as models write them, and as pages point to them."""
+
+import re
+from html import unescape
+
+import httpx
+
+from handyman.errors import ToolError
+from handyman.runtime.http.address_guard import is_loopback
+from handyman.text.wording import shorten
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
+_MARKDOWN_LINK = re.compile(r"\[[^\]]*\]\((\S+)\)")
+_STUB_BYTES = 4096
+_INACTIVE = re.compile(r"<noscript.*?</noscript>|<!--.*?-->", re.IGNORECASE | re.DOTALL)
+_REFRESH_TAG = re.compile(r"<meta\s[^<>]*?http-equiv=[\"']?refresh[^<>]*>", re.IGNORECASE)
+_REFRESH_TARGET = re.compile(r"content=[\"']?[0-5] ?[;,] ?(?:url ?= ?)?[\"']?([^\"'>\s]+)", re.IGNORECASE)
+
+
+def parse_url(given: str) -> httpx.URL:
+    """Quotes or a link around it are dropped. A missing scheme is https, or http for this machine."""
+    text = given.strip()
+    if link := _MARKDOWN_LINK.fullmatch(text):
+        text = link[1]
+    if text[:1] + text[-1:] in ("<>", '""', "''", "``"):
+        text = text[1:-1]
+    if text.startswith((".", "/")) and not text.startswith("//"):
+        raise ToolError(f"{shorten(given)} is a path, not a URL. read_file reads files.")
+    if _SCHEME.match(text):
+        return follow(httpx.URL(), text)
+    url = follow(httpx.URL(), "https://" + text.removeprefix("//"))
+    return url.copy_with(scheme="http") if is_loopback(url.host) else url
+
+
+def follow(base: httpx.URL, reference: str) -> httpx.URL:
+    """Where `reference` leads from `base`, without a fragment."""
+    try:
+        url = base.join(reference).copy_with(fragment=None)
+        valid = url.host and "%" not in url.host and (url.port is None or 0 < url.port < 65536)
+    except (httpx.InvalidURL, ValueError) as error:
+        raise ToolError(f"{shorten(reference, 200)} is not a valid URL: {shorten(str(error))}") from None
+    if url.scheme not in ("http", "https"):
+        raise ToolError(f"Only http and https URLs are fetched, not {shorten(reference, 200)}")
+    if not valid:
+        raise ToolError(f"{shorten(reference, 200)} is not a valid URL. To look for words, use web_search.")
+    return url
+
+
+def shown(url: httpx.URL) -> str:
+    """For an answer: short, and without a password."""
+    return shorten(str(url.copy_with(userinfo=b"")), 200)
+
+
+def refresh_target(body: bytes) -> str | None:
+    """Where a stub page sends browsers on to. Static sites have no other way to redirect."""
+    if len(body) > _STUB_BYTES or not body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+        return None
+    tag = _REFRESH_TAG.search(_INACTIVE.sub("", body.decode(errors="replace")))
+    target = tag and _REFRESH_TARGET.search(tag[0])
+    return unescape(target[1]) if target else None

@@ -1,0 +1,120 @@
+"""One configured server as a source of tools. Its process starts when needed, and again if it ends."""
+
+import asyncio
+import json
+import logging
+import time
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from handyman.errors import ToolError
+from handyman.registry.children.connection import Connection, RefusedError
+from handyman.registry.children.launch import launch
+from handyman.registry.children.mcp_config import Server
+from handyman.registry.children.session import Session
+from handyman.registry.children.translate import translate_result, translate_tools
+from handyman.registry.manifest import Manifest, Tool
+from handyman.registry.toolbox import Caller
+from handyman.services import Context
+from handyman.settings.schema import Settings
+
+log = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 30
+
+
+class Child:
+    def __init__(self, server: Server, settings: Settings) -> None:
+        self.name = server.name
+        self.manifest = Manifest((), {}, prefix=f"{server.name}__")
+        self.server = server
+        self._settings = settings
+        self._seen = self.manifest
+        self._session: Session | None = None
+        self._update: asyncio.Task[str] | None = None
+        self._failed_at: float | None = None
+
+    def refresh(self) -> bool:
+        seen, self._seen = self._seen, self.manifest
+        return seen is not self.manifest
+
+    async def handler(self, tool: Tool) -> Caller:
+        return partial(self._call, tool.entry["remote"])
+
+    def listing(self) -> asyncio.Task[str] | None:
+        """Brings the manifest up to date. Gives the task that does so, if it is worth waiting for."""
+        if self._failed_at is not None:
+            if time.monotonic() - self._failed_at > _RETRY_SECONDS:
+                self._updating()
+            return None
+        if self._session is None or self._session.connection.tools_changed:
+            return self._updating()
+        return self._update
+
+    async def running(self) -> Session:
+        """Raises ToolError when it cannot be started."""
+        session = self._session
+        starting = self._update is not None and not self._update.done()
+        stale = starting or session is None or session.connection.ending or session.connection.tools_changed
+        # Others may be waiting for the same start, so one caller's cancellation must not end it.
+        if stale and (problem := await asyncio.shield(self._updating())):
+            raise ToolError(f"Server '{self.name}' {problem}. Handyman's log has more.")
+        assert self._session is not None
+        return self._session
+
+    async def aclose(self) -> None:
+        if self._update:
+            self._update.cancel()
+            await asyncio.wait([self._update])
+        await self._stop()
+
+    async def _call(self, name: str, arguments: Mapping[str, Any], ctx: Context) -> object:
+        try:
+            json.dumps(arguments, ensure_ascii=False, allow_nan=False).encode()
+        except ValueError:
+            raise ToolError(
+                f"{ctx.tool} did not run: an argument holds an infinite number or a lone surrogate."
+            ) from None
+        session = await self.running()
+        try:
+            return translate_result(await session.call(name, dict(arguments), ctx.progress), ctx.max_chars)
+        except RefusedError as error:
+            raise ToolError(f"Server '{self.name}' {error}.") from None
+        except ToolError as error:
+            raise ToolError(
+                f"Server '{self.name}' {error}. The call may have had an effect. The next one restarts it."
+            ) from None
+
+    def _updating(self) -> asyncio.Task[str]:
+        if self._update is None or self._update.done():
+            self._update = asyncio.create_task(self._start_and_list())
+        return self._update
+
+    async def _start_and_list(self) -> str:
+        """Gives what went wrong, or nothing."""
+        session = self._session if self._session and not self._session.connection.ending else None
+        try:
+            if session is None:
+                # The old process may hold a port or a lock that the new one needs.
+                await self._stop()
+                process, lifeline = await launch(self.server, self._settings)
+                session = self._session = Session(Connection(self.server, process, lifeline))
+                await session.open()
+            tools = translate_tools(self.manifest.prefix, await session.list_tools())
+        except ToolError as error:
+            self._failed_at = time.monotonic()
+            if session:
+                session.connection.close(str(error))
+            else:
+                log.warning("Server '%s' %s.", self.name, error)
+            return str(error)
+        self._failed_at = None
+        self.manifest = Manifest(tools, {}, self.manifest.prefix)
+        return ""
+
+    async def _stop(self) -> None:
+        if self._session:
+            connection = self._session.connection
+            connection.close("was stopped", expected=True)
+            await asyncio.wait([connection.gone], timeout=10)

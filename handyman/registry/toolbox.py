@@ -1,0 +1,154 @@
+"""A folder with `tools.json` and `tools/`, loaded by path and reloaded when its files change."""
+
+import asyncio
+import inspect
+import logging
+import os
+import sys
+import threading
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Protocol
+
+from handyman.errors import ConfigError, ToolError
+from handyman.registry.manifest import Manifest, Tool, read_manifest
+from handyman.runtime.threads import in_thread
+from handyman.services import Context
+from handyman.settings.saved import leads_through
+from handyman.settings.schema import Settings
+
+log = logging.getLogger(__name__)
+
+Stamp = tuple[int, int, int] | None
+Caller = Callable[[dict[str, Any], Context], Awaitable[object]]
+"""Runs one tool with these arguments."""
+
+
+@dataclass(frozen=True)
+class Handler:
+    function: Callable[..., Any]
+    is_async: bool
+    takes_context: bool
+
+    @classmethod
+    def of(cls, function: Callable[..., Any]) -> "Handler":
+        takes_context = "ctx" in inspect.signature(function).parameters
+        return cls(function, inspect.iscoroutinefunction(function), takes_context)
+
+    def __call__(self, arguments: dict[str, Any], context: Context) -> Awaitable[object]:
+        given = {**arguments, "ctx": context} if self.takes_context else arguments
+        return self.function(**given) if self.is_async else in_thread(self.function, **given)
+
+
+class Source(Protocol):
+    """Where tools come from. A toolbox is one kind, and a child server the other."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def manifest(self) -> Manifest: ...
+
+    def refresh(self) -> bool:
+        """Whether the manifest has changed. Called for each request, so it must be cheap."""
+
+    async def handler(self, tool: Tool) -> Caller: ...
+
+
+@dataclass
+class _Module:
+    stamp: Stamp
+    namespace: ModuleType
+    handlers: dict[str, Handler]
+
+
+class Toolbox:
+    def __init__(self, folder: Path, *, hot_reload: bool, untrusted: Path | None = None) -> None:
+        """Nothing is loaded from the folder `untrusted`, or through it."""
+        self._untrusted = untrusted
+        self.name = str(folder)
+        self._hot_reload = hot_reload
+        self._manifest_path = os.path.join(folder, "tools.json")
+        self._stamp = _stamp(self._manifest_path)
+        self.manifest = read_manifest(self._trusted(self._manifest_path))
+        self._modules: dict[str, _Module] = {}
+        self._arrivals: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._locks: dict[str, threading.Lock] = {}
+
+    def refresh(self) -> bool:
+        """Raises ConfigError, once, for a manifest that was saved broken; the last good one stays."""
+        if not self._hot_reload or (stamp := _stamp(self._manifest_path)) == self._stamp:
+            return False
+        self._stamp = stamp
+        self.manifest = read_manifest(self._trusted(self._manifest_path))
+        return True
+
+    async def handler(self, tool: Tool) -> Handler:
+        name = tool.entry["module"]
+        # In order of arrival, or later calls would overtake the one that waits for the module to load.
+        async with self._arrivals[name]:
+            module = self._current(name) or await in_thread(self._load, name)
+        if tool.name not in module.handlers:
+            function = getattr(module.namespace, tool.name.replace("-", "_").replace(".", "_"), None)
+            if not callable(function):
+                raise ToolError(f"{tool.name} cannot run: tools/{name}.py has no function of that name.")
+            module.handlers[tool.name] = Handler.of(function)
+        return module.handlers[tool.name]
+
+    def load_all(self) -> None:
+        for name in {tool.entry["module"] for tool in self.manifest.tools}:
+            self._load(name)
+
+    def _trusted(self, path: str) -> Path:
+        if self._untrusted and leads_through(Path(path), self._untrusted):
+            raise ConfigError(
+                f"--toolbox: {path} is inside the workspace, where the model could rewrite it "
+                "and so run code outside the sandbox. Move it elsewhere."
+            )
+        return Path(path)
+
+    def _path(self, name: str) -> str:
+        return f"{self.name}/tools/{name}.py"
+
+    def _current(self, name: str) -> _Module | None:
+        module = self._modules.get(name)
+        if module and self._hot_reload and module.stamp != _stamp(self._path(name)):
+            return None
+        return module
+
+    def _load(self, name: str) -> _Module:
+        with self._locks.setdefault(name, threading.Lock()):
+            if module := self._current(name):
+                return module
+            path = str(self._trusted(self._path(name)))
+            stamp = _stamp(path)
+            namespace = ModuleType(f"handyman_toolbox_{id(self):x}_{name}")
+            namespace.__file__ = path
+            # Dataclasses look their module up by name.
+            sys.modules[namespace.__name__] = namespace
+            try:
+                # Cached bytecode is matched to its source by the second, and would miss a quick change.
+                exec(compile(Path(path).read_bytes(), path, "exec"), namespace.__dict__)
+            except (Exception, SystemExit) as error:
+                log.warning("%s does not load", path, exc_info=True)
+                raise ToolError(
+                    f"This tool cannot run: tools/{name}.py does not load ({type(error).__name__}: {error}). "
+                    "Other tools still work."
+                ) from None
+            module = self._modules[name] = _Module(stamp, namespace, {})
+            return module
+
+
+def user_toolbox(folder: Path, settings: Settings) -> Toolbox:
+    return Toolbox(Path(os.path.abspath(folder)), hot_reload=True, untrusted=settings.outer_dir)
+
+
+def _stamp(path: str) -> Stamp:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ctime_ns, status.st_size, status.st_ino

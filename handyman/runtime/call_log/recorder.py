@@ -1,0 +1,111 @@
+"""The side of the call log that a call touches.
+
+Invariant: a call only makes one object and queues it. Masking and writing happen later, in a thread, and
+nothing that goes wrong there reaches a call.
+"""
+
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Awaitable, Mapping
+from contextvars import ContextVar
+from typing import Any
+
+from handyman.runtime.threads import in_thread
+from handyman.services import Services
+from handyman.settings.schema import Settings
+
+log = logging.getLogger(__name__)
+
+CALLS_KEPT = 2000
+VIA: ContextVar[str] = ContextVar("via", default="")
+"""Names the caller, where that is a person and not a model."""
+
+_BATCH_SECONDS = 0.2
+_CLOSING_SECONDS = 3
+
+
+class Call:
+    __slots__ = ("arguments", "ended", "key", "outcome", "settings", "started", "tool", "via")
+
+    def __init__(self, tool: str, arguments: Mapping[str, Any], settings: Settings) -> None:
+        self.tool = tool
+        self.arguments = arguments
+        # A call can replace a key, and the old one is a secret still.
+        self.settings = settings
+        self.via = VIA.get()
+        self.started = time.time()
+        self.ended: float | None = None
+        self.key = ""
+
+    def end(self, outcome: tuple[str, str] | dict[str, Any]) -> None:
+        """`outcome` is an MCP result, or else a state and a reason."""
+        self.outcome = outcome
+        self.ended = time.time()
+
+
+class CallLog:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._begun: deque[Call] = deque(maxlen=CALLS_KEPT)
+        self._news = threading.Event()
+        self._closing = threading.Event()
+        self._thread: threading.Thread | None = None
+
+    async def record(
+        self, tool: str, arguments: Mapping[str, Any], work: Awaitable[dict[str, Any]]
+    ) -> dict[str, Any]:
+        """Awaits `work`, which gives the tool's MCP result."""
+        call = self._begin(tool, arguments)
+        try:
+            result = await work
+        except BaseException as error:
+            call.end(("failed" if isinstance(error, Exception) else "cancelled", str(error)))
+            raise
+        call.end(result)
+        return result
+
+    def _begin(self, tool: str, arguments: Mapping[str, Any]) -> Call:
+        call = Call(tool, arguments, self._services.settings)
+        self._begun.append(call)
+        if not self._news.is_set():
+            self._news.set()
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._keep_writing, name="call-log", daemon=True)
+                self._thread.start()
+        return call
+
+    async def aclose(self) -> None:
+        self._closing.set()
+        self._news.set()
+        if self._thread:
+            await in_thread(self._thread.join, _CLOSING_SECONDS)
+
+    def _keep_writing(self) -> None:
+        last = self._closing.wait(_BATCH_SECONDS)
+        # Only now, so that the first call does not share its time with these imports.
+        from handyman.runtime.call_log.storage import CallTable
+        from handyman.runtime.heap import release_free_memory
+
+        table = CallTable(self._services)
+        running: list[Call] = []
+        warned = False
+        while True:
+            self._news.clear()
+            calls = running + [self._begun.popleft() for _ in range(len(self._begun))]
+            running = [call for call in calls if call.ended is None]
+            try:
+                table.save([call for call in calls if call.ended is not None or not call.key])
+            except Exception as error:
+                if not warned:
+                    log.warning("The call log cannot be written; calls work as usual. %s", error)
+                warned = True
+            if last:
+                return table.database.close()
+            # The log was the last to hold these calls' arguments and results.
+            del calls
+            release_free_memory()
+            if not running and not self._closing.is_set():
+                self._news.wait()
+            last = self._closing.wait(_BATCH_SECONDS)

@@ -1,0 +1,151 @@
+"""`calls.db`, which all the processes on a workspace share. Nothing in it is the only copy of anything."""
+
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from handyman import limits
+from handyman.runtime.call_log.masking import Masker, secrets_of
+from handyman.runtime.call_log.recorder import CALLS_KEPT, Call
+from handyman.runtime.database import Database, Migration, StoreError
+from handyman.services import Services
+from handyman.text.clip import clip_json
+from handyman.text.wording import shorten
+
+MIGRATIONS: list[Migration] = [
+    (
+        """CREATE TABLE calls (
+            number INTEGER PRIMARY KEY,
+            id TEXT NOT NULL UNIQUE,
+            tool TEXT NOT NULL,
+            state TEXT NOT NULL,
+            started REAL NOT NULL,
+            ended REAL,
+            pid INTEGER NOT NULL,
+            via TEXT NOT NULL,
+            arguments TEXT NOT NULL,
+            result TEXT NOT NULL
+        )""",
+        "CREATE INDEX calls_by_time ON calls (started)",
+    ),
+]
+
+_KEPT_CHARS = 4000
+_COLUMNS = "id, tool, state, started, ended, pid, via, arguments, result"
+
+
+@dataclass(frozen=True)
+class Logged:
+    id: str
+    tool: str
+    state: str
+    """running, ok, failed, cancelled, or interrupted when its process ended first."""
+    started: float
+    ended: float | None
+    pid: int
+    via: str
+    arguments: dict[str, Any]
+    result: str
+
+
+class CallTable:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self.database = Database(services.settings.state_dir / "calls.db", MIGRATIONS, cache_kib=128)
+        self._secrets: set[str] = set()
+        self._process = os.urandom(6).hex()
+        self._count = 0
+
+    async def aclose(self) -> None:
+        self.database.close()
+
+    def save(self, calls: Sequence[Call]) -> None:
+        """Adds the calls, or brings them up to date. Raises StoreError."""
+        if not calls:
+            return
+        every = [self._services.settings, *(call.settings for call in calls)]
+        for settings in {id(settings): settings for settings in every}.values():
+            self._secrets |= secrets_of(settings)
+        rows = [self._row(call) for call in calls]
+        try:
+            self._insert(rows)
+        except StoreError as error:
+            code = getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF
+            if code not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise
+            self.database.close()
+            for ending in ("-wal", "-shm", ""):
+                self.database.path.with_name(self.database.path.name + ending).unlink(missing_ok=True)
+            self._insert(rows)
+
+    def newest(
+        self, limit: int, words: str = "", state: str = "", searchable: Collection[str] | None = None
+    ) -> list[Logged]:
+        """Each of `words` must be in the tool's name or, for a `searchable` tool, in what was said."""
+        tools = None if searchable is None else json.dumps(list(searchable))
+        may_search = "(?1 IS NULL OR tool IN (SELECT value FROM json_each(?1)))"
+        said = f"CASE WHEN {may_search} THEN tool || ' ' || arguments || ' ' || result ELSE tool END"
+        missing = f"SELECT 1 FROM json_each(?2) WHERE NOT instr(lower({said}), lower(value))"
+        condition = f"?3 IN ('', state) AND NOT EXISTS ({missing}) ORDER BY started DESC LIMIT ?4"
+        found = self._select(condition, tools, json.dumps(words.split()[:20]), state, limit)
+        return [call for call in found if state in ("", call.state)]
+
+    def get(self, call_id: str) -> Logged | None:
+        return next(iter(self._select("id = ?", call_id)), None)
+
+    def count_running_at(self, moment: float, tool: str) -> int:
+        condition = "started BETWEEN ?1 - ?3 AND ?1 AND coalesce(ended, ?1) >= ?1 AND tool = ?2"
+        return len(self._select(condition, moment, tool, limits.COMMAND_SECONDS))
+
+    def _select(self, condition: str, *values: object) -> list[Logged]:
+        if not self.database.path.exists():
+            return []
+        with self.database.read() as db:
+            rows = [
+                dict(row) for row in db.execute(f"SELECT {_COLUMNS} FROM calls WHERE {condition}", values)
+            ]
+        for row in rows:
+            # A number too large for a float arrives as infinity, which a browser's JSON does not have.
+            row["arguments"] = json.loads(row["arguments"], parse_constant=str)
+            if row["ended"] is None and not _is_alive(row["pid"]):
+                row["state"] = "interrupted"
+        return [Logged(**row) for row in rows]
+
+    def _row(self, call: Call) -> tuple[object, ...]:
+        if not call.key:
+            self._count += 1
+            call.key = f"{self._process}-{self._count}"
+        masker = Masker(self._secrets)
+        arguments = clip_json(masker.arguments(call.arguments), _KEPT_CHARS)
+        ended = call.ended
+        state, result = ("running", "") if ended is None else _state_and_text(call.outcome)
+        tool, result = shorten(masker.known(call.tool), 128), masker.text(result, _KEPT_CHARS)
+        return call.key, tool, state, call.started, ended, os.getpid(), call.via, arguments, result
+
+    def _insert(self, rows: list[tuple[object, ...]]) -> None:
+        with self.database.write() as db:
+            db.executemany(f"REPLACE INTO calls ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            db.execute(
+                """DELETE FROM calls WHERE number <= (SELECT number FROM calls ORDER BY 1 DESC LIMIT ?, 1)
+                    AND (ended IS NOT NULL OR started < ?)""",
+                (CALLS_KEPT, time.time() - limits.COMMAND_SECONDS),
+            )
+
+
+def _state_and_text(outcome: tuple[str, str] | dict[str, Any]) -> tuple[str, str]:
+    if isinstance(outcome, tuple):
+        return outcome
+    parts = (str(block.get("text", f"[{block.get('type')}]")) for block in outcome["content"])
+    return "failed" if outcome.get("isError") else "ok", "\n".join(parts)
+
+
+def _is_alive(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except OSError:
+        return False
+    return True

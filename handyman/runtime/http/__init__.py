@@ -1,0 +1,1 @@
+"""Outgoing HTTP requests, and the rules for where they may go."""

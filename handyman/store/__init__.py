@@ -1,1 +1,0 @@
-"""SQLite databases and their migrations."""

@@ -1,1 +1,0 @@
-"""Toolboxes: their manifests, and the modules that hold their handlers."""

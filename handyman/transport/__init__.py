@@ -1,1 +1,0 @@
-"""HTTP and stdio: thin adapters around the dispatcher."""

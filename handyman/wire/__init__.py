@@ -1,1 +1,0 @@
-"""What is on the wire, for the server and for the client of child servers alike."""

@@ -1,0 +1,1 @@
+"""Edits to a text, as pure functions: replacing, patching and comparing."""

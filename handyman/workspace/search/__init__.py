@@ -1,0 +1,1 @@
+"""Walking and searching the workspace under git's ignore rules."""

@@ -1,0 +1,93 @@
+"""Chooses the files that a search has to read."""
+
+import stat
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from handyman import limits
+from handyman.services import Services
+from handyman.workspace.paths import Workspace
+from handyman.workspace.search.globs import file_matcher
+from handyman.workspace.search.ignore import IgnoreRules, names_build_output
+from handyman.workspace.search.ripgrep import Hint, Query, Ripgrep
+from handyman.workspace.search.walk import walk
+
+_HINT_COLUMNS = 400
+
+
+class OutOfTimeError(Exception):
+    """Not a TimeoutError, which is an OSError and would be taken for a fault of the open file."""
+
+
+class Deadline:
+    def __init__(self) -> None:
+        self._end = time.monotonic() + limits.SEARCH_SECONDS
+
+    def seconds_left(self) -> float:
+        """Raises OutOfTimeError when there are none."""
+        left = self._end - time.monotonic()
+        if left <= 0:
+            raise OutOfTimeError
+        return left
+
+
+def source_query(pattern: str, file_glob: str, *, ignore_case: bool = False) -> Query:
+    """A regex that leaves out build output, unless the glob asks for that by name."""
+    return Query(pattern, True, not ignore_case, file_glob, skip_build=not names_build_output(file_glob))
+
+
+def candidates(
+    services: Services,
+    query: Query,
+    start: str,
+    deadline: Deadline,
+    per_file: int,
+    promising: Callable[[str, Hint | None], bool] | None = None,
+) -> Iterator[tuple[str, Hint | None]]:
+    """The files that may match, in order, each with up to `per_file` lines that may; None for any line.
+
+    `promising` can rule out a file by its path, and by the text of those lines.
+    """
+    workspace = services.use(Workspace)
+    status = workspace.status(start)
+    if status is None:
+        raise workspace.not_found(start)
+    in_folder = stat.S_ISDIR(status.st_mode)
+    if not in_folder and (not stat.S_ISREG(status.st_mode) or status.st_size < limits.MIB):
+        yield start, None
+        return
+    wanted = file_matcher(query.file_glob) if query.file_glob else None
+    try:
+        columns = _HINT_COLUMNS if promising else 1
+        hints = services.use(Ripgrep).locate(query, start, per_file, deadline.seconds_left(), columns)
+    except TimeoutError:
+        raise OutOfTimeError from None
+    if not in_folder:
+        yield start, None if hints is None else hints.get(start, Hint(""))
+        return
+    rules = IgnoreRules(services, start, skip_build=query.skip_build)
+    for path in sorted(all_files(services, start, deadline, query.skip_build) if hints is None else hints):
+        deadline.seconds_left()
+        hint = None if hints is None else hints[path]
+        if promising and not promising(path, hint):
+            continue
+        if (wanted is None or wanted(path)) and (hints is None or not rules.ignores(path)):
+            yield path, hint
+
+
+def glob_advice(services: Services, query: Query, start: str, deadline: Deadline) -> str:
+    """Tells a glob that chose no file from a search that found nothing."""
+    if not query.file_glob or not services.use(Workspace).is_folder(start):
+        return ""
+    with suppress(OutOfTimeError):
+        if not any(
+            map(file_matcher(query.file_glob), all_files(services, start, deadline, query.skip_build))
+        ):
+            return " No file was searched: file_glob fits none. Write it like *.kt, *.kt,*.java or src/**."
+    return ""
+
+
+def all_files(services: Services, start: str, deadline: Deadline, skip_build: bool) -> Iterator[str]:
+    entries = walk(services, start, skip_build=skip_build)
+    return (entry.path for entry in entries if deadline.seconds_left() and entry.kind == "file")

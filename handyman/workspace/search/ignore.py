@@ -1,0 +1,166 @@
+"""Git's ignore rules, without git: they also hold in a folder that is no repository."""
+
+import os
+from collections.abc import Container
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
+
+from handyman.errors import ToolError
+from handyman.services import Services
+from handyman.text.encoding import decode
+from handyman.text.lines import to_lf
+from handyman.text.path_names import ancestors
+from handyman.workspace.gitconfig import UserGit, read_small
+from handyman.workspace.paths import ROOT, Workspace, join
+from handyman.workspace.search.globs import LONGEST_GLOB, Matcher, any_of, glob_regex, split_globs
+
+RULE_BYTES = 64 * 1024
+"""Of one file of rules. The model can write one, and compiling it has no deadline."""
+TOOL_FOLDERS = [".gradle", ".kotlin", ".cxx", "node_modules", "__pycache__", ".venv"]
+TOOL_FOLDERS += [".pytest_cache", ".mypy_cache", ".ruff_cache"]
+# Below a `src` folder these are the names of packages, such as `com/android/build`.
+_OUTPUT_FOLDERS = ["build", "target", "dist"]
+
+
+@dataclass(frozen=True)
+class _Group:
+    """Neighbouring rules of one sort, which can be matched in one go."""
+
+    matches: Matcher
+    ignores: bool
+    folders_only: bool
+
+
+@dataclass(frozen=True)
+class _RuleFile:
+    groups: tuple[_Group, ...]
+    """The last first, since the last rule that matches decides."""
+    strip: int = 0
+    prefix: str = ""
+    """With `strip`, turns a canonical path into one relative to the file's folder."""
+
+
+class IgnoreRules:
+    """Made for one call, so that it is never stale."""
+
+    def __init__(self, services: Services, start: str = ROOT, *, skip_build: bool = False) -> None:
+        """`start` itself is never ignored: the model asked for it by name."""
+        self._workspace = services.use(Workspace)
+        self._git = services.use(UserGit)
+        self._prefix = f"{self._workspace.root}/"
+        self._skip_build = skip_build
+        self._files: dict[str, tuple[_RuleFile, ...]] = {}
+        self._folders = {"" if start == ROOT else start: False}
+
+    def ignores(self, path: str, *, is_folder: bool = False) -> bool:
+        """For a path below the start. `.git` and the server's own folders always count as ignored."""
+        above, _, name = path.rpartition("/")
+        if name == ".git" or self._workspace.is_hidden(path) or self._ignores_folder(above):
+            return True
+        if is_folder and self._skip_build and _is_build_output(above, name):
+            return True
+        for file in self._files_for(above):
+            relative = file.prefix + path[file.strip :]
+            for group in file.groups:
+                if (is_folder or not group.folders_only) and group.matches(relative):
+                    return group.ignores
+        return False
+
+    def _ignores_folder(self, folder: str) -> bool:
+        for ancestor in _missing(folder, self._folders):
+            self._folders[ancestor] = bool(ancestor) and self.ignores(ancestor, is_folder=True)
+        return self._folders[folder]
+
+    def _files_for(self, folder: str) -> tuple[_RuleFile, ...]:
+        """The files that apply inside `folder`, the nearest first."""
+        for ancestor in _missing(folder, self._files):
+            strip = len(ancestor) + bool(ancestor)
+            rules = self._read(join(ancestor, ".gitignore"))
+            own = (_RuleFile(rules, strip),) if rules else ()
+            if self._exists(join(ancestor, ".git")):
+                # A repository within the workspace starts afresh, as it does for git.
+                outer = (self._read(join(ancestor, ".git/info/exclude")), _parse(self._git.global_excludes))
+                files = own + tuple(_RuleFile(groups, strip) for groups in outer)
+            else:
+                files = own + (self._files[ancestor.rpartition("/")[0]] if ancestor else self._outer_files())
+            self._files[ancestor] = tuple(file for file in files if file.groups)
+        return self._files[folder]
+
+    def _exists(self, path: str) -> bool:
+        # Asked twice for each folder of a result, and far cheaper than a `stat` that raises.
+        return os.access(self._prefix + path, os.F_OK, follow_symlinks=False)
+
+    def _outer_files(self) -> tuple[_RuleFile, ...]:
+        root, top = self._workspace.root, self._git.enclosing_root
+        everywhere = _parse(self._git.global_excludes)
+        if top is None:
+            return (_RuleFile(everywhere),)
+        found = [(_parse(read_small(f / ".gitignore")), f) for f in root.parents if f.is_relative_to(top)]
+        found += [(_parse(read_small(top / ".git/info/exclude")), top), (everywhere, top)]
+        files = tuple(_RuleFile(groups, 0, f"{root.relative_to(folder)}/") for groups, folder in found)
+        # A home folder that is a repository often ignores `*`, and a workspace there is not part of it.
+        if any(_excludes_its_prefix(file) for file in files):
+            return (_RuleFile(everywhere),)
+        return files
+
+    def _read(self, path: str) -> tuple[_Group, ...]:
+        if not self._exists(path):
+            return ()
+        try:
+            with self._workspace.open(path) as file:
+                data = file.read(RULE_BYTES)
+        except ToolError:
+            return ()
+        return _parse(data if len(data) < RULE_BYTES else data.rpartition(b"\n")[0])
+
+
+def names_build_output(file_glob: str) -> bool:
+    """Whether a glob asks for such a folder by name."""
+    folders = [name for glob in split_globs(file_glob) for name in glob.split("/")[:-1]]
+    return any(name in TOOL_FOLDERS or name in _OUTPUT_FOLDERS for name in folders)
+
+
+def _is_build_output(above: str, name: str) -> bool:
+    return name in TOOL_FOLDERS or (name in _OUTPUT_FOLDERS and "src" not in above.split("/"))
+
+
+def _missing(folder: str, known: Container[str]) -> list[str]:
+    """`folder` and those of its ancestors that are not known yet, outermost first."""
+    missing = []
+    while folder not in known:
+        missing.append(folder)
+        if not folder:
+            break
+        folder = folder.rpartition("/")[0]
+    return missing[::-1]
+
+
+def _excludes_its_prefix(file: _RuleFile) -> bool:
+    folders = ancestors(file.prefix)
+    return any(next((g.ignores for g in file.groups if g.matches(folder)), False) for folder in folders)
+
+
+@lru_cache(maxsize=256)
+def _parse(data: bytes) -> tuple[_Group, ...]:
+    rules = filter(None, map(_rule, to_lf(decode(data)[0]).split("\n")))
+    return tuple(
+        _Group(any_of((expression for _, expression in group), "in .gitignore"), *sort)
+        for sort, group in groupby(rules, lambda rule: rule[0])
+    )[::-1]
+
+
+def _rule(line: str) -> tuple[tuple[bool, bool], str] | None:
+    """Whether it ignores, whether it is for folders only, and its regular expression."""
+    pattern = line.rstrip(" ")
+    if pattern.endswith("\\") and pattern != line:
+        pattern += " "
+    ignores = not pattern.startswith("!")
+    pattern = pattern.removeprefix("!")
+    folders_only = pattern.endswith("/")
+    pattern = pattern.removesuffix("/")
+    if not pattern.strip("/") or line.startswith("#") or len(line) > LONGEST_GLOB:
+        return None
+    pattern = pattern.removeprefix("/") if "/" in pattern else f"**/{pattern}"
+    # To git, `a/**` is what is inside `a`, and not `a` itself.
+    return (ignores, folders_only), glob_regex(pattern + "/*" if pattern.endswith("/**") else pattern)

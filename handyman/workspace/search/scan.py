@@ -1,0 +1,173 @@
+"""Searches the workspace's text files, line by line.
+
+There is one matcher, and it reads through the confined workspace. ripgrep only narrows down which lines
+it has to look at, so the results are the same without it.
+"""
+
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import regex
+
+from handyman.errors import ToolError
+from handyman.services import Services
+from handyman.text.wording import shorten
+from handyman.workspace.paths import ROOT, Workspace
+from handyman.workspace.reading import TextFile
+from handyman.workspace.search.candidates import (
+    Deadline,
+    OutOfTimeError,
+    candidates,
+    glob_advice,
+    source_query,
+)
+from handyman.workspace.search.regex_size import unrolled_size
+from handyman.workspace.search.ripgrep import Hint, Query
+
+_ALL_LINES = range(1, sys.maxsize)
+_SHOWN_CHARS = 240
+_LINE_SECONDS = 2.0
+_PATTERN_CHARS = 4000
+_LARGEST_REGEX = 100_000
+
+
+@dataclass(frozen=True)
+class Hit:
+    path: str
+    line: int
+    text: str
+    context: dict[int, str] = field(default_factory=dict)
+    """Nearby lines by number."""
+
+
+@dataclass
+class Found:
+    hits: list[Hit] = field(default_factory=list)
+    more: bool = False
+    timed_out: bool = False
+    advice: str = ""
+    """When there is no hit and the glob is why: a sentence to append."""
+
+
+def search(services: Services, query: Query, start: str, limit: int, context_lines: int = 0) -> Found:
+    """The first `limit` matching lines in the file or folder `start`, by path."""
+    scan = _Scan(query)
+    workspace = services.use(Workspace)
+    found = Found()
+    try:
+        for path, hint in candidates(services, query, start, scan.deadline, limit + 1):
+            numbers = _lines_to_read(hint, limit + 1)
+            try:
+                with workspace.open(path) as file:
+                    scan.collect(path, TextFile(file), numbers, found, limit, context_lines)
+            except ToolError:
+                # In a folder, a file may be unreadable or be gone by now.
+                if path == start:
+                    raise
+            if found.more:
+                break
+        if not found.hits:
+            found.advice = glob_advice(services, query, start, scan.deadline)
+    except OutOfTimeError:
+        found.timed_out = True
+    if found.timed_out and not found.hits:
+        raise ToolError("The search took too long and was stopped. Simplify the pattern, or narrow the path.")
+    return found
+
+
+def search_sources(
+    services: Services,
+    pattern: str,
+    file_glob: str,
+    limit: int,
+    *,
+    ignore_case: bool = False,
+    context_lines: int = 0,
+) -> Found:
+    """A regex over the whole workspace, without its build output."""
+    return search(
+        services, source_query(pattern, file_glob, ignore_case=ignore_case), ROOT, limit, context_lines
+    )
+
+
+def excerpt(line: str, position: int = 0) -> str:
+    """Of a long line, the part around `position`."""
+    begin = max(0, min(position - _SHOWN_CHARS // 3, len(line) - _SHOWN_CHARS))
+    return "…" * bool(begin) + shorten(line[begin : begin + _SHOWN_CHARS + 1], _SHOWN_CHARS)
+
+
+def _lines_to_read(hint: Hint | None, per_file: int) -> Sequence[int]:
+    if hint is None:
+        return _ALL_LINES
+    numbers = hint.numbers()
+    # ripgrep stopped at `per_file`, and some of those may turn out not to match.
+    return range(numbers[0], sys.maxsize) if len(numbers) >= per_file else numbers
+
+
+class _Scan:
+    def __init__(self, query: Query) -> None:
+        self._pattern = _compile(query)
+        self.deadline = Deadline()
+
+    def collect(
+        self, path: str, file: TextFile, numbers: Sequence[int], found: Found, limit: int, context_lines: int
+    ) -> None:
+        if file.binary:
+            return
+        first = len(found.hits)
+        # ripgrep does not find the lines of every such file.
+        unhinted = file.uses_cr or file.encoding.wide
+        for number, text in self._matches(file, _ALL_LINES if unhinted else numbers):
+            found.more = len(found.hits) == limit
+            if found.more:
+                break
+            found.hits.append(Hit(path, number, text))
+        if context_lines:
+            _add_context(file, found.hits[first:], context_lines)
+
+    def _matches(self, file: TextFile, numbers: Sequence[int]) -> Iterator[tuple[int, str]]:
+        last_number, last_text, matched = 0, "", 0
+        for number, piece in file.lines(numbers):
+            # A match may lie across two pieces of a very long line.
+            text = last_text[-_PATTERN_CHARS:] + piece if number == last_number else piece
+            last_number, last_text = number, text
+            if number == matched:
+                continue
+            try:
+                # `concurrent` releases the interpreter's lock, so other calls are answered meanwhile.
+                match = self._pattern.search(
+                    text, concurrent=True, timeout=min(_LINE_SECONDS, self.deadline.seconds_left())
+                )
+            except (TimeoutError, MemoryError):
+                raise OutOfTimeError from None
+            if match:
+                matched = number
+                yield number, excerpt(text, match.start())
+
+
+def _add_context(file: TextFile, hits: Sequence[Hit], distance: int) -> None:
+    around = [range(max(1, hit.line - distance), hit.line + distance + 1) for hit in hits]
+    lines: dict[int, str] = {}
+    for number, text in file.lines(sorted(set().union(*around))):
+        lines.setdefault(number, shorten(text, _SHOWN_CHARS))
+    for hit, numbers in zip(hits, around, strict=True):
+        hit.context.update({number: lines[number] for number in numbers if number in lines})
+
+
+def _compile(query: Query) -> regex.Pattern[str]:
+    if not query.pattern:
+        raise ToolError("The search text is empty. Give the text to look for.")
+    if "\n" in query.pattern or len(query.pattern) > _PATTERN_CHARS:
+        raise ToolError(
+            f"A search matches within one line. Give one line of at most {_PATTERN_CHARS} characters."
+        )
+    if query.is_regex and unrolled_size(query.pattern) > _LARGEST_REGEX:
+        raise ToolError("The regex repeats too much. Use smaller counts in {}, and nest fewer repeats.")
+    try:
+        pattern = query.pattern if query.is_regex else regex.escape(query.pattern)
+        return regex.compile(pattern, 0 if query.case_sensitive else regex.IGNORECASE)
+    except (regex.error, RecursionError, ValueError, KeyError, OverflowError) as error:
+        raise ToolError(
+            f"The regex is not valid: {error}. Put \\ before a character that is meant as it is."
+        ) from None
