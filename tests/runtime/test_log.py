@@ -9,8 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handyman.runtime.call_log.masking import Masker, secrets_of
-from handyman.runtime.call_log.recorder import CALLS_KEPT
-from handyman.runtime.call_log.storage import CallTable
+from handyman.runtime.call_log.storage import CALLS_KEPT, CallTable
 from handyman.services import Services
 from handyman.settings.load import load_settings
 from handyman.settings.values import MASK

@@ -1,4 +1,4 @@
-"""The side of the call log that a call touches.
+"""Records each call in the call log, without holding it up.
 
 Invariant: a call only makes one object and queues it. Masking and writing happen later, in a thread, and
 nothing that goes wrong there reaches a call.
@@ -6,43 +6,22 @@ nothing that goes wrong there reaches a call.
 
 import logging
 import threading
-import time
 from collections import deque
 from collections.abc import Awaitable, Mapping
 from contextvars import ContextVar
 from typing import Any
 
+from handyman.runtime.call_log.storage import CALLS_KEPT, Call, CallTable
 from handyman.runtime.threads import in_thread
 from handyman.services import Services
-from handyman.settings.schema import Settings
 
 log = logging.getLogger(__name__)
 
-CALLS_KEPT = 2000
 VIA: ContextVar[str] = ContextVar("via", default="")
-"""Names the caller, where that is a person and not a model."""
+"""The caller's name, where the caller is a person and not a model."""
 
 _BATCH_SECONDS = 0.2
 _CLOSING_SECONDS = 3
-
-
-class Call:
-    __slots__ = ("arguments", "ended", "key", "outcome", "settings", "started", "tool", "via")
-
-    def __init__(self, tool: str, arguments: Mapping[str, Any], settings: Settings) -> None:
-        self.tool = tool
-        self.arguments = arguments
-        # A call can replace a key, and the old one is a secret still.
-        self.settings = settings
-        self.via = VIA.get()
-        self.started = time.time()
-        self.ended: float | None = None
-        self.key = ""
-
-    def end(self, outcome: tuple[str, str] | dict[str, Any]) -> None:
-        """`outcome` is an MCP result, or else a state and a reason."""
-        self.outcome = outcome
-        self.ended = time.time()
 
 
 class CallLog:
@@ -56,7 +35,7 @@ class CallLog:
     async def record(
         self, tool: str, arguments: Mapping[str, Any], work: Awaitable[dict[str, Any]]
     ) -> dict[str, Any]:
-        """Awaits `work`, which gives the tool's MCP result."""
+        """Await `work`, which gives the tool's MCP result, and log how it ended."""
         call = self._begin(tool, arguments)
         try:
             result = await work
@@ -67,7 +46,7 @@ class CallLog:
         return result
 
     def _begin(self, tool: str, arguments: Mapping[str, Any]) -> Call:
-        call = Call(tool, arguments, self._services.settings)
+        call = Call(tool, arguments, self._services.settings, VIA.get())
         self._begun.append(call)
         if not self._news.is_set():
             self._news.set()
@@ -84,10 +63,6 @@ class CallLog:
 
     def _keep_writing(self) -> None:
         last = self._closing.wait(_BATCH_SECONDS)
-        # Only now, so that the first call does not share its time with these imports.
-        from handyman.runtime.call_log.storage import CallTable
-        from handyman.runtime.heap import release_free_memory
-
         table = CallTable(self._services)
         running: list[Call] = []
         warned = False
@@ -103,9 +78,8 @@ class CallLog:
                 warned = True
             if last:
                 return table.database.close()
-            # The log was the last to hold these calls' arguments and results.
+            # Otherwise these calls' arguments and results, which can be large, would be held until the next.
             del calls
-            release_free_memory()
             if not running and not self._closing.is_set():
                 self._news.wait()
             last = self._closing.wait(_BATCH_SECONDS)

@@ -4,15 +4,15 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from handyman import limits
 from handyman.runtime.call_log.masking import Masker, secrets_of
-from handyman.runtime.call_log.recorder import CALLS_KEPT, Call
 from handyman.runtime.database import Database, Migration, StoreError
 from handyman.services import Services
+from handyman.settings.schema import Settings
 from handyman.text.clip import clip_json
 from handyman.text.wording import shorten
 
@@ -34,16 +34,39 @@ MIGRATIONS: list[Migration] = [
     ),
 ]
 
+CALLS_KEPT = 2000
 _KEPT_CHARS = 4000
 _COLUMNS = "id, tool, state, started, ended, pid, via, arguments, result"
 
 
+@dataclass
+class Call:
+    """A call as it was made, before its secrets are masked."""
+
+    tool: str
+    arguments: Mapping[str, Any]
+    settings: Settings
+    """The settings when the call began. A call can replace a key, and the old one is still a secret."""
+    via: str
+    started: float = field(default_factory=time.time)
+    ended: float | None = None
+    outcome: tuple[str, str] | dict[str, Any] = ("running", "")
+    """An MCP result, or else a state and its reason."""
+    key: str = ""
+
+    def end(self, outcome: tuple[str, str] | dict[str, Any]) -> None:
+        self.outcome = outcome
+        self.ended = time.time()
+
+
 @dataclass(frozen=True)
 class Logged:
+    """A call as the log holds it."""
+
     id: str
     tool: str
     state: str
-    """running, ok, failed, cancelled, or interrupted when its process ended first."""
+    """One of running, ok, failed, cancelled, and interrupted, which means that its process ended first."""
     started: float
     ended: float | None
     pid: int
@@ -64,7 +87,7 @@ class CallTable:
         self.database.close()
 
     def save(self, calls: Sequence[Call]) -> None:
-        """Adds the calls, or brings them up to date. Raises StoreError."""
+        """Add the calls, or bring them up to date. Raises StoreError."""
         if not calls:
             return
         every = [self._services.settings, *(call.settings for call in calls)]
@@ -85,7 +108,10 @@ class CallTable:
     def newest(
         self, limit: int, words: str = "", state: str = "", searchable: Collection[str] | None = None
     ) -> list[Logged]:
-        """Each of `words` must be in the tool's name or, for a `searchable` tool, in what was said."""
+        """Return the newest calls that hold all of `words`.
+
+        A word counts in the tool's name and, for a `searchable` tool, in its arguments and result.
+        """
         tools = None if searchable is None else json.dumps(list(searchable))
         may_search = "(?1 IS NULL OR tool IN (SELECT value FROM json_each(?1)))"
         said = f"CASE WHEN {may_search} THEN tool || ' ' || arguments || ' ' || result ELSE tool END"

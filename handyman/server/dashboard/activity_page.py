@@ -7,8 +7,7 @@ from dataclasses import asdict
 from handyman.errors import HandymanError
 from handyman.registry.catalogue import USE_TOOL
 from handyman.runtime.call_log.masking import Masker, secrets_of
-from handyman.runtime.call_log.recorder import CALLS_KEPT
-from handyman.runtime.call_log.storage import CallTable, Logged
+from handyman.runtime.call_log.storage import CALLS_KEPT, CallTable, Logged
 from handyman.runtime.database import StoreError
 from handyman.sandbox.jobs import Jobs
 from handyman.server.dashboard.edit_view import diffs
