@@ -28,3 +28,9 @@ def test_every_link_within_the_project_leads_somewhere(page):
 
 def test_the_readme_leads_to_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_source_path_that_a_page_names_exists(page):
+    paths = re.findall(r"`((?:handyman|scripts|tests|tools)/[\w./-]*)", page.read_text())
+    assert [path for path in paths if not (ROOT / path).exists()] == []
