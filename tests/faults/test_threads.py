@@ -8,7 +8,7 @@ START = """
 import asyncio, atexit, multiprocessing
 
 async def work():
-    from handyman.threads import in_thread
+    from handyman.runtime.threads import in_thread
     print(await asyncio.wait_for(in_thread(str, "done"), 60), flush=True)
 
 def run():
@@ -21,7 +21,10 @@ def run():
     [
         "run(); run()",
         "run(); child = multiprocessing.get_context('fork').Process(target=run); child.start(); child.join()",
-        "atexit.register(run); run()",
+        pytest.param(
+            "atexit.register(run); run()",
+            marks=pytest.mark.skipif(sys.version_info >= (3, 12), reason="Python starts no thread at exit"),
+        ),
     ],
     ids=["second loop", "fork", "exit"],
 )
