@@ -13,19 +13,15 @@ NODE = ROOT / ".tools/node/bin/node"
 PEERS = ROOT / ".tools/peers/node_modules/@modelcontextprotocol"
 
 
-def medians(*actions, rounds, warm_up=3, in_a_row=1):
-    """Each action's median, in seconds. They take turns, so that a busy moment slows all alike.
-
-    A turn is `in_a_row` calls, of which the first finds the processor's caches cold.
-    """
+def medians(*actions, rounds, warm_up=3):
+    """Return each action's median time in seconds. They take turns, so that a busy moment slows all alike."""
     times = [[] for _ in actions]
     for _ in range(warm_up + rounds):
         for action, taken in zip(actions, times, strict=True):
-            for _ in range(in_a_row):
-                start = time.perf_counter()
-                action()
-                taken.append(time.perf_counter() - start)
-    return [statistics.median(taken[warm_up * in_a_row :]) for taken in times]
+            start = time.perf_counter()
+            action()
+            taken.append(time.perf_counter() - start)
+    return [statistics.median(taken[warm_up:]) for taken in times]
 
 
 @dataclass
@@ -51,7 +47,7 @@ class Row:
 
 
 def ratio(work, ours, peer, theirs, at_most=None):
-    """A row for two times in seconds."""
+    """Return a row for two times in seconds."""
     return Row(work, duration(ours), f"{peer}: {duration(theirs)}", ours / theirs, at_most=at_most)
 
 
@@ -74,7 +70,7 @@ class Pipe:
         return json.loads(self.process.stdout.readline())["result"]
 
     def call(self, tool, /, **arguments):
-        """The text of a call that must succeed."""
+        """Return the text of a call that must succeed."""
         result = self.exchange(tool_call(tool, arguments))
         assert not result.get("isError"), result
         return result["content"][0]["text"]

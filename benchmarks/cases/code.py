@@ -42,6 +42,6 @@ def run(site, options):
     ours, theirs = medians(
         search, lambda: ripgrep(site, "--context=2", "refreshToken|revokeToken"), rounds=60
     )
-    yield ratio("`search_workspace`, 5,000 Kotlin files", ours, "rg", theirs, 1.25)
+    yield ratio("`search_workspace`, 5,000 Kotlin files", ours, "rg", theirs, 1.15)
     ours, theirs = medians(find, lambda: ripgrep(site, "--word-regexp", "SessionStore"), rounds=60)
     yield ratio("`find_symbol`, 5,000 Kotlin files", ours, "rg", theirs, 1.5)

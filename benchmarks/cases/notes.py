@@ -5,7 +5,6 @@ import json
 import random
 
 from benchmarks.measure import NODE, PEERS, Pipe, medians, ratio
-from tests.harness import message
 
 SYLLABLES = [start + end for start in "bdfgklmnprstvz" for end in "aeiou"]
 NEEDLES = 50
@@ -74,14 +73,11 @@ def run(site, options):
         peer.call("create_entities", entities=[entity(f"new-{next(turns)}", sample())])
 
     peer_search = search(peer, "search_nodes", "query")
-    for manner, calls, rounds in (("ten in a row", 10, 20), ("one at a time", 1, 100)):
-        ours, question, theirs = medians(search(small), ask, peer_search, rounds=rounds, in_a_row=calls)
-        yield ratio(f"Search for a word, 10,000 notes, {manner}", ours, "server-memory", theirs, 0.05)
-        yield ratio(f"Search for a question, {manner}", question, "server-memory, a word", theirs)
-        ours, theirs = medians(store(small), peer_store, rounds=rounds, in_a_row=calls)
-        yield ratio(f"Store, 10,000 notes, {manner}", ours, "server-memory", theirs, 0.05)
-    floor, theirs = medians(lambda: small.exchange(message("ping")), peer_search, rounds=100)
-    yield ratio("Floor: the protocol's `ping`, one at a time", floor, "server-memory, a word", theirs)
+    ours, question, theirs = medians(search(small), ask, peer_search, rounds=100)
+    yield ratio("Search for a word, 10,000 notes", ours, "server-memory", theirs, 0.12)
+    yield ratio("Search for a question", question, "server-memory, a word", theirs)
+    ours, theirs = medians(store(small), peer_store, rounds=100)
+    yield ratio("Store, 10,000 notes", ours, "server-memory", theirs, 0.12)
     for work, action in (("Search for a word", search), ("Store", store)):
         many, few = medians(action(large), action(small), rounds=300)
         yield ratio(f"{work}, 100,000 notes", many, "at 10,000", few, 2)

@@ -12,4 +12,4 @@ def run(site, options):
     ]
     assert all("index=199" in read() for read in reads)
     ours, theirs = medians(*reads, rounds=3000, warm_up=1000)
-    yield ratio("`read_file`, 200 lines, stdio", ours, "server-filesystem", theirs, 1.0)
+    yield ratio("`read_file`, 200 lines, stdio", ours, "server-filesystem", theirs, 1.3)

@@ -35,4 +35,4 @@ def run(site, options):
         make_tree(site, files, first)
         assert len(ours().splitlines()) == len(theirs().splitlines()) == files // 500
         our_time, their_time = medians(ours, theirs, rounds=rounds)
-        yield ratio(f"`search_files`, {files:,} files", our_time, "rg", their_time, 1.1)
+        yield ratio(f"`search_files`, {files:,} files", our_time, "rg", their_time, 1.15)

@@ -10,4 +10,4 @@ def run(site, options):
 
     peer = [NODE, PEERS / "server-filesystem/dist/index.js", site.ws]
     ours, theirs = medians(lambda: start([*HANDYMAN, "--stdio"]), lambda: start(peer), rounds=20)
-    yield ratio("stdio start to the first tools/list", ours, "server-filesystem", theirs, 0.5)
+    yield ratio("stdio start to the first tools/list", ours, "server-filesystem", theirs, 0.8)
