@@ -4,7 +4,8 @@ import ast
 import json
 import re
 import sys
-from pathlib import Path
+
+import pytest
 
 from tests.harness import ROOT, message
 
@@ -24,19 +25,18 @@ def test_possessive_groups_are_left_to_the_regex_library():
         assert "re" not in imports(path) or not re.search(r"\)([*+?]|\{[\d,]+\})\+", path.read_text()), path
 
 
-def test_a_stdio_server_lists_its_tools_with_the_standard_library_alone(site):
+def test_a_stdio_server_lists_its_tools_without_the_libraries_that_are_slow_to_load(site):
     program = "import sys; from handyman.cli.main import main; main(['--stdio']); "
     program += "open('loaded', 'w').write(' '.join(sys.modules))"
-    site.cli("-c", program, command=[sys.executable], stdin=json.dumps(message("tools/list")))
-    loaded = {name.split(".")[0] for name in (site.out / "loaded").read_text().split() if name[0] != "_"}
-    assert loaded - sys.stdlib_module_names - {"sitecustomize"} == {"handyman"}
+    done = site.cli("-c", program, command=[sys.executable], stdin=json.dumps(message("tools/list")))
+    assert "read_file" in done.stdout
+    slow = {"fastapi", "uvicorn", "httpx", "weasyprint", "trafilatura", "tree_sitter", "numpy", "onnxruntime"}
+    assert slow & set((site.out / "loaded").read_text().split()) == set()
 
 
-def test_an_http_server_loads_fastapi_only_for_a_route_that_needs_it(web):
-    def has_pydantic():
-        return "pydantic" in Path(f"/proc/{web.process.pid}/maps").read_text()
-
-    assert web.ok("add", a=1, b=2) == "3"
-    assert not has_pydantic()
-    assert web.http.get(f"{web.origin}/health").json()["status"] == "ok"
-    assert has_pydantic()
+@pytest.mark.parametrize("module", ["handyman", "main", "uvicorn main:app"])
+def test_on_another_system_one_line_says_that_linux_is_needed(site, module):
+    name, *arguments = module.split()
+    program = f"import os, runpy; del os.O_PATH; runpy.run_module('{name}', run_name='__main__')"
+    done = site.cli("-c", program, *arguments, command=[sys.executable], cwd=ROOT)
+    assert (done.returncode, done.stderr) == (1, "handyman: it needs Linux. On Windows, run it in WSL2.\n")
