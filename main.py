@@ -9,7 +9,7 @@ from config import CHECKOUT
 @cache
 def _app() -> object:
     from handyman.errors import ConfigError
-    from handyman.server.app import Application
+    from handyman.server.app import create_app
     from handyman.services import Services
     from handyman.settings.load import load_settings
 
@@ -17,7 +17,7 @@ def _app() -> object:
         settings = load_settings(checkout=CHECKOUT)
         for warning in settings.warnings:
             print(f"WARNING: {warning}", file=sys.stderr)
-        return Application(Services(settings))
+        return create_app(Services(settings))
     except ConfigError as error:
         sys.exit(f"handyman: {error}")
 

@@ -4,7 +4,7 @@ import errno
 
 
 class HandymanError(Exception):
-    """The message says what happened and what to try."""
+    """The base of our errors. Its message says what happened and what to try."""
 
 
 class ToolError(HandymanError):
@@ -27,5 +27,5 @@ _ADVICE = {
 
 
 def explain(error: OSError) -> str:
-    """The cause of a system error, as a clause."""
+    """Return the cause of a system error, as a clause."""
     return _ADVICE.get(error.errno or 0) or (error.strerror or str(error)).lower()

@@ -22,7 +22,7 @@ class Services:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.started = time.monotonic()
-        # Not on first use: by then a command could have written a `.git` file.
+        # This cannot wait for its first use: by then a command could have written a `.git` file.
         self.git_locator = Locator(settings)
         self._built: dict[object, Any] = {}
         self._lock = threading.RLock()
@@ -35,7 +35,7 @@ class Services:
         return cast(T, self._built[service])
 
     async def aclose(self) -> None:
-        # Newest first, so that a service closes before those that it depends on.
+        # The newest goes first, so that a service closes before those that it depends on.
         while self._built:
             _, service = self._built.popitem()
             if hasattr(service, "aclose"):
@@ -49,17 +49,17 @@ class Progress(Protocol):
 
 
 def no_progress(done: float, total: float | None = None, message: str | None = None) -> None:
-    """For a caller that did not ask for progress."""
+    """Ignore a report, for a caller that did not ask for progress."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Context:
     """What a handler gets as `ctx`, for one call."""
 
     services: Services
     tool: str
     max_chars: int
-    """The result cap. A tool that pages sizes its pages by it."""
+    """The cap on the result's characters. A tool that pages sizes its pages by it."""
     progress: Progress = no_progress
     selection: str = ""
     """The client's choice of tools, as in `?tools=`."""

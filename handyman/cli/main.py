@@ -40,7 +40,8 @@ def main(argv: Sequence[str] | None = None, checkout: Checkout | None = None) ->
         sys.stdout.reconfigure(errors="replace")
     try:
         name, arguments = _split_command(sys.argv[1:] if argv is None else argv)
-        command = importlib.import_module(f"handyman.cli.commands.{name}" + "_" * keyword.iskeyword(name))
+        module = f"{name}_" if keyword.iskeyword(name) else name
+        command = importlib.import_module(f"handyman.cli.commands.{module}")
         parser = _parser(name)
         command.configure(parser)
         options = parser.parse_intermixed_args(arguments)
@@ -54,7 +55,7 @@ def main(argv: Sequence[str] | None = None, checkout: Checkout | None = None) ->
         status: int = command.run(options, Services(settings))
         sys.stdout.flush()
     except BrokenPipeError:
-        # As after `| head`. Python would meet the closed pipe again when it flushes at exit.
+        # The reader has left, as `head` does. Python would meet the closed pipe again at its exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except HandymanError as error:
@@ -66,7 +67,7 @@ def main(argv: Sequence[str] | None = None, checkout: Checkout | None = None) ->
 
 
 def _fill_closed_streams() -> None:
-    """As after `2>&-`. The next file that is opened would otherwise take the stream's number."""
+    """Open /dev/null for a closed stream (`2>&-`), or the next file to be opened would take its number."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode, closefd=False))
@@ -87,7 +88,7 @@ def _parser(name: str) -> argparse.ArgumentParser:
 
 
 def _split_command(argv: Sequence[str]) -> tuple[str, list[str]]:
-    """The subcommand may stand before or after the shared options."""
+    """Return the subcommand and the other arguments. It may stand before or after the shared options."""
     shared = argparse.ArgumentParser(prog="handyman", add_help=False, allow_abbrev=False)
     add_shared_options(shared)
     rest = shared.parse_known_args(argv)[1]

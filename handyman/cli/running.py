@@ -23,9 +23,9 @@ def run_and_close(work: Coroutine[Any, Any, T], services: Services) -> T:
 
 
 def exit_soon(seconds: float = 5) -> None:
-    """Python waits for its threads at exit, and a handler in a thread cannot be interrupted.
+    """End the process within `seconds`, even if a handler is still running in its thread.
 
-    An edit gets time to finish, whatever signal follows. One that is cut off even so is atomic and
+    An edit gets that time to finish, whatever signal follows. One that is cut off even so is atomic and
     journalled.
     """
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

@@ -24,7 +24,7 @@ BUSY = 1002
 
 
 class RpcError(HandymanError):
-    """Becomes a JSON-RPC error. `status` is the HTTP status that goes with it."""
+    """An error that is sent as a JSON-RPC error. `status` is the HTTP status that goes with it."""
 
     def __init__(self, code: int, message: str, status: int = 200, data: object = None) -> None:
         super().__init__(message)
@@ -38,10 +38,10 @@ class RpcError(HandymanError):
         return {"jsonrpc": "2.0", **({} if request_id is None else {"id": request_id}), "error": error}
 
 
-@dataclass(slots=True)
+@dataclass
 class Request:
     id: RequestId | None
-    """None for a notification."""
+    """The id is None for a notification."""
     method: str
     params: dict[str, Any]
 
@@ -73,7 +73,7 @@ def parse(raw: bytes) -> Any:
 
 
 def _has_too_many_values(raw: bytes) -> bool:
-    """Outside strings, a comma or a bracket comes before each value. An empty list counts as holding one."""
+    """Count values without parsing, by the comma or bracket that precedes each one outside strings."""
     marks = raw.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_MARKS)
     # With these quotes gone, each part between two strings has a mark, so the first parts can tell.
     parts = marks.replace(b'""', b"").split(b'"', 2 * limits.JSON_VALUES + 2)
@@ -81,7 +81,7 @@ def _has_too_many_values(raw: bytes) -> bool:
 
 
 def encode(message: object) -> bytes:
-    """One line of UTF-8. A lone surrogate, which UTF-8 cannot hold, becomes a question mark."""
+    """Return one line of UTF-8. A lone surrogate, which UTF-8 cannot hold, becomes a question mark."""
     return _encode(message).encode("utf-8", "replace")
 
 
@@ -108,7 +108,7 @@ def is_too_deep(raw: bytes, value: object) -> bool:
 
 
 def as_id(value: object) -> RequestId | None:
-    """`value` if it can serve as an id or a progress token."""
+    """Return `value` if it can serve as an id or a progress token, and otherwise None."""
     if isinstance(value, float) and value.is_integer():
         return int(value)
     return value if isinstance(value, str | int) and not isinstance(value, bool) else None
@@ -119,7 +119,7 @@ def id_of(message: object) -> RequestId | None:
 
 
 def read_request(message: object) -> Request | None:
-    """None for a client's response, which needs no answer."""
+    """Check a message and return its request. Return None for a response, which needs no answer."""
     if not isinstance(message, dict):
         raise RpcError(INVALID_REQUEST, "A message must be a JSON object.", 400)
     if "method" not in message and ("result" in message or "error" in message):

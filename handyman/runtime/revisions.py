@@ -29,7 +29,7 @@ _BLOCK_SINCE = {"audio": "2025-03-26", "resource_link": "2025-06-18"}
 
 
 def revision_of(request: Request, headers: Mapping[str, str] | None, negotiated: str | None) -> str:
-    """Raises RpcError for a modern request that does not describe itself properly."""
+    """Return the request's revision. Raises RpcError for a modern request that is not well described."""
     header = headers.get("mcp-protocol-version") if headers else None
     claims_modern = META_VERSION in request.meta or request.method == "server/discover"
     if not claims_modern and (header is None or header in LEGACY):
@@ -57,7 +57,7 @@ def modern_result(result: dict[str, Any], *, cacheable: bool) -> dict[str, Any]:
 
 
 def block_for(block: dict[str, Any], revision: str) -> dict[str, Any]:
-    """The block, or a description of it for a client whose revision would reject its type."""
+    """Return the block, or a description of it for a client whose revision would reject its type."""
     if revision >= _BLOCK_SINCE.get(block["type"], ""):
         return block
     return content.text(f"[{block['type']}: {block.get('uri') or block.get('mimeType')}]")

@@ -6,43 +6,36 @@ gets CORS, and checks its own origin and login, which open nothing else.
 """
 
 import hmac
-import ipaddress
+import re
 import secrets
-from collections.abc import Mapping
-from functools import lru_cache
+from http import HTTPMethod
 from urllib.parse import urlsplit
 
+from fastapi import Response
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from handyman.errors import ConfigError, explain
+from handyman.runtime.http.loopback import is_loopback
 from handyman.runtime.jsonrpc import REFUSED, RpcError
-from handyman.server.asgi import Headers, headers_of, respond, route_path
+from handyman.server.bodies import JsonResponse
 from handyman.settings.schema import Settings
 from handyman.settings.state import state_path, write_private
 from handyman.text.wording import shorten
 
 _OPEN_PATHS = {"/health"}
-_PREFLIGHT: Headers = [
-    (b"access-control-allow-methods", b"GET, POST, DELETE, OPTIONS"),
-    (b"access-control-allow-private-network", b"true"),
-    (b"access-control-max-age", b"7200"),
-]
+_PREFLIGHT = {
+    "access-control-allow-methods": "GET, POST, DELETE, OPTIONS",
+    "access-control-allow-private-network": "true",
+    "access-control-max-age": "7200",
+}
 _REQUEST_HEADERS = (
     "content-type, authorization, mcp-protocol-version, mcp-session-id, mcp-method, mcp-name, last-event-id"
 )
 
 
-@lru_cache(maxsize=64)
-def is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host.lower() == "localhost"
-    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
-
-
 def access_token(settings: Settings) -> str | None:
-    """The operator's token; else, off loopback, one that is generated once and kept."""
+    """Return the operator's token. Off loopback and without one, generate a token once and keep it."""
     if settings.token or is_loopback(settings.host):
         return settings.token
     try:
@@ -54,10 +47,6 @@ def access_token(settings: Settings) -> str | None:
     if not token:
         raise ConfigError(f"{path} is empty. Delete it, or set MCP_TOKEN.")
     return token
-
-
-def is_dashboard(path: str) -> bool:
-    return path in ("/", "/ui") or path.startswith("/ui/")
 
 
 class AccessGuard:
@@ -72,9 +61,10 @@ class AccessGuard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        headers = headers_of(scope)
-        path = route_path(scope)
-        dashboard = is_dashboard(path)
+        headers = Headers(scope=scope)
+        # A proxy or another application may serve this one under a prefix.
+        path = scope["path"].removeprefix(scope.get("root_path", ""))
+        dashboard = _is_dashboard(scope["method"], path)
         origin = None if dashboard else headers.get("origin")
         try:
             if origin is not None:
@@ -83,16 +73,16 @@ class AccessGuard:
                 if scope["method"] == "OPTIONS":
                     # A browser sends no token with a preflight.
                     wanted = headers.get("access-control-request-headers")
-                    allowed = ", ".join(filter(None, [_REQUEST_HEADERS, wanted])).encode("latin-1")
-                    fields = [*_PREFLIGHT, (b"access-control-allow-headers", allowed)]
-                    return await respond(send, 204, None, fields)
+                    allowed = ", ".join(filter(None, [_REQUEST_HEADERS, wanted]))
+                    fields = {**_PREFLIGHT, "access-control-allow-headers": allowed}
+                    return await Response(None, 204, fields)(scope, receive, send)
             if self._token is None:
                 self._check_local(scope, headers.get("host"))
             elif not dashboard and path not in _OPEN_PATHS:
                 self._check_token(headers, self._token)
         except RpcError as refusal:
-            challenge = [(b"www-authenticate", b"Bearer")] if refusal.status == 401 else []
-            return await respond(send, refusal.status, refusal.response(), challenge)
+            challenge = {"www-authenticate": "Bearer"} if refusal.status == 401 else None
+            return await JsonResponse(refusal.response(), refusal.status, challenge)(scope, receive, send)
         return await self._app(scope, receive, send)
 
     def _check_origin(self, origin: str) -> None:
@@ -114,14 +104,18 @@ class AccessGuard:
             )
             raise RpcError(REFUSED, message, 403)
 
-    def _check_token(self, headers: Mapping[str, str], token: str) -> None:
+    def _check_token(self, headers: Headers, token: str) -> None:
         scheme, _, given = headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not hmac.compare_digest(given.strip().encode(), token.encode()):
             message = "Send the header 'Authorization: Bearer <token>', with the server's MCP_TOKEN."
             raise RpcError(REFUSED, message, 401)
 
 
-@lru_cache(maxsize=64)
+def _is_dashboard(method: str, path: str) -> bool:
+    """True for exactly the requests that the dashboard's routes answer."""
+    return method in HTTPMethod.__members__ and re.fullmatch("/|/ui(/.*)?", path) is not None
+
+
 def _host_name(authority: str) -> str:
     try:
         parts = urlsplit(f"//{authority}")
@@ -131,15 +125,13 @@ def _host_name(authority: str) -> str:
 
 
 def _with_cors(send: Send, origin: str) -> Send:
-    cors = [
-        (b"access-control-allow-origin", origin.encode("latin-1")),
-        (b"access-control-expose-headers", b"Mcp-Session-Id"),
-        (b"vary", b"Origin"),
-    ]
+    cors = {"access-control-allow-origin": origin, "access-control-expose-headers": "Mcp-Session-Id"}
 
     async def send_with_cors(message: Message) -> None:
         if message["type"] == "http.response.start":
-            message["headers"] = [*message.get("headers", ()), *cors]
+            headers = MutableHeaders(scope=message)
+            headers.update(cors)
+            headers.add_vary_header("Origin")
         await send(message)
 
     return send_with_cors

@@ -1,63 +1,64 @@
-"""The FastAPI application, for any ASGI server: `uvicorn main:app`."""
+"""The FastAPI application, which `handyman` and `uvicorn main:app` both serve."""
 
 import asyncio
 import signal
 import threading
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from types import FrameType
 
 from fastapi import FastAPI
-from starlette.types import Lifespan, Receive, Scope, Send
+from starlette.routing import Route
 
 from handyman import __version__
-from handyman.server.gateway import Gateway
+from handyman.registry.registry import Registry
+from handyman.server.access import AccessGuard, access_token
+from handyman.server.dashboard import router as dashboard
+from handyman.server.mcp_route import McpEndpoint
+from handyman.server.protocol.dispatcher import Dispatcher
 from handyman.services import Services
 
 
-class Routes(FastAPI):
-    """What the gateway does not answer itself."""
-
-    def __init__(self, lifespan: Lifespan["Routes"] | None = None) -> None:
-        super().__init__(
-            title="Handyman",
-            version=__version__,
-            openapi_url=None,
-            lifespan=lifespan,
-            # OTEL_* variables that were set for another program must not make this one report anywhere.
-            telemetry={"auto_configure": False},
-        )
-        self.add_api_route("/health", _health)
-
-
-class Application(Routes):
-    """The routes with the gateway in front, so that those which a user adds are guarded too."""
-
-    def __init__(self, services: Services) -> None:
-        """Raises ConfigError for a set-up that cannot be served."""
-        self._gateway = Gateway(services, super().__call__)
-
-        @asynccontextmanager
-        async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-            _also_on_stop_signal(self._gateway.stop)
-            try:
-                yield
-            finally:
-                # Also after a second Ctrl-C, which cancels this: the process would wait for its jobs.
-                await services.aclose()
-
-        super().__init__(lifespan)
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self._gateway.app(scope, receive, send)
+def create_app(services: Services) -> FastAPI:
+    """Build the application. Raises ConfigError for a set-up that cannot be served."""
+    services.use(Registry)
+    app = FastAPI(
+        title="Handyman",
+        version=__version__,
+        openapi_url=None,
+        lifespan=_lifespan,
+        # OTEL_* variables that were set for another program must not make this one report anywhere.
+        telemetry={"auto_configure": False},
+    )
+    app.state.services = services
+    app.state.dispatcher = Dispatcher(services)
+    app.state.token = access_token(services.settings)
+    app.add_middleware(AccessGuard, settings=services.settings, token=app.state.token)
+    app.routes.extend(Route(path, McpEndpoint(app.state.dispatcher)) for path in ("/mcp", "/mcp/"))
+    app.add_api_route("/health", _health)
+    # After `include_router`, `app.routes` would list the dashboard's routers and not their paths.
+    app.routes.extend([*dashboard.api.routes, *dashboard.pages.routes])
+    return app
 
 
 async def _health() -> dict[str, str]:
     return {"status": "ok", "version": __version__}
 
 
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    # uvicorn waits for open requests before it ends the lifespan, and a command may run for an hour.
+    _also_on_stop_signal(app.state.dispatcher.stop)
+    try:
+        # A second Ctrl-C cancels the lifespan, which is no fault.
+        with suppress(asyncio.CancelledError):
+            yield
+    finally:
+        await app.state.services.aclose()
+
+
 def _also_on_stop_signal(action: Callable[[], None]) -> None:
-    """Adds `action` to the handlers that the ASGI server has set; it restores its own when it ends."""
+    """Add `action` to the signal handlers that the ASGI server has set, and will remove when it ends."""
     loop = asyncio.get_running_loop()
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
 

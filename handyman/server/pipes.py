@@ -16,7 +16,7 @@ class LineReader:
     def __init__(
         self, descriptor: int, on_line: Callable[[bytes | None], None], on_end: Callable[[], None]
     ) -> None:
-        """`on_line` gets None for a line that is over the request limit."""
+        """Start reading. `on_line` gets each line, or None for one that is over the request limit."""
         self._descriptor = descriptor
         self._on_line = on_line
         self._on_end = on_end
@@ -60,7 +60,7 @@ class LineReader:
 
 class Writer:
     def __init__(self, descriptor: int, on_break: Callable[[], None]) -> None:
-        """`on_break` is called when nobody reads any more."""
+        """Make the descriptor non-blocking. `on_break` is called when nobody reads any more."""
         self._descriptor = descriptor
         self._on_break = on_break
         self._unsent = bytearray()
@@ -78,7 +78,7 @@ class Writer:
             self._loop.add_writer(self._descriptor, self._catch_up)
 
     def close(self) -> None:
-        """Drops what has not been sent."""
+        """Stop writing, and drop what has not been sent."""
         self._loop.remove_writer(self._descriptor)
         # The shell shares a terminal's flags with us.
         os.set_blocking(self._descriptor, self._was_blocking)
@@ -89,9 +89,9 @@ class Writer:
             self.drained.set()
 
     def _send(self) -> bool:
-        """Whether nothing is left."""
+        """Write as much as the descriptor takes, and return True if nothing is left."""
         try:
-            # Until it would block: a full file takes a part too, and cannot be watched.
+            # A file that is filling up takes a part too, and cannot be watched, so this tries again.
             while self._unsent:
                 del self._unsent[: os.write(self._descriptor, self._unsent)]
         except BlockingIOError:

@@ -1,4 +1,4 @@
-"""Runs the gateway in uvicorn, and tells the operator where it is."""
+"""Runs the application in uvicorn, and tells the operator where it is."""
 
 import errno
 import signal
@@ -6,26 +6,22 @@ import socket
 from pathlib import Path
 
 import uvicorn
-from starlette.types import ASGIApp
 
 from handyman import __version__
 from handyman.errors import ConfigError, explain
 from handyman.registry.registry import Registry
 from handyman.sandbox.runner import Sandbox
 from handyman.server.access import access_token
+from handyman.server.app import create_app
 from handyman.server.connect.listen_check import check_endpoint
-from handyman.server.gateway import Gateway, OnFirstUse
-from handyman.server.packets import JoiningProtocol
 from handyman.services import Services
 
 
 def serve_http(services: Services, certfile: Path | None, keyfile: Path | None) -> None:
     check_endpoint(services.settings.host, certfile, keyfile)
-    gateway = Gateway(services, OnFirstUse(_routes))
     config = uvicorn.Config(
-        gateway.app,
-        http=JoiningProtocol,
-        lifespan="off",
+        create_app(services),
+        lifespan="on",
         ssl_certfile=certfile,
         ssl_keyfile=keyfile,
         log_level="warning",
@@ -42,31 +38,12 @@ def serve_http(services: Services, certfile: Path | None, keyfile: Path | None) 
     except OSError as error:
         raise ConfigError(f"--ssl-certfile, --ssl-keyfile: cannot load them: {explain(error)}.") from None
     # uvicorn raises a signal again once it has shut down, which would make a clean stop look like a crash.
-    server = _Server(config, gateway, services)
+    server = uvicorn.Server(config)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
     with _listen(services.settings.host, services.settings.port) as listener:
         print(_banner(services, listener, secure=certfile is not None), flush=True)
         server.run([listener])
-
-
-class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, gateway: Gateway, services: Services) -> None:
-        super().__init__(config)
-        self._gateway = gateway
-        self._services = services
-
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._gateway.stop()
-        await super().shutdown(sockets)
-        await self._services.aclose()
-
-
-def _routes() -> ASGIApp:
-    # FastAPI and pydantic would be a third of the memory of a server that is only asked for /mcp.
-    from handyman.server.app import Routes
-
-    return Routes()
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -87,12 +64,13 @@ def _banner(services: Services, listener: socket.socket, *, secure: bool) -> str
     settings = services.settings
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
     origin = f"{'https' if secure else 'http'}://{host}:{listener.getsockname()[1]}"
+    tools = f"{len(services.use(Registry).view().listed)} listed"
     rows = {
         "URL": f"{origin}/mcp",
         "Dashboard": f"{origin}/ui",
         "Workspace": settings.base_dir,
         "Sandbox": services.use(Sandbox).status(),
-        "Tools": f"{len(services.use(Registry).view().listed)} listed" + ", read-only" * settings.read_only,
+        "Tools": f"{tools}, read-only" if settings.read_only else tools,
     }
     if token := access_token(settings):
         rows["Token"] = "from MCP_TOKEN" if settings.token else token

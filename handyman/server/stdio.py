@@ -23,7 +23,7 @@ _GRACE_SECONDS = 2.0
 
 
 async def serve_stdio(services: Services) -> None:
-    """Serves until the input ends or a signal arrives."""
+    """Serve until the input ends or a signal arrives."""
     await _Connection(Dispatcher(services)).serve()
 
 
@@ -51,7 +51,7 @@ class _Connection:
             await self._send_the_rest()
 
     async def _send_the_rest(self) -> None:
-        """A slow reader gets all its answers. After a signal, it has little time to take them."""
+        """Wait until a slow reader has all its answers. After a signal, wait only briefly."""
         drained = self._loop.create_task(self._writer.drained.wait())
         aborted = self._loop.create_task(self._aborted.wait())
         await asyncio.wait([drained, aborted], return_when=asyncio.FIRST_COMPLETED)
@@ -80,7 +80,7 @@ class _Connection:
 
 
 def _claim_standard_streams() -> tuple[int, int]:
-    """Private copies of stdin and stdout. Everyone else finds stdin empty, and prints to the log."""
+    """Return private copies of stdin and stdout. Other code then finds stdin empty, and prints to the log."""
     sys.stdout.flush()
     private = os.dup(0), os.dup(1)
     log = os.dup(2)
@@ -95,7 +95,7 @@ def _claim_standard_streams() -> tuple[int, int]:
 
 
 def _forward(source: int, log: int) -> None:
-    """Copies to the real stderr what it can take at once, and drops the rest."""
+    """Copy to the real stderr what it can take at once, and drop the rest."""
     while chunk := os.read(source, select.PIPE_BUF):
         with suppress(OSError):
             if select.select([], [log], [], 0)[1]:

@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from handyman.server.access import access_token
-from handyman.server.app import Application
+from handyman.server.app import create_app
 from handyman.services import Services
 from handyman.settings.load import load_settings
 from tests.harness import message
@@ -65,7 +65,7 @@ def status_in_process(settings, headers=None):
     """As if the request had come in on a LAN address. No socket is involved."""
 
     async def post():
-        transport = httpx.ASGITransport(Application(Services(settings)))
+        transport = httpx.ASGITransport(create_app(Services(settings)))
         async with httpx.AsyncClient(transport=transport) as client:
             fields = {"Host": "localhost", **(headers or {})}
             return (await client.post("http://192.0.2.1:8000/mcp", json=PING, headers=fields)).status_code

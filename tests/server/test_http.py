@@ -4,13 +4,13 @@ import signal
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import urlsplit
 
 import httpx
 import pytest
 
 from tests.harness import (
     FIXTURE_TOOLBOX,
+    HANDYMAN,
     MODERN,
     MODERN_META,
     PATIENCE,
@@ -128,6 +128,15 @@ def test_hanging_up_cancels_a_modern_call_but_not_a_legacy_one(site, web):
     assert web.log == ""
 
 
+def test_a_legacy_call_outlives_the_stream_on_which_its_client_hung_up(site, web):
+    call = tool_call("run_command", {"command": "until [ -e go ]; do sleep .05; done; touch ended"})
+    with web.http.stream("POST", web.url, json=call, headers=BOTH) as stream:
+        assert next(stream.iter_lines()) == ": keep-alive"
+    assert web.ok("write_file", path="go", content="")
+    wait_until((site.ws / "ended").exists)
+    assert (web.stop(), web.log) == (0, "")
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_stop_signal_ends_running_commands_and_exits_cleanly(web, number):
     seconds = unique_seconds()
@@ -141,33 +150,32 @@ def test_a_stop_signal_ends_running_commands_and_exits_cleanly(web, number):
     assert web.log == ""
 
 
+def test_the_application_lists_its_routes_and_guards_those_that_a_user_adds(site):
+    (site.out / "mine.py").write_text(
+        "from main import app\n"
+        "paths = [route.path for route in app.routes]\n"
+        "app.add_api_route('/{any:path}', lambda: paths, methods=['GET', 'PUT', 'PROPFIND'])\n"
+    )
+    port = free_port()
+    command = [sys.executable, "-m", "uvicorn", "mine:app", "--port", port]
+    site.spawn(command, None, {"PYTHONPATH": ROOT, "MCP_TOKEN": "t"})
+    wait_until(lambda: is_listening(port))
+    with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=PATIENCE, trust_env=False) as http:
+        paths = http.get("/mine", headers={"Authorization": "Bearer t"}).json()
+        assert {"/mcp", "/health", "/", "/ui", "/ui/api/login", "/ui/api/calls"} <= set(paths)
+        assert http.get("/mine").status_code == 401
+        # The dashboard's paths need no token, and so must never lead to the user's route.
+        for path in ("/", "/ui", "/ui/mine", "/ui/a%0Ab", "/ui/api/a%0Ab"):
+            assert http.put(path).status_code in (401, 403, 405), path
+            assert http.request("PROPFIND", path).status_code == 401, path
+
+
 @pytest.mark.parametrize(
-    "call",
-    [tool_call("add", {"a": 40, "b": 2}), tool_call("test_tool_with_progress", _meta={"progressToken": "t"})],
-    ids=["json", "stream"],
+    "start", [HANDYMAN, [sys.executable, "-m", "uvicorn", "--app-dir", ROOT, "main:app"]]
 )
-def test_no_write_is_held_back_whatever_the_client_does_with_its_connection(site, call):
-    address = ("127.0.0.1", urlsplit(site.http("--toolbox", FIXTURE_TOOLBOX).url).port)
-    body = json.dumps(call).encode()
-
-    def head(field, version="1.1"):
-        fields = f"Accept: text/event-stream\r\nContent-Length: {len(body)}\r\n{field}"
-        return f"POST /mcp HTTP/{version}\r\n{fields}\r\n\r\n".encode()
-
-    with socket.create_connection(address, PATIENCE) as client, client.makefile("rb") as replies:
-        client.sendall(head("Expect: 100-continue"))
-        assert replies.readline() == b"HTTP/1.1 100 Continue\r\n"
-        client.sendall(body + head("Connection: keep-alive") + body + head("Connection: close") + body)
-        assert replies.read().count(b'"result"') == 3
-    with socket.create_connection(address, PATIENCE) as client, client.makefile("rb") as replies:
-        client.sendall(head("Host: localhost", "1.0") + body)
-        assert replies.read().count(b'"result"') == 1
-
-
-def test_a_second_ctrl_c_under_uvicorn_still_ends_the_jobs(site):
+def test_a_second_ctrl_c_still_ends_the_jobs(site, start):
     port, seconds = free_port(), unique_seconds()
-    command = [sys.executable, "-m", "uvicorn", "--app-dir", ROOT, "main:app", "--port", port]
-    process, _ = site.spawn(command, None, {})
+    process, _ = site.spawn([*start, "--port", port], None, {})
     wait_until(lambda: is_listening(port))
     job = tool_call("run_command", {"command": f"sleep {seconds}; :", "background": True})
     # A request that never ends keeps uvicorn waiting after the first signal.

@@ -81,7 +81,7 @@ def _typed_lines(terminal: Terminal) -> Iterator[str]:
 
 
 def _piped_lines() -> Iterator[str]:
-    """Each as it arrives, since another program may wait for the answer before it writes on."""
+    """Yield each line as it arrives, since another program may wait for the answer before it writes on."""
     for data in sys.stdin.buffer:
         # UTF-16 cannot be split at the byte of a line break.
         yield from _text(data + sys.stdin.buffer.read() if detect(data).wide else data).split("\n")

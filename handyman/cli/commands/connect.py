@@ -55,7 +55,7 @@ def run(options: argparse.Namespace, services: Services) -> int:
 
 
 def _for_a_phone(settings: Settings, catalogue: Catalogue) -> Settings:
-    """What the operator has set stays."""
+    """Return the settings with OllamaDev's host, port and tools, where the operator has set none."""
     return replace(
         settings,
         host=settings.host if "host" in settings.sources else EVERY_ADDRESS,
@@ -92,9 +92,9 @@ def _base_url(options: argparse.Namespace, settings: Settings, token: str | None
 
 
 def _show(steps: list[Step], prose: TextIO) -> None:
-    """With the prose on stderr, stdout can go to a file or a shell as it is."""
+    """Print the steps. With the prose on stderr, stdout can go to a file or a shell as it is."""
     for number, step in enumerate(steps, 1):
-        print(f"{number}. " * (len(steps) > 1) + step.text, end="\n\n", file=prose, flush=True)
+        print(f"{number}. {step.text}" if len(steps) > 1 else step.text, end="\n\n", file=prose, flush=True)
         if step.paste:
             print(step.paste, flush=True)
             print(file=prose, flush=True)

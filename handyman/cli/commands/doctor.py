@@ -36,7 +36,7 @@ def run(options: argparse.Namespace, services: Services) -> int:
 
 
 def run_without_settings(error: ConfigError) -> int:
-    """Checks the machine alone. A guess at the rest could send a key to the wrong address."""
+    """Check the machine alone. A guess at the rest could send a key to the wrong address."""
     found = [
         Finding("FAIL", str(error)),
         Finding("skip", "Your workspace, toolboxes and services are checked once that is mended."),

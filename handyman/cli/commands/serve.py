@@ -6,6 +6,7 @@ from pathlib import Path
 
 from handyman.cli.running import exit_soon, run_and_close
 from handyman.registry.registry import Registry
+from handyman.server.stdio import serve_stdio
 from handyman.services import Services
 
 
@@ -27,12 +28,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace, services: Services) -> int:
     services.use(Registry)
-    # Each transport is imported here, so that a stdio server starts without uvicorn.
     if options.stdio:
-        from handyman.server.stdio import serve_stdio
-
         run_and_close(serve_stdio(services), services)
     else:
+        # FastAPI is slow to import, and an IDE waits for each start of a stdio server.
         from handyman.server.serving import serve_http
 
         serve_http(services, options.ssl_certfile, options.ssl_keyfile)

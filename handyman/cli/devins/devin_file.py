@@ -25,7 +25,7 @@ _STRAY_ARGUMENTS = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
-# Such as `/file:path`, a call in a list, or one in the middle of a sentence.
+# This finds `/file:path`, a call in a list, and one in the middle of a sentence.
 _STRAY_CALL = re.compile(r"/(?!/)|[-*>`\d.) ]+/[\w.-]+`?\s*\{|[^\n]*<devin>[^\S\n]*/")
 _BLANK = re.compile(r"\s*")
 # Files that were joined keep their byte-order marks.
@@ -49,7 +49,7 @@ class ScriptError(HandymanError):
 
 
 def parse_script(text: str) -> list[Call]:
-    """`text` has LF line endings."""
+    """Return the calls in `text`, which has LF line endings."""
     calls = []
     at, line, fenced = 0, 1, False
     while at < len(text):
@@ -75,7 +75,7 @@ def parse_script(text: str) -> list[Call]:
 
 
 def _arguments(text: str, at: int, name: str, line: int, *, fenced: bool) -> tuple[dict[str, Any], int]:
-    """The arguments that follow `at`, and where the next line after them starts.
+    """Return the arguments that follow `at`, and where the next line after them starts.
 
     `fenced` says that the call itself stands in a fenced block, which a fence after it would close.
     """

@@ -10,7 +10,7 @@ _TAG = re.compile(r"<(?=/?(?:tool|devin)\b)", re.IGNORECASE)
 
 
 def instruction(tool: Mapping[str, Any]) -> str:
-    """`tool` is an entry of a listing. Its own words cannot close an element or start a call."""
+    """Format an entry of a tool listing, so that its words cannot close an element or start a call."""
     schema = tool["inputSchema"]
     example = compact_json({"properties": schema["properties"], "required": schema.get("required", [])})
     example = _TAG.sub(r"\\u003c", example)

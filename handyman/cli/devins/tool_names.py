@@ -5,7 +5,7 @@ from handyman.registry.catalogue import Catalogue
 
 
 def resolve(call: Call, catalogue: Catalogue) -> str:
-    """A full name always wins. A child's tool may go by its bare name, if no other child has it."""
+    """Return the tool's full name. A child's tool may go by its bare name, if no other tool has it."""
     view = catalogue.view()
     if call.name in view.callable:
         return call.name

@@ -18,13 +18,13 @@ from handyman.services import Services
 class Check:
     subject: str
     work: Callable[[], Any]
-    """Sync or async. It returns a finding, yields several, or raises a HandymanError."""
+    """The check, sync or async. It returns a finding, yields several, or raises a HandymanError."""
     needed: bool = True
-    """If not, what it raises is only a warning."""
+    """False if what the check raises is only a warning."""
 
 
 def of_the_machine(services: Services, trial: Services) -> list[Check]:
-    """`trial` has the settings of `machine.trial_settings`."""
+    """Return the checks that need no workspace. `trial` has the settings of `machine.trial_settings`."""
     offered = partial(tool_sources.is_offered, services)
     return [
         Check("Sandbox", partial(machine.sandbox, trial)),
@@ -51,7 +51,7 @@ def of_the_settings(services: Services) -> list[Check]:
 
 
 async def examine(checks: Sequence[Check]) -> AsyncIterator[tuple[str, Finding]]:
-    """In the order of the checks. A fault that several of them meet, as a broken manifest, comes once."""
+    """Yield the findings in the order of the checks. A fault that several checks meet comes only once."""
     tasks = [asyncio.create_task(_findings(check)) for check in checks]
     seen = set()
     for check, task in zip(checks, tasks, strict=True):

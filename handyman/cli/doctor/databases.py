@@ -21,7 +21,7 @@ _COMPANIONS = ("-wal", "-shm", "-journal")
 
 
 class _DamagedError(HandymanError):
-    """It names the damage. The remedy depends on what the file is for."""
+    """A database is damaged. The message has no remedy, since that depends on what the file is for."""
 
 
 class _Contents(NamedTuple):
@@ -52,7 +52,7 @@ def memory(services: Services) -> Finding:
 
 
 def state(services: Services) -> Iterator[Finding]:
-    """The undo journals, and what tools can do without: the call log and the notes' embeddings."""
+    """Check the undo journals, and the two that tools can do without: the call log and the embeddings."""
     folder = services.settings.state_dir
     for path in sorted([*folder.glob("*.db"), *folder.glob("vectors/*.db")]):
         is_journal = path.name.startswith("journal")
@@ -84,7 +84,7 @@ def _by_format(path: Path, version: int, newest: int) -> Finding:
 
 
 def _refuse_links(path: Path, workspace: Path) -> None:
-    """As the server does: inside the workspace, a link is the model's or a clone's."""
+    """Refuse a link inside the workspace, as the server does: the model or a clone could have made it."""
     if not path.is_relative_to(workspace):
         return
     folders = [folder for folder in reversed(path.parents) if folder.is_relative_to(workspace)]

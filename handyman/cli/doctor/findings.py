@@ -13,7 +13,7 @@ Level = Literal["ok", "skip", "warn", "FAIL"]
 class Finding:
     level: Level
     text: str
-    """For a warning or a failure, it includes the fix."""
+    """What was found. For a warning or a failure, it includes the fix."""
 
 
 def line(subject: str, finding: Finding) -> str:

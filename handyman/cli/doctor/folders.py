@@ -34,7 +34,7 @@ def workspace(services: Services) -> Iterator[Finding]:
 
 
 def _writable(folder: Path, variable: str) -> Iterator[Finding]:
-    """A folder that is missing is made on first use, inside the nearest one that is there."""
+    """Check the folder or, if it is yet to be made, the nearest one above it."""
     there = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
     if not os.path.isdir(there):
         yield Finding("FAIL", f"{there} is not a folder. Move it aside, or set {variable}.")

@@ -21,7 +21,7 @@ _OLDEST_GIT = (2, 32)
 
 
 def trial_settings(settings: Settings, scratch: Path) -> Settings:
-    """A workspace with one file. `outer_dir` stays, so that no program in the real one is trusted."""
+    """Make a workspace of one file. `outer_dir` stays, so that no program in the real one is trusted."""
     workspace = scratch / "workspace"
     workspace.mkdir()
     (workspace / _SAMPLE).write_text("Handyman `code` Ж 日 🙂\n", "utf-8")

@@ -21,12 +21,12 @@ _SECONDS = 60
 
 
 async def toolbox(services: Services, folder: Path | None) -> Finding:
-    """None is the built-in one."""
+    """Check the toolbox in `folder`, or with None the built-in one."""
     alone = replace(services.settings, toolboxes=(folder,) if folder else (), tools=(), mcp_config=None)
-    # Before any of its code runs: this refuses a toolbox inside the workspace.
+    # This refuses a toolbox inside the workspace before any of its code runs.
     Registry(Services(alone))
     place = folder.resolve() if folder else builtin_folder()
-    # In a worker, since loading a module runs it, and it may hang, print or crash.
+    # A worker does this, since loading a module runs it, and it may hang, print or crash.
     number, faults = await services.use(Workers).run(
         f"{__name__}:compare", place, seconds=_SECONDS, what=f"Loading the modules of {place}"
     )
@@ -37,7 +37,7 @@ async def toolbox(services: Services, folder: Path | None) -> Finding:
 
 
 def selection(services: Services) -> Finding:
-    """All sources together, with the operator's choice among them. No child server is started."""
+    """Check that the operator's choice of tools leaves some on offer. No child server is started."""
     view = services.use(Registry).view()
     more = "; those of --mcp-config come on top" if services.settings.mcp_config else ""
     if not view.callable and not more:
@@ -46,7 +46,7 @@ def selection(services: Services) -> Finding:
 
 
 def children(services: Services) -> Iterator[Finding]:
-    """Whether each server of `--mcp-config` has its program and folder. None is started."""
+    """Check that each server of `--mcp-config` has its program and folder. None is started."""
     settings = services.settings
     catalogue = services.use(Registry).catalogue
     for child in services.use(Children).sources if settings.mcp_config else ():
@@ -67,7 +67,7 @@ def is_offered(services: Services, tool: str) -> bool:
 
 
 def compare(folder: Path) -> tuple[int, list[str]]:
-    """The number of tools, and a sentence on each fault."""
+    """Load a toolbox, and return the number of its tools and a sentence on each fault."""
     box = Toolbox(folder, hot_reload=False)
 
     async def faults() -> list[str]:
@@ -84,7 +84,7 @@ def compare(folder: Path) -> tuple[int, list[str]]:
 
 
 def _mismatches(tool: Tool, handler: Handler) -> Iterator[str]:
-    """Only what makes a valid call fail."""
+    """Yield each difference between schema and function that would make a valid call fail."""
     parameters = inspect.signature(handler.function).parameters.values()
     by_name = {p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
     file = f"tools/{tool.entry['module']}.py"

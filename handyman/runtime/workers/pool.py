@@ -21,7 +21,7 @@ from handyman.services import Services
 
 _IDLE_SECONDS = 120
 _IDLE_PER_MODULE = 2
-# Not at once: when several end together, calls that are waiting have had no turn to take them yet.
+# Surplus workers get a moment, because calls that are waiting have had no turn to take them yet.
 _SURPLUS_SECONDS = 1
 # Without a bound, a burst of calls would fill the machine's memory with copies of one library.
 _BUSY_PER_MODULE = 8
@@ -36,13 +36,13 @@ class Workers:
             "PYTHONPATH": _outside(settings.outer_dir, os.environ.get("PYTHONPATH", "")),
             "PATH": _outside(settings.outer_dir, settings.environ.get("PATH", os.defpath)),
         }
-        # By module, since a worker that has imported a heavy library is worth using again.
+        # Idle workers are kept by module, since one that has imported a heavy library is worth using again.
         self._idle: dict[str, dict[Process, asyncio.TimerHandle]] = {}
         self._turns: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(_BUSY_PER_MODULE))
         self._ending: set[asyncio.Future[Any]] = set()
 
     async def run(self, function: str, *arguments: object, seconds: float, what: str) -> Any:
-        """`function` is `package.module:name`; arguments and result are pickled.
+        """Call `function`, given as `package.module:name`. The arguments and the result are pickled.
 
         A ToolError that it raises is raised here. `what` starts a sentence, as in "Rendering the PDF".
         """
@@ -111,7 +111,7 @@ class Workers:
 
 
 def _outside(workspace: Path, search_path: str) -> str:
-    """Without the folders that lie in the workspace, or lead into it."""
+    """Return `search_path` without the folders that lie in the workspace, or lead into it."""
     folders = (Path(os.path.abspath(entry)) for entry in search_path.split(os.pathsep) if entry)
     return os.pathsep.join(
         str(folder)
@@ -121,7 +121,7 @@ def _outside(workspace: Path, search_path: str) -> str:
 
 
 def _is_running(process: Process) -> bool:
-    """The kernel is asked, since the event loop learns of an exit some turns later."""
+    """Ask the kernel, since the event loop learns of an exit some turns later."""
     ended = os.WEXITED | os.WNOHANG | os.WNOWAIT
     try:
         return process.returncode is None and os.waitid(os.P_PID, process.pid, ended) is None

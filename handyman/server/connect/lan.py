@@ -8,34 +8,34 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from handyman.runtime.http.loopback import is_loopback
+
 EVERY_ADDRESS = "0.0.0.0"
 
 _GET_FLAGS, _GET_ADDRESS = 0x8913, 0x8915
 _RUNNING = 0x40
-# Bridges to containers and virtual machines, which a phone cannot reach.
+# A phone cannot reach the bridges to containers and virtual machines.
 _INTERNAL = ("docker", "br-", "veth", "virbr", "lxc", "lxd", "podman", "cni", "vmnet", "vboxnet")
 _TUNNELS = ("tun", "tap", "wg", "tailscale", "zt", "ppp")
 
 
 def is_this_machine(host: str) -> bool:
-    """Whether a URL with this host leads to whichever device opens it."""
-    with suppress(ValueError):
-        return (address := ipaddress.ip_address(host)).is_loopback or address.is_unspecified
-    return host.lower() == "localhost"
+    """True if a URL with this host leads to whichever device opens it."""
+    return is_loopback(host) or host in (EVERY_ADDRESS, "::")
 
 
 def lan_addresses() -> list[str]:
-    """IPv4 addresses, the likeliest first."""
+    """Return this machine's IPv4 addresses, with the one that a phone most likely reaches first."""
     return likeliest(_interfaces(), _default_routes())
 
 
 def likeliest(interfaces: Mapping[str, str], default_routes: Iterable[str]) -> list[str]:
-    """`interfaces` maps a name to its address. A VPN often holds the default route, and still comes last."""
+    """Rank the addresses of `interfaces`. A VPN comes last, although it often holds the default route."""
     routed = set(default_routes)
     names = [
         name
         for name, text in interfaces.items()
-        if not ((address := ipaddress.ip_address(text)).is_loopback or address.is_link_local)
+        if not (is_loopback(text) or ipaddress.ip_address(text).is_link_local)
         and (name in routed or not name.startswith(_INTERNAL))
     ]
     names.sort(key=lambda name: (name.startswith(_TUNNELS), name not in routed))

@@ -1,4 +1,4 @@
-"""Whether a server could start with this address and certificate. Nothing is bound or looked up."""
+"""Checks that a server could start with an address and a certificate. Nothing is bound or looked up."""
 
 import ipaddress
 import os
@@ -14,7 +14,7 @@ class _LockedKeyError(Exception):
 
 
 def check_endpoint(host: str, certfile: Path | None, keyfile: Path | None) -> None:
-    """Raises ConfigError."""
+    """Raise ConfigError for a host or certificate that the server could not use."""
     try:
         ipaddress.ip_address(host)
     except ValueError:

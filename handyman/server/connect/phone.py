@@ -21,7 +21,7 @@ _TRUST = (
 
 
 def phone_steps(settings: Settings, base_url: str, route: str, token: str | None) -> list[Step]:
-    """`route` is what follows the server's address in the URL."""
+    """Return the steps for Wi-Fi or USB. `route` is what follows the server's address in the URL."""
     parts = urlsplit(base_url)
     port = parts.port or (443 if parts.scheme == "https" else 80)
     if not is_this_machine(parts.hostname or ""):

@@ -1,4 +1,4 @@
-"""For each client, the steps that connect it to one server."""
+"""The steps that connect each client to one server."""
 
 import json
 import shlex
@@ -21,7 +21,7 @@ def recipes(
     token: str | None,
     certificate: Path | None = None,
 ) -> list[Recipe]:
-    """`base_url` is where the server answers, such as http://127.0.0.1:8000.
+    """Return every client's recipe for the server at `base_url`, such as http://127.0.0.1:8000.
 
     `certificate` is the server's own, which curl is then told to trust.
     """

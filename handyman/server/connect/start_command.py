@@ -78,7 +78,7 @@ def _from_environment(settings: Settings) -> Iterator[Field[Any]]:
 
 
 def _text(value: object) -> str:
-    """From the parsed value, in which a path is absolute."""
+    """Spell a parsed value as a variable. Unlike in the original text, its paths are absolute."""
     if isinstance(value, bool):
         return "on" if value else "off"
     return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)

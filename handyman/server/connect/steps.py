@@ -13,7 +13,7 @@ from handyman.settings.schema import Settings
 class Step:
     text: str
     paste: str = ""
-    """Works as it stands: it never holds a placeholder. Empty when there is nothing to paste."""
+    """The text to paste, if any. It works as it stands, and never holds a placeholder."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Recipe:
 
 
 def added_toolsets(settings: Settings, catalogue: Catalogue) -> list[str]:
-    """Those of toolboxes, Gitea and child servers, which no client's profile holds."""
+    """Return the toolsets of toolboxes, Gitea and child servers, which no client's profile holds."""
     builtin = str(builtin_folder())
     toolsets = [
         tool.toolset
@@ -36,7 +36,7 @@ def added_toolsets(settings: Settings, catalogue: Catalogue) -> list[str]:
 
 
 def tools_query(settings: Settings, catalogue: Catalogue, profile: str) -> str:
-    """The client's own profile gives way to the operator's choice of tools, which may not overlap it."""
+    """Return the `?tools=` for a client's profile. If the operator has chosen tools, those come instead."""
     unlimited = not settings.tools or "all" in settings.tools
     chosen = (profile, *added_toolsets(settings, catalogue)) if unlimited else settings.tools
     return f"?tools={quote(','.join(chosen), safe=',')}"

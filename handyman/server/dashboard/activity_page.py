@@ -74,7 +74,7 @@ def jobs(query: Query) -> object:
             "running": job.outcome is None,
             "ok": job.outcome is not None and job.outcome.ok,
             "state": job.state,
-            # Not `news`, which would move the place from which the model reads on.
+            # `job.news` is not used, since it would move the place from which the model reads on.
             "output": [
                 masker.text(stream.since().text(), _JOB_CHARS) for stream in (job.run.stdout, job.run.stderr)
             ]
@@ -86,7 +86,10 @@ def jobs(query: Query) -> object:
 
 
 def _visible(query: Query) -> Collection[str] | None:
-    """Another process may have tools that this one withholds. What those read must not come out here."""
+    """Return the tools whose calls may be shown in full, or None for all.
+
+    Another process may have tools that this one withholds, and what those read must not come out here.
+    """
     return query.catalogue.permitted.keys() - {USE_TOOL} if query.services.settings.tools else None
 
 
@@ -106,7 +109,7 @@ def _journalled(query: Query) -> dict[str, list[Edit]]:
     try:
         edits = query.services.use(Journal).records.newest(CALLS_KEPT)
     except StoreError:
-        # The calls are worth seeing all the more, and those that need the journal say what is wrong.
+        # The calls are still worth showing, and those that need the journal say what is wrong with it.
         return {}
     for edit in edits:
         by_tool.setdefault(edit.tool, []).append(edit)
@@ -114,7 +117,7 @@ def _journalled(query: Query) -> dict[str, list[Edit]]:
 
 
 def _edits_of(query: Query, logged: Logged, journalled: dict[str, list[Edit]]) -> list[Edit]:
-    """The journal has each edit's tool and time. Only among calls that overlap does the answer decide."""
+    """Find a call's edits by their tool and time. Among calls that overlap, the answer's text decides."""
     return [
         edit
         for edit in journalled.get(logged.tool, ())

@@ -1,7 +1,7 @@
-"""A login. It is signed with the token, so the server stores nothing and a new token ends every login.
+"""The dashboard's logins. Each is signed with the token, so nothing is stored and a new token ends them all.
 
-It has two halves. A browser sends a cookie to every port of a host, so a server that the model started could
-collect that half. The other is in the page's own storage, which no other port can read.
+A login has two halves. A browser sends a cookie to every port of a host, so a server that the model started
+could collect that half. The other is in the page's own storage, which no other port can read.
 """
 
 import hmac
@@ -16,7 +16,7 @@ class Sessions:
         self._token = token
 
     def open(self, given: str) -> tuple[str, str] | None:
-        """The cookie and the page's proof; None for a wrong token."""
+        """Return the cookie and the page's proof, or None for a wrong token."""
         if not _same(given.strip(), self._token):
             return None
         cookie = f"{int(time.time()) + LIFETIME_SECONDS}.{secrets.token_hex(16)}"

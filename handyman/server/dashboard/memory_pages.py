@@ -28,7 +28,7 @@ def projects(query: Query) -> object:
 def notes(query: Query) -> object:
     query.require(*_NOTES)
     words, use = query["q"].strip(), query.services.use
-    # One more than is shown, since a search does not count what it leaves out.
+    # One more note is fetched than is shown, since a search does not count what it leaves out.
     wanted = (query["project"], query.limit + 1)
     found = use(Recall).search(words, *wanted) if words else use(Notes).newest(*wanted)
     items = [asdict(n) | {"content": passage(n.content, words, 180)} for n in found.items[: query.limit]]

@@ -12,7 +12,7 @@ _MOST = 2000
 
 
 class NotPermittedError(HandymanError):
-    """No permitted tool could read this."""
+    """A page asked for data that no permitted tool could read."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,6 @@ class Query:
         return tool in self.catalogue.permitted
 
     def require(self, *tools: str) -> None:
-        """One of them is enough."""
+        """Raise NotPermittedError unless at least one of these tools is permitted."""
         if not any(map(self.may, tools)):
             raise NotPermittedError(self.catalogue.why_not(tools[0], self.catalogue.view("")))

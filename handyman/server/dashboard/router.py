@@ -1,33 +1,40 @@
-"""Routes a request under `/ui`, and decides who may make it.
+"""The dashboard's routes, and who may use them.
 
 Invariants: no answer here has CORS headers, and the API needs a header of its own, which no other origin can
-send without them. Apart from the login, the only route that changes anything is a tool call.
+send without them. Apart from the login, the only route that changes anything is a tool call. The access
+guard asks for no token under `/ui`, so these routes answer every path there.
 """
 
 import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
+from http import HTTPMethod
 from pathlib import Path
+from typing import Annotated, Any
 
-from starlette.requests import ClientDisconnect, Request
-from starlette.responses import RedirectResponse, Response
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import RedirectResponse
+from fastapi.routing import APIRoute
 
-from handyman import __version__, limits
+from handyman import __version__
 from handyman.errors import HandymanError
 from handyman.registry.registry import Registry
-from handyman.runtime import jsonrpc
 from handyman.runtime.call_log.recorder import VIA
 from handyman.runtime.jsonrpc import REFUSED, RpcError
 from handyman.runtime.threads import in_thread
+from handyman.server.bodies import JsonResponse, read_body
 from handyman.server.dashboard import activity_page, memory_pages, tool_pages
 from handyman.server.dashboard.logins import LIFETIME_SECONDS, Sessions
 from handyman.server.dashboard.query import NotPermittedError, Query
-from handyman.server.protocol.dispatcher import Dispatcher
 from handyman.server.protocol.peer import Peer
-from handyman.services import Services
 
 _HEADER = "x-handyman"
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_FILES = {
+    file.name: (file.read_bytes(), _TYPES[file.suffix])
+    for file in (Path(__file__).parent / "static").iterdir()
+    if file.suffix in _TYPES
+}
 _POLICY = {
     "content-security-policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -40,102 +47,29 @@ _POLICY = {
     "referrer-policy": "no-referrer",
     "cache-control": "no-store",
 }
-_READS: dict[str, Callable[[Query], object]] = {
-    "calls": activity_page.calls,
-    "call": activity_page.call,
-    "jobs": activity_page.jobs,
-    "projects": memory_pages.projects,
-    "notes": memory_pages.notes,
-    "note": memory_pages.note,
-    "issues": memory_pages.issues,
-    "changes": memory_pages.changes,
-    "tools": tool_pages.tools,
-    "connect": tool_pages.connect,
-}
 
 
-class Dashboard:
-    def __init__(self, services: Services, dispatcher: Dispatcher, token: str | None) -> None:
-        self._services = services
-        self._dispatcher = dispatcher
-        self._token = token
-        self._sessions = Sessions(token) if token else None
-        files = (Path(__file__).parent / "static").iterdir()
-        self._files = {f.name: (f.read_bytes(), _TYPES[f.suffix]) for f in files if f.suffix in _TYPES}
+class _Route(APIRoute):
+    """A route that words its refusals for the pages, and puts the security policy on every answer."""
 
-    async def respond(self, request: Request, path: str) -> Response:
-        try:
-            response = await self._route(request, path)
-        except RpcError as error:
-            response = _json({"problem": str(error)}, error.status)
-        except HandymanError as error:
-            response = _json({"problem": str(error)}, 403 if isinstance(error, NotPermittedError) else 400)
-        response.headers.update(_POLICY)
-        return response
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        answer = super().get_route_handler()
 
-    async def _route(self, request: Request, path: str) -> Response:
-        if path.startswith("/ui/api/"):
-            _require_own_page(request)
-            return await self._api(request, path.removeprefix("/ui/api/"))
-        if request.method not in ("GET", "HEAD"):
-            raise RpcError(REFUSED, "This is the dashboard. The MCP endpoint is /mcp.", 405)
-        # Relative, like every address in the pages, so that they work below a proxy's prefix.
-        if path in ("/", "/ui/"):
-            return RedirectResponse("ui" if path == "/" else "../ui")
-        file = self._files.get("index.html" if path == "/ui" else path.removeprefix("/ui/"))
-        if file is None:
-            raise RpcError(REFUSED, "There is no such page. The dashboard is at /ui.", 404)
-        return Response(file[0], media_type=file[1])
+        async def answer_with_policy(request: Request) -> Response:
+            try:
+                response = await answer(request)
+            except RpcError as error:
+                response = JsonResponse({"problem": str(error)}, error.status)
+            except HandymanError as error:
+                status = 403 if isinstance(error, NotPermittedError) else 400
+                response = JsonResponse({"problem": str(error)}, status)
+            response.headers.update(_POLICY)
+            return response
 
-    async def _api(self, request: Request, name: str) -> Response:
-        route = (request.method, name)
-        if route == ("POST", "login"):
-            return self._log_in(request, (await _body(request)).decode("utf-8", "replace"))
-        cookie = request.cookies.get(_cookie_name(request), "")
-        if self._sessions and not self._sessions.is_open(cookie, request.headers[_HEADER]):
-            raise RpcError(REFUSED, "Log in with the server's token.", 401)
-        if route == ("POST", "logout"):
-            return _with_cookie(_json({}), request, "", 0)
-        if route == ("POST", "rpc"):
-            return await self._call(await _body(request))
-        if route == ("GET", "server"):
-            return _json(self._server())
-        if request.method != "GET" or name not in _READS:
-            raise RpcError(REFUSED, "There is no such route.", 404)
-        read = _READS[name]
-        origin = f"{request.url.scheme}://{request.url.netloc}{request.scope.get('root_path', '')}"
-        catalogue = self._services.use(Registry).catalogue
-        query = Query(self._services, catalogue, request.query_params, origin, self._token)
-        return _json(await (read(query) if inspect.iscoroutinefunction(read) else in_thread(read, query)))
-
-    def _log_in(self, request: Request, token: str) -> Response:
-        opened = self._sessions.open(token) if self._sessions else None
-        if opened is None:
-            raise RpcError(REFUSED, "That is not this server's token.", 401)
-        return _with_cookie(_json({"proof": opened[1]}), request, opened[0], LIFETIME_SECONDS)
-
-    async def _call(self, body: bytes) -> Response:
-        """The way of any client's call, with all its limits."""
-        earlier = VIA.set("dashboard")
-        try:
-            reply = await self._dispatcher.handle(body, Peer(lambda _: None, "dashboard"))
-        finally:
-            VIA.reset(earlier)
-        return _json(reply.body or {})
-
-    def _server(self) -> dict[str, object]:
-        settings = self._services.settings
-        return {
-            "version": __version__,
-            "workspace": settings.base_dir.name,
-            "pid": os.getpid(),
-            "read_only": settings.read_only,
-            "login": self._sessions is not None,
-            "permitted": list(self._services.use(Registry).catalogue.permitted),
-        }
+        return answer_with_policy
 
 
-def _require_own_page(request: Request) -> None:
+async def _require_own_page(request: Request) -> None:
     headers = request.headers
     # A proxy may rewrite Host, so the browser's own verdict comes first. It gives none over plain LAN HTTP.
     if site := headers.get("sec-fetch-site"):
@@ -144,6 +78,115 @@ def _require_own_page(request: Request) -> None:
         own = "origin" not in headers or headers["origin"].partition("://")[2] == headers.get("host")
     if not own or _HEADER not in headers:
         raise RpcError(REFUSED, "Only the dashboard's own pages may use this. Clients use /mcp.", 403)
+
+
+async def _require_login(request: Request) -> None:
+    token, cookie = request.app.state.token, request.cookies.get(_cookie_name(request), "")
+    if token and not Sessions(token).is_open(cookie, request.headers[_HEADER]):
+        raise RpcError(REFUSED, "Log in with the server's token.", 401)
+
+
+async def _query(request: Request) -> Query:
+    services, token = request.app.state.services, request.app.state.token
+    origin = f"{request.url.scheme}://{request.url.netloc}{request.scope.get('root_path', '')}"
+    return Query(services, services.use(Registry).catalogue, request.query_params, origin, token)
+
+
+_LOGGED_IN = [Depends(_require_login)]
+api = APIRouter(prefix="/ui/api", route_class=_Route, dependencies=[Depends(_require_own_page)])
+pages = APIRouter(route_class=_Route)
+
+
+@api.post("/login")
+async def log_in(request: Request) -> Response:
+    token, given = request.app.state.token, (await read_body(request)).decode("utf-8", "replace")
+    opened = Sessions(token).open(given) if token else None
+    if opened is None:
+        raise RpcError(REFUSED, "That is not this server's token.", 401)
+    cookie, proof = opened
+    return _with_cookie(JsonResponse({"proof": proof}), request, cookie, LIFETIME_SECONDS)
+
+
+@api.post("/logout", dependencies=_LOGGED_IN)
+async def log_out(request: Request) -> Response:
+    return _with_cookie(JsonResponse({}), request, "", 0)
+
+
+@api.post("/rpc", dependencies=_LOGGED_IN)
+async def call_tool(request: Request) -> Response:
+    """Pass a call to the dispatcher, so that it has the same limits as any client's."""
+    body = await read_body(request)
+    earlier = VIA.set("dashboard")
+    try:
+        reply = await request.app.state.dispatcher.handle(body, Peer(lambda _: None, "dashboard"))
+    finally:
+        VIA.reset(earlier)
+    return JsonResponse(reply.body or {})
+
+
+def _server(query: Query) -> object:
+    return {
+        "version": __version__,
+        "workspace": query.services.settings.base_dir.name,
+        "pid": os.getpid(),
+        "read_only": query.services.settings.read_only,
+        "login": query.token is not None,
+        "permitted": list(query.catalogue.permitted),
+    }
+
+
+def _add_read(path: str, read: Callable[[Query], object]) -> None:
+    @api.get(path, name=read.__name__, dependencies=_LOGGED_IN)
+    async def answer(query: Annotated[Query, Depends(_query)]) -> Response:
+        result = read(query) if inspect.iscoroutinefunction(read) else in_thread(read, query)
+        return JsonResponse(await result)
+
+
+_add_read("/server", _server)
+_add_read("/calls", activity_page.calls)
+_add_read("/call", activity_page.call)
+_add_read("/jobs", activity_page.jobs)
+_add_read("/projects", memory_pages.projects)
+_add_read("/notes", memory_pages.notes)
+_add_read("/note", memory_pages.note)
+_add_read("/issues", memory_pages.issues)
+_add_read("/changes", memory_pages.changes)
+_add_read("/tools", tool_pages.tools)
+_add_read("/connect", tool_pages.connect)
+
+
+@api.api_route("/{rest:path}", methods=list(HTTPMethod), dependencies=_LOGGED_IN)
+async def unknown_route() -> Response:
+    raise RpcError(REFUSED, "There is no such route.", 404)
+
+
+# Redirects are relative, like every address in the pages, so that they work below a proxy's prefix.
+@pages.api_route("/", methods=["GET", "HEAD"])
+async def root() -> Response:
+    return RedirectResponse("ui")
+
+
+@pages.api_route("/ui", methods=["GET", "HEAD"])
+async def index() -> Response:
+    return await static_file("index.html")
+
+
+@pages.api_route("/ui/{name:path}", methods=["GET", "HEAD"])
+async def static_file(name: str) -> Response:
+    if not name:
+        return RedirectResponse("../ui")
+    if name not in _FILES:
+        raise RpcError(REFUSED, "There is no such page. The dashboard is at /ui.", 404)
+    content, media_type = _FILES[name]
+    return Response(content, media_type=media_type)
+
+
+async def wrong_method() -> Response:
+    raise RpcError(REFUSED, "This is the dashboard. The MCP endpoint is /mcp.", 405)
+
+
+for _path in ("/", "/ui", "/ui/{rest:path}"):
+    pages.add_api_route(_path, wrong_method, methods=list(HTTPMethod))
 
 
 def _cookie_name(request: Request) -> str:
@@ -158,19 +201,3 @@ def _with_cookie(response: Response, request: Request, value: str, seconds: int)
         _cookie_name(request), value, seconds, path=None, secure=secure, httponly=True, samesite="strict"
     )
     return response
-
-
-async def _body(request: Request) -> bytes:
-    body = bytearray()
-    try:
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > limits.REQUEST_BYTES:
-                raise jsonrpc.too_large()
-    except ClientDisconnect:
-        raise RpcError(REFUSED, "The request was cut short.", 400) from None
-    return bytes(body)
-
-
-def _json(value: object, status: int = 200) -> Response:
-    return Response(jsonrpc.encode(value), status, media_type="application/json")

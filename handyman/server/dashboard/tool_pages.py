@@ -7,6 +7,7 @@ from typing import Any
 from handyman.features.llm.budget import tool_tokens
 from handyman.features.llm.messages import ToolSpec
 from handyman.registry.registry import Registry
+from handyman.server.connect.recipes import recipes
 from handyman.server.dashboard.query import Query
 
 
@@ -38,8 +39,6 @@ async def tools(query: Query) -> object:
 
 
 def connect(query: Query) -> object:
-    from handyman.server.connect.recipes import recipes
-
     return list(map(asdict, recipes(query.services.settings, query.catalogue, query.origin, query.token)))
 
 

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 class Reply(NamedTuple):
     body: Message | list[Message] | None
-    """None when there is nothing to say."""
+    """The response, a batch of them, or None when none is due."""
     status: int = 200
 
 
@@ -38,7 +38,7 @@ class Dispatcher:
         self._stopping = False
 
     async def handle(self, raw: bytes, peer: Peer) -> Reply:
-        """Run this in a task of its own: a request is cancelled by cancelling that task."""
+        """Answer a message. Run this in a task of its own, since a request is cancelled through its task."""
         message = None
         try:
             message = jsonrpc.parse(raw)
@@ -51,7 +51,7 @@ class Dispatcher:
             return Reply(error.response(jsonrpc.id_of(message)), error.status)
 
     def stop(self) -> None:
-        """Ends every request in flight, and refuses new ones."""
+        """End every request in flight, and refuse new ones."""
         self._stopping = True
         for task in self._in_flight:
             task.cancel()
@@ -106,7 +106,7 @@ class Dispatcher:
 
     async def _answer(self, request: Request, peer: Peer) -> dict[str, Any]:
         revision = revisions.revision_of(request, peer.headers, peer.negotiated)
-        modern = peer.modern = revision == revisions.MODERN
+        modern = revision == revisions.MODERN
         method = METHODS.get(request.method)
         if method is None or not (method.modern if modern else method.legacy):
             # A legacy client would read 404 as the end of its session.

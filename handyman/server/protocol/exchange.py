@@ -12,9 +12,9 @@ from handyman.services import Services
 Result = dict[str, Any]
 
 
-@dataclass(slots=True)
+@dataclass
 class Exchange:
-    """One request, with what answering it takes."""
+    """One request, and all that is needed to answer it."""
 
     request: Request
     revision: str

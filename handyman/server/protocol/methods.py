@@ -23,7 +23,7 @@ class Method:
     legacy: bool = True
     modern: bool = True
     cacheable: bool = False
-    """A modern result of this method must carry cache hints."""
+    """True if a modern result of this method must carry cache hints."""
 
 
 async def _initialize(exchange: Exchange) -> Result:
@@ -41,7 +41,7 @@ async def _ping(exchange: Exchange) -> Result:
 
 
 async def _list_tools(exchange: Exchange) -> Result:
-    # Always one page: real clients do not follow a cursor.
+    # The list is always one page, because real clients do not follow a cursor.
     exchange.refuse_cursor()
     await exchange.services.use(Registry).ready()
     return {"tools": exchange.view.listing}

@@ -2,6 +2,7 @@
 
 from handyman import content
 from handyman.errors import ToolError
+from handyman.features.memory.model import check_name
 from handyman.registry.registry import Registry
 from handyman.registry.results import result_text
 from handyman.runtime.jsonrpc import INTERNAL_ERROR, INVALID_PARAMS, RpcError
@@ -38,9 +39,7 @@ async def get_prompt(exchange: Exchange) -> Result:
 
 
 def _check_project(name: str) -> None:
-    """A bad name is the caller's slip, and no fault of the server."""
-    from handyman.features.memory.model import check_name
-
+    """Report a bad name as the caller's mistake. From the tool it would come as an internal error."""
     try:
         check_name("project", name or "default")
     except ToolError as error:

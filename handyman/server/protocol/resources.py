@@ -3,11 +3,11 @@
 import re
 from dataclasses import asdict
 
+from handyman.features.memory import uris
 from handyman.runtime import revisions
 from handyman.runtime.jsonrpc import INVALID_PARAMS, RpcError
 from handyman.runtime.threads import in_thread
 from handyman.server.protocol.exchange import Exchange, Result
-from handyman.services import Services
 from handyman.text.encoding import printable
 from handyman.text.wording import shorten
 
@@ -22,9 +22,9 @@ async def list_resources(exchange: Exchange) -> Result:
     if not isinstance(cursor, str) or not re.fullmatch("[0-9]{1,12}", cursor):
         raise RpcError(INVALID_PARAMS, "Unknown cursor.")
     kinds = _kinds(exchange)
-    found = await in_thread(_page, exchange.services, kinds, int(cursor)) if kinds else []
+    found = await in_thread(uris.listed, exchange.services, kinds, int(cursor), _PAGE + 1) if kinds else []
     more = {"nextCursor": str(int(cursor) + _PAGE)} if len(found) > _PAGE else {}
-    return {"resources": found[:_PAGE], **more}
+    return {"resources": [asdict(resource) | _TEXT for resource in found[:_PAGE]], **more}
 
 
 async def list_templates(exchange: Exchange) -> Result:
@@ -40,7 +40,7 @@ async def read_resource(exchange: Exchange) -> Result:
     uri = exchange.request.params.get("uri")
     if not isinstance(uri, str):
         raise RpcError(INVALID_PARAMS, 'resources/read needs a "uri" as a string.')
-    text = await in_thread(_read, exchange.services, _kinds(exchange), printable(uri))
+    text = await in_thread(uris.read, exchange.services, _kinds(exchange), printable(uri))
     if text is None:
         code = INVALID_PARAMS if exchange.revision == revisions.MODERN else _LEGACY_NOT_FOUND
         raise RpcError(code, f"Resource not found: {shorten(uri, 200)}", data={"uri": uri})
@@ -50,16 +50,3 @@ async def read_resource(exchange: Exchange) -> Result:
 def _kinds(exchange: Exchange) -> list[str]:
     permitted = exchange.view.callable
     return [kind for kind, tool in _READ_BY.items() if tool in permitted]
-
-
-# These two import the memory themselves: on first use, and off the event loop.
-def _page(services: Services, kinds: list[str], offset: int) -> list[Result]:
-    from handyman.features.memory.uris import listed
-
-    return [asdict(resource) | _TEXT for resource in listed(services, kinds, offset, _PAGE + 1)]
-
-
-def _read(services: Services, kinds: list[str], uri: str) -> str | None:
-    from handyman.features.memory.uris import read
-
-    return read(services, kinds, uri)

@@ -198,7 +198,7 @@ def test_a_phone_gets_port_5000_every_address_and_the_token_that_the_server_will
     assert " --host 0.0.0.0 --port 5000 " in steps[0]
     assert steps[0].endswith(" --tools ollamadev")
     assert steps[-2].endswith(":5000/mcp?tools=ollamadev")
-    program = "from handyman.settings.load import *; from handyman.transport.access import *; "
+    program = "from handyman.settings.load import *; from handyman.server.access import *; "
     program += "print(access_token(load_settings()))"
     assert site.cli("-c", program, command=HANDYMAN[:1], MCP_HOST="0.0.0.0").stdout == steps[-1] + "\n"
 
