@@ -11,11 +11,12 @@ from handyman.sandbox.bwrap import Mount
 from handyman.sandbox.environment import HOME, SETTINGS, certificate_paths
 from handyman.sandbox.toolchains import is_in_workspace, toolchain_paths
 from handyman.services import Services
+from handyman.settings.git_config import format_config
 from handyman.settings.saved import leads_through
 from handyman.settings.schema import Settings
 from handyman.settings.state import state_path, write_private
-from handyman.workspace.gitconfig import UserGit, read_small
 from handyman.workspace.paths import CACHE_NAME
+from handyman.workspace.user_git import UserGit, read_trusted
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/nix/store")
 # Whatever PATH says, mounting one of these would bring in sockets and other people's files.
@@ -107,24 +108,18 @@ def _own_mounts(services: Services) -> list[Mount]:
         path.mkdir(mode=0o700, exist_ok=True)
     config = {**git.config, "core.excludesfile": f"{SETTINGS}/gitignore"}
     files = {
-        "gitconfig": "".join(_git_setting(key, value) for key, value in config.items()).encode(),
+        "gitconfig": format_config(config).encode(),
         "gitignore": git.global_excludes + f"\n{CACHE_NAME}/\n".encode(),
         "passwd": _passwd(),
     }
     for name, data in files.items():
-        if read_small(folder / name) != data:
+        if read_trusted(folder / name) != data:
             write_private(folder / name, data)
     return [
         Mount("write", HOME, str(home)),
         Mount("read", SETTINGS, str(folder)),
         Mount("read", "/etc/passwd", str(folder / "passwd")),
     ]
-
-
-def _git_setting(key: str, value: str) -> str:
-    section, _, name = key.partition(".")
-    quoted = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-    return f'[{section}]\n\t{name} = "{quoted}"\n'
 
 
 def _passwd() -> bytes:

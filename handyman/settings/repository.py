@@ -1,24 +1,24 @@
-"""Where the workspace's repository is. Every start runs this, so it reads a few files and no more.
+"""Finds the workspace's repository. Every start runs this, so it reads a few files and no more.
 
 Invariant: a git folder outside the workspace is used only if it was found at start-up, and was either
 above the workspace or names this work tree itself. A `.git` file proves nothing: a command can write one.
 """
 
 import os
-import re
 from pathlib import Path
 from typing import NamedTuple
 
 from handyman.errors import ToolError
+from handyman.settings.git_config import parse_config, read_git_file
 from handyman.settings.schema import Settings
 
 
 class Location(NamedTuple):
     top: Path
-    """Of the work tree: the workspace, or a folder above it."""
+    """The top of the work tree, which is the workspace or a folder above it."""
     git_dir: Path
     common_dir: Path
-    """Holds the objects and branches. It differs from `git_dir`, and contains it, in a linked worktree."""
+    """The folder with the objects and branches. In a linked worktree, `git_dir` lies inside it."""
 
 
 class Locator:
@@ -38,7 +38,7 @@ class Locator:
                 self._refusal = str(error)
 
     def current(self) -> Location:
-        """A repository that lies wholly in the workspace may come and go while the server runs."""
+        """Return the repository's location. One that lies wholly in the workspace may come and go."""
         base = self._settings.base_dir
         own = base / ".git"
         if _is_real_folder(own) and _has_git(base):
@@ -52,6 +52,14 @@ class Locator:
                 ".git points to a folder that was not found at start-up. Ask the user to restart the server."
             )
         raise ToolError("The workspace is not a git repository. `git init` there makes it one.")
+
+    def enclosing_root(self) -> Path | None:
+        """Return the top of the repository of which the workspace is a subfolder, if there is one."""
+        try:
+            top = self.current().top
+        except ToolError:
+            return None
+        return None if top == self._settings.base_dir else top
 
     def _verified(self, top: Path) -> Location:
         entry = top / ".git"
@@ -76,7 +84,7 @@ class Locator:
 
 
 def _has_git(folder: Path) -> bool:
-    """Like git, this passes over a `.git` folder that is no repository."""
+    """True if the folder has a `.git`. As for git, a `.git` folder without a HEAD does not count."""
     entry = folder / ".git"
     return os.path.lexists(entry / "HEAD" if _is_real_folder(entry) else entry)
 
@@ -91,16 +99,10 @@ def _names(git_dir: Path, written: str, wanted: Path) -> bool:
 
 
 def _core_worktree(git_dir: Path) -> str:
-    """As git writes it for a submodule. A form that is not understood only leads to a refusal."""
-    config = f"{_text(git_dir / 'config')}\n{_text(git_dir / 'config.worktree')}"
-    sections = re.findall(r"(?ims)^\[core\](.*?)(?=^\[|\Z)", config)
-    values = re.findall(r"(?im)^[ \t]*worktree[ \t]*=(.*)$", "\n".join(sections))
-    return re.sub(r'\\(.)|"', r"\1", values[-1].strip()) if values else ""
+    """Return the work tree that the git folder names, as a submodule's does."""
+    text = f"{_text(git_dir / 'config')}\n{_text(git_dir / 'config.worktree')}"
+    return dict(parse_config(text)).get("core.worktree", "")
 
 
 def _text(path: Path) -> str:
-    # Opening a pipe would hang the start.
-    if not os.path.isfile(path):
-        return ""
-    with path.open("rb") as file:
-        return os.fsdecode(file.read(1024 * 1024)).rstrip("\r\n")
+    return os.fsdecode(read_git_file(path)).rstrip("\r\n")

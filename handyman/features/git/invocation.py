@@ -23,11 +23,12 @@ from handyman.sandbox.bwrap import Mount
 from handyman.sandbox.output import Output
 from handyman.sandbox.runner import Command, Sandbox
 from handyman.services import Progress, Services
+from handyman.settings.git_config import format_config, listed_config
 from handyman.settings.programs import trusted_program
 from handyman.settings.state import state_path
 from handyman.workspace.atomic import TEMPORARY_GLOB
-from handyman.workspace.gitconfig import UserGit
 from handyman.workspace.paths import CACHE_NAME, ROOT, Workspace
+from handyman.workspace.user_git import UserGit
 
 _SECONDS = 300
 _KEEP = 32 * limits.MIB
@@ -106,8 +107,7 @@ class Session:
 
     async def configure(self) -> None:
         listed = await self.script('git config --null --get-regexp "$1" || [ $? = 1 ]', _INERT)
-        entries = (entry.partition("\n") for entry in fields(listed))
-        found = {key: value if given else "true" for key, given, value in entries if key not in _UNWANTED}
+        found = {key: value for key, value in listed_config(fields(listed)).items() if key not in _UNWANTED}
         config = _DEFAULTS | self._user_config | found | _FIXED
         # A remote's URL may hold a token, and git opens files that a command could swap for a link to it.
         original = self.location.common_dir / "config"
@@ -120,8 +120,8 @@ class Session:
             self.ignore_file = path if os.path.isfile(self.location.top / path) else ""
         # Git takes a repository's format from the file alone.
         layout = [key for key in config if key.startswith(("extensions.", "core.repositoryformat"))]
-        lines = ("[{}]\n{} = {}\n".format(*k.split("."), re.sub(r"\W", "", config.pop(k))) for k in layout)
-        (self.folder / "config").write_text("".join(lines), encoding="utf-8")
+        text = format_config({key: re.sub(r"\W", "", config.pop(key)) for key in layout})
+        (self.folder / "config").write_text(text, encoding="utf-8")
         self._environment |= {
             "GIT_COMMON_DIR": self._scratch,
             "GIT_CONFIG_NOSYSTEM": "1",

@@ -11,9 +11,9 @@ from handyman.services import Services
 from handyman.text.encoding import decode
 from handyman.text.lines import to_lf
 from handyman.text.path_names import ancestors
-from handyman.workspace.gitconfig import UserGit, read_small
 from handyman.workspace.paths import ROOT, Workspace, join
 from handyman.workspace.search.globs import LONGEST_GLOB, Matcher, any_of, glob_regex, split_globs
+from handyman.workspace.user_git import UserGit, read_trusted
 
 RULE_BYTES = 64 * 1024
 """Of one file of rules. The model can write one, and compiling it has no deadline."""
@@ -48,6 +48,7 @@ class IgnoreRules:
         """`start` itself is never ignored: the model asked for it by name."""
         self._workspace = services.use(Workspace)
         self._git = services.use(UserGit)
+        self._locator = services.git_locator
         self._prefix = f"{self._workspace.root}/"
         self._skip_build = skip_build
         self._files: dict[str, tuple[_RuleFile, ...]] = {}
@@ -92,12 +93,12 @@ class IgnoreRules:
         return os.access(self._prefix + path, os.F_OK, follow_symlinks=False)
 
     def _outer_files(self) -> tuple[_RuleFile, ...]:
-        root, top = self._workspace.root, self._git.enclosing_root
+        root, top = self._workspace.root, self._locator.enclosing_root()
         everywhere = _parse(self._git.global_excludes)
         if top is None:
             return (_RuleFile(everywhere),)
-        found = [(_parse(read_small(f / ".gitignore")), f) for f in root.parents if f.is_relative_to(top)]
-        found += [(_parse(read_small(top / ".git/info/exclude")), top), (everywhere, top)]
+        found = [(_parse(read_trusted(f / ".gitignore")), f) for f in root.parents if f.is_relative_to(top)]
+        found += [(_parse(read_trusted(top / ".git/info/exclude")), top), (everywhere, top)]
         files = tuple(_RuleFile(groups, 0, f"{root.relative_to(folder)}/") for groups, folder in found)
         # A home folder that is a repository often ignores `*`, and a workspace there is not part of it.
         if any(_excludes_its_prefix(file) for file in files):

@@ -17,10 +17,10 @@ from handyman.errors import ToolError
 from handyman.services import Services
 from handyman.settings.programs import trusted_program
 from handyman.text.path_names import ancestors
-from handyman.workspace.gitconfig import UserGit
 from handyman.workspace.paths import CACHE_NAME, ROOT, Workspace, join
 from handyman.workspace.search.globs import split_globs
 from handyman.workspace.search.ignore import RULE_BYTES, TOOL_FOLDERS
+from handyman.workspace.user_git import UserGit
 
 _OPTIONS = [
     *("--no-config", "--no-messages", "--no-ignore-messages", "--crlf"),

@@ -1,0 +1,91 @@
+"""Reads and writes git's config, as a dictionary with keys such as `remote.origin.url`.
+
+A repository's config is untrusted, and is needed where git is not installed, so it is parsed here and its
+includes are never opened. The user's own is trusted, and only git can evaluate its conditional includes.
+"""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from handyman import limits
+from handyman.settings.programs import trusted_program
+from handyman.settings.schema import Settings
+
+_USER_KEYS = r"^(user\.(name|email)|core\.(excludesfile|autocrlf)|init\.defaultbranch)$"
+# Closing quotes and brackets are optional, so that a broken file cannot make this backtrack.
+_STATEMENT = re.compile(
+    r"""
+      \[ (?P<section> [^\]\s"]* ) [ \t]* (?: " (?P<subsection> (?: [^"\\\n] | \\. )*+ ) "? )? \]?
+    | (?P<name> [\w-]++ ) [ \t]*+ = (?P<value> (?: " (?: [^"\\\n] | \\. )*+ "? | \\. | [^"\\\n#;] )*+ )
+    | \S [^\n]*
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_ESCAPES = {"n": "\n", "t": "\t", "b": "\b", "\n": ""}
+
+
+def parse_config(text: str) -> Iterator[tuple[str, str]]:
+    """Yield each key that is given a value, in order. Section and variable names are in lower case."""
+    section = ""
+    for found in _STATEMENT.finditer(text.removeprefix("\ufeff").replace("\r\n", "\n")):
+        if found["section"] is not None:
+            section = found["section"].lower()
+            if found["subsection"] is not None:
+                section += f".{_unquote(found['subsection'])}"
+        elif found["name"]:
+            yield f"{section}.{found['name'].lower()}", _unquote(found["value"].strip(" \t"))
+
+
+def format_config(config: Mapping[str, str]) -> str:
+    """Return the text of a config file. The keys must have no subsection."""
+    lines = []
+    for key, value in config.items():
+        section, _, name = key.partition(".")
+        quoted = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+        lines.append(f'[{section}]\n\t{name} = "{quoted}"\n')
+    return "".join(lines)
+
+
+def listed_config(records: Iterable[str]) -> dict[str, str]:
+    """Parse the records that `git config --null` prints. To git, a key without a value is true."""
+    entries = (record.partition("\n") for record in records)
+    return {key: value if given else "true" for key, given, value in entries}
+
+
+def user_config(settings: Settings) -> dict[str, str]:
+    """Ask git for the few global settings that matter here, none of which is a credential."""
+    git = trusted_program("git", settings)
+    if git is None:
+        return {}
+    try:
+        # It starts in the workspace because of `includeIf "gitdir:..."`. Without --no-pager, git would
+        # look for a pager in the repository's config, and open whatever that includes.
+        done = subprocess.run(
+            [git, "--no-pager", "config", "--global", "--includes", "--null", "--get-regexp", _USER_KEYS],
+            cwd=settings.base_dir,
+            env=settings.environ,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=5,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return {}
+    return listed_config(done.stdout.decode("utf-8", "replace").split("\0")[:-1])
+
+
+def read_git_file(path: Path, *, follow_links: bool = True) -> bytes:
+    """Return up to 1 MiB of a file, or nothing if it is missing or not a regular file. Raises OSError."""
+    if not os.path.isfile(path) or (not follow_links and os.path.islink(path)):
+        return b""
+    # The flags matter if a command has just swapped in a named pipe or a link.
+    flags = os.O_RDONLY | os.O_NONBLOCK | (0 if follow_links else os.O_NOFOLLOW)
+    with open(os.open(path, flags), "rb") as file:
+        return file.read(limits.MIB) or b""
+
+
+def _unquote(text: str) -> str:
+    return re.sub(r'(?s)\\(.)|"', lambda found: _ESCAPES.get(found[1], found[1] or ""), text)
