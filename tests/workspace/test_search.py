@@ -1,12 +1,14 @@
 import os
 import shutil
 import subprocess
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from tests.harness import tool_call
+from tests.harness import tool_call, wait_until
 
 
 @pytest.fixture(params=["ripgrep", "fallback"])
@@ -159,15 +161,34 @@ def test_a_cut_result_says_so(site, server):
     assert "max_results" not in server.ok("search_files", query="hit", max_results=3)
 
 
-@pytest.mark.parametrize("pattern", ["(x+)+y", r"(x+)+(?=y)", r"^(x|xx|xxx)+\1[^x]"])
+def has_open(server, path):
+    with suppress(FileNotFoundError):
+        return any(link.readlink() == path for link in Path(f"/proc/{server.process.pid}/fd").iterdir())
+    return False
+
+
+# ripgrep finds the first pattern's `z` at once, and cannot read the other two.
+@pytest.mark.parametrize("pattern", ["(x|xx)+y|z", "(x|xx)+(?=y)", r"^(x|xx|xxx)+\1[^xz]"])
 def test_a_backtracking_regex_ends_and_other_calls_are_answered_meanwhile(site, server, pattern):
-    site.write("a.txt", "x" * 60 + "\n")
+    path = site.write("a.txt", "x" * 60 + "z\n")
+    server.ok("add", a=1, b=2)
     server.send(tool_call("search_files", {"query": pattern, "pattern_type": "regex"}, "slow"))
+    wait_until(lambda: has_open(server, path))
     assert server.ok("add", a=1, b=2) == "3"
-    text = server.receive("slow")["result"]["content"][0]["text"]
-    assert text == "No matches." or "too long" in text
-    if "too long" in text:
-        assert b'"slow"' in server.lines[-1]
+    assert "too long" in server.receive("slow")["result"]["content"][0]["text"]
+    assert b'"slow"' in server.lines[-1]
+
+
+@pytest.mark.parametrize("pattern", ["(x+)+y", "(x+)+(?=y)"])
+def test_a_nested_repeat_that_needs_little_backtracking_is_answered(site, server, pattern):
+    site.write("a.txt", "x" * 60 + "\n")
+    assert server.ok("search_files", query=pattern, pattern_type="regex") == "No matches."
+
+
+def test_a_gitignore_that_backtracks_is_stopped_and_named(site, server):
+    site.write(".gitignore", "**/a/" * 30 + "[bc]\n")
+    site.write("a/" * 100 + "a", "word\n")
+    assert ".gitignore" in server.fails("search_files", query="word")
 
 
 def test_a_program_planted_on_the_path_is_not_run(site):
@@ -194,6 +215,10 @@ PATTERNS = st.lists(
 
 @settings(max_examples=60)
 @given(top=PATTERNS, nested=PATTERNS)
+@example(top="a/\n!a/f.x", nested="")
+@example(top="*\n!*/\n!*.x", nested="")
+@example(top="a/**\n!a/**/\n!a/**/*.x", nested="")
+@example(top="a/**/", nested="")
 def test_what_is_ignored_is_what_git_ignores(site, server, top, nested):
     if not (site.ws / ".git").exists():
         site.git("init")

@@ -14,10 +14,12 @@ from handyman.workspace.search.ripgrep import Hint, Query, Ripgrep
 from handyman.workspace.search.walk import walk
 
 _HINT_COLUMNS = 400
+# ripgrep blocks at a named pipe called .gitignore, so some of the time is left for a search without it.
+_RIPGREP_SHARE = 0.9
 
 
 class OutOfTimeError(Exception):
-    """Not a TimeoutError, which is an OSError and would be taken for a fault of the open file."""
+    """The deadline has passed. A TimeoutError is an OSError, and would be blamed on the open file."""
 
 
 class Deadline:
@@ -25,7 +27,7 @@ class Deadline:
         self._end = time.monotonic() + limits.SEARCH_SECONDS
 
     def seconds_left(self) -> float:
-        """Raises OutOfTimeError when there are none."""
+        """Return the time that is left, or raise OutOfTimeError if there is none."""
         left = self._end - time.monotonic()
         if left <= 0:
             raise OutOfTimeError
@@ -33,7 +35,7 @@ class Deadline:
 
 
 def source_query(pattern: str, file_glob: str, *, ignore_case: bool = False) -> Query:
-    """A regex that leaves out build output, unless the glob asks for that by name."""
+    """Return a regex query that leaves out build output, unless the glob asks for that by name."""
     return Query(pattern, True, not ignore_case, file_glob, skip_build=not names_build_output(file_glob))
 
 
@@ -45,24 +47,23 @@ def candidates(
     per_file: int,
     promising: Callable[[str, Hint | None], bool] | None = None,
 ) -> Iterator[tuple[str, Hint | None]]:
-    """The files that may match, in order, each with up to `per_file` lines that may; None for any line.
+    """Yield the files that may match, in order, each with a hint of up to `per_file` lines.
 
-    `promising` can rule out a file by its path, and by the text of those lines.
+    Without a hint, any line may match. `promising` can rule out a file by its path and its hint.
     """
     workspace = services.use(Workspace)
     status = workspace.status(start)
     if status is None:
         raise workspace.not_found(start)
     in_folder = stat.S_ISDIR(status.st_mode)
+    # A single small file is read directly, which also finds text that ripgrep would pass over.
     if not in_folder and (not stat.S_ISREG(status.st_mode) or status.st_size < limits.MIB):
         yield start, None
         return
     wanted = file_matcher(query.file_glob) if query.file_glob else None
-    try:
-        columns = _HINT_COLUMNS if promising else 1
-        hints = services.use(Ripgrep).locate(query, start, per_file, deadline.seconds_left(), columns)
-    except TimeoutError:
-        raise OutOfTimeError from None
+    columns = _HINT_COLUMNS if promising else 1
+    seconds = deadline.seconds_left() * _RIPGREP_SHARE
+    hints = services.use(Ripgrep).locate(query, start, per_file, seconds, columns)
     if not in_folder:
         yield start, None if hints is None else hints.get(start, Hint(""))
         return
@@ -77,17 +78,18 @@ def candidates(
 
 
 def glob_advice(services: Services, query: Query, start: str, deadline: Deadline) -> str:
-    """Tells a glob that chose no file from a search that found nothing."""
+    """Return a sentence to append if the glob fits no file, so that this is not taken for no match."""
     if not query.file_glob or not services.use(Workspace).is_folder(start):
         return ""
+    paths = all_files(services, start, deadline, query.skip_build)
     with suppress(OutOfTimeError):
-        if not any(
-            map(file_matcher(query.file_glob), all_files(services, start, deadline, query.skip_build))
-        ):
+        if not any(map(file_matcher(query.file_glob), paths)):
             return " No file was searched: file_glob fits none. Write it like *.kt, *.kt,*.java or src/**."
     return ""
 
 
 def all_files(services: Services, start: str, deadline: Deadline, skip_build: bool) -> Iterator[str]:
-    entries = walk(services, start, skip_build=skip_build)
-    return (entry.path for entry in entries if deadline.seconds_left() and entry.kind == "file")
+    for entry in walk(services, start, skip_build=skip_build):
+        deadline.seconds_left()
+        if entry.kind == "file":
+            yield entry.path

@@ -1,7 +1,6 @@
 """Glob patterns over canonical paths."""
 
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 
 import regex
 from wcmatch import glob
@@ -19,7 +18,6 @@ _MOST_ALTERNATIVES = 64
 _LONGEST_REGEX = 20_000
 
 
-@lru_cache(maxsize=4096)
 def glob_regex(pattern: str, *, braces: bool = False) -> str:
     try:
         flags = _FLAGS | (glob.BRACE if braces else 0)
@@ -30,7 +28,7 @@ def glob_regex(pattern: str, *, braces: bool = False) -> str:
 
 
 def any_of(expressions: Iterable[str], source: str) -> Matcher:
-    """The model can write patterns that backtrack for ever, so matching has a deadline."""
+    """Join regexes into one matcher. It has a timeout, because a model's pattern can backtrack for ever."""
     try:
         compiled = regex.compile("|".join(expressions))
     except (regex.error, RecursionError) as error:
@@ -46,7 +44,7 @@ def any_of(expressions: Iterable[str], source: str) -> Matcher:
 
 
 def split_globs(file_glob: str) -> list[str]:
-    """Models list several, as in `*.kt,*.java` or `*.kt *.java`, and write `.kt` for `*.kt`."""
+    """Split a list such as `*.kt,*.java` or `*.kt *.java`, and read `.kt` as `*.kt`, as models mean it."""
     if len(file_glob) > LONGEST_GLOB:
         raise _unusable(file_glob, f"it is longer than {LONGEST_GLOB} characters")
     parts = regex.split(r",(?![^{]*\})|(?<=\.\w+|[*}/])[ ;|]+(?=[*!.])", file_glob)
@@ -54,9 +52,8 @@ def split_globs(file_glob: str) -> list[str]:
     return [regex.sub(r"^(!?)(\.\w+)$", r"\1*\2", pattern) for pattern in globs]
 
 
-@lru_cache(maxsize=64)
 def file_matcher(file_glob: str) -> Matcher:
-    """A glob matches at any depth, unless a leading `/` anchors it. One with a leading `!` leaves out."""
+    """Match the globs at any depth. A leading `/` anchors a glob, and a leading `!` makes it exclude."""
     globs = split_globs(file_glob)
     wanted = _any_glob([g for g in globs if not g.startswith("!")] or ["*"], file_glob)
     # What is left out may be a folder.
@@ -71,7 +68,7 @@ def _any_glob(globs: Iterable[str], source: str) -> Matcher:
     expressions: list[str] = []
     for pattern in globs:
         anchored = pattern[1:] if pattern.startswith("/") else f"**/{pattern}"
-        expressions.append(glob_regex(anchored + "**" * anchored.endswith("/"), braces=True))
+        expressions.append(glob_regex(f"{anchored}**" if anchored.endswith("/") else anchored, braces=True))
         if sum(map(len, expressions)) > _LONGEST_REGEX:
             raise _unusable(source, "it has too many wildcards and alternatives")
     return any_of(expressions, source)

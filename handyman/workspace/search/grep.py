@@ -11,12 +11,12 @@ _FOOTER_CHARS = 200
 
 
 def most_hits(max_chars: int) -> int:
-    """For a tool without a limit of its own: about as many rows as an answer can hold."""
+    """Return about as many rows as an answer can hold, for a tool without a limit of its own."""
     return max(1, max_chars // 50)
 
 
 def grep_listing(found: Found, max_chars: int, advice: str) -> str:
-    """`advice` says how to see the matches that were left out."""
+    """List the hits within `max_chars`. `advice` says how to see those that were left out."""
     groups = list(_groups(found.hits))
     room = max_chars - _FOOTER_CHARS
     shown = fitting(groups, room) or [clip_text(groups[0], room, "Use fewer context lines.")]
@@ -29,7 +29,7 @@ def grep_listing(found: Found, max_chars: int, advice: str) -> str:
 
 
 def _groups(hits: Sequence[Hit]) -> Iterator[str]:
-    """Each hit with its context. No line is shown twice, and `--` marks a gap."""
+    """Yield each hit with its context. No line is shown twice, and `--` marks a gap."""
     last_path, last_line = None, 0
     for hit, following in zip(hits, [*hits[1:], None], strict=True):
         rows = {number: f"{hit.path}-{number}-{text}" for number, text in hit.context.items()}
@@ -38,5 +38,6 @@ def _groups(hits: Sequence[Hit]) -> Iterator[str]:
         high = following.line if following and following.path == hit.path else sys.maxsize
         numbers = sorted(number for number in rows if low < number < high)
         gap = last_path is not None and bool(hit.context) and numbers[0] != low + 1
-        yield "\n".join(["--"] * gap + [rows[number] for number in numbers])
+        group = "\n".join(rows[number] for number in numbers)
+        yield f"--\n{group}" if gap else group
         last_path, last_line = hit.path, numbers[-1]

@@ -1,4 +1,7 @@
-"""Git's ignore rules, without git: they also hold in a folder that is no repository."""
+"""Applies git's ignore rules without git, so that they also hold in a folder that is not a repository.
+
+pathspec cannot take this over: it disagrees with git on common rules with `!`, and it has no timeout.
+"""
 
 import os
 from collections.abc import Container
@@ -16,7 +19,7 @@ from handyman.workspace.search.globs import LONGEST_GLOB, Matcher, any_of, glob_
 from handyman.workspace.user_git import UserGit, read_trusted
 
 RULE_BYTES = 64 * 1024
-"""Of one file of rules. The model can write one, and compiling it has no deadline."""
+"""Only this much of a file of rules is read: the model can write one, and compiling has no timeout."""
 TOOL_FOLDERS = [".gradle", ".kotlin", ".cxx", "node_modules", "__pycache__", ".venv"]
 TOOL_FOLDERS += [".pytest_cache", ".mypy_cache", ".ruff_cache"]
 # Below a `src` folder these are the names of packages, such as `com/android/build`.
@@ -35,27 +38,26 @@ class _Group:
 @dataclass(frozen=True)
 class _RuleFile:
     groups: tuple[_Group, ...]
-    """The last first, since the last rule that matches decides."""
+    """The groups are in reverse order, because the last rule that matches decides."""
     strip: int = 0
     prefix: str = ""
-    """With `strip`, turns a canonical path into one relative to the file's folder."""
+    """A canonical path becomes relative to the file's folder as `prefix + path[strip:]`."""
 
 
 class IgnoreRules:
-    """Made for one call, so that it is never stale."""
+    """The rules below one folder. Each call makes its own, so that they are never stale."""
 
     def __init__(self, services: Services, start: str = ROOT, *, skip_build: bool = False) -> None:
         """`start` itself is never ignored: the model asked for it by name."""
         self._workspace = services.use(Workspace)
         self._git = services.use(UserGit)
         self._locator = services.git_locator
-        self._prefix = f"{self._workspace.root}/"
         self._skip_build = skip_build
         self._files: dict[str, tuple[_RuleFile, ...]] = {}
         self._folders = {"" if start == ROOT else start: False}
 
     def ignores(self, path: str, *, is_folder: bool = False) -> bool:
-        """For a path below the start. `.git` and the server's own folders always count as ignored."""
+        """True if a path below the start is ignored, as `.git` and the server's own folders always are."""
         above, _, name = path.rpartition("/")
         if name == ".git" or self._workspace.is_hidden(path) or self._ignores_folder(above):
             return True
@@ -74,9 +76,9 @@ class IgnoreRules:
         return self._folders[folder]
 
     def _files_for(self, folder: str) -> tuple[_RuleFile, ...]:
-        """The files that apply inside `folder`, the nearest first."""
+        """Return the files of rules that apply inside `folder`, the nearest first."""
         for ancestor in _missing(folder, self._files):
-            strip = len(ancestor) + bool(ancestor)
+            strip = len(ancestor) + 1 if ancestor else 0
             rules = self._read(join(ancestor, ".gitignore"))
             own = (_RuleFile(rules, strip),) if rules else ()
             if self._exists(join(ancestor, ".git")):
@@ -89,10 +91,10 @@ class IgnoreRules:
         return self._files[folder]
 
     def _exists(self, path: str) -> bool:
-        # Asked twice for each folder of a result, and far cheaper than a `stat` that raises.
-        return os.access(self._prefix + path, os.F_OK, follow_symlinks=False)
+        return os.path.lexists(f"{self._workspace.root}/{path}")
 
     def _outer_files(self) -> tuple[_RuleFile, ...]:
+        """Return the rules from outside the workspace: an enclosing repository's, and the user's own."""
         root, top = self._workspace.root, self._locator.enclosing_root()
         everywhere = _parse(self._git.global_excludes)
         if top is None:
@@ -106,6 +108,7 @@ class IgnoreRules:
         return files
 
     def _read(self, path: str) -> tuple[_Group, ...]:
+        # Most folders have no such file, and a failed `open` would list the folder to suggest a name.
         if not self._exists(path):
             return ()
         try:
@@ -117,7 +120,7 @@ class IgnoreRules:
 
 
 def names_build_output(file_glob: str) -> bool:
-    """Whether a glob asks for such a folder by name."""
+    """True if a glob names a folder of build output or of a tool's files."""
     folders = [name for glob in split_globs(file_glob) for name in glob.split("/")[:-1]]
     return any(name in TOOL_FOLDERS or name in _OUTPUT_FOLDERS for name in folders)
 
@@ -127,7 +130,7 @@ def _is_build_output(above: str, name: str) -> bool:
 
 
 def _missing(folder: str, known: Container[str]) -> list[str]:
-    """`folder` and those of its ancestors that are not known yet, outermost first."""
+    """Return `folder` and its ancestors, outermost first, as far as they are not known yet."""
     missing = []
     while folder not in known:
         missing.append(folder)
@@ -152,7 +155,7 @@ def _parse(data: bytes) -> tuple[_Group, ...]:
 
 
 def _rule(line: str) -> tuple[tuple[bool, bool], str] | None:
-    """Whether it ignores, whether it is for folders only, and its regular expression."""
+    """Parse a line into whether it ignores, whether it is for folders only, and its regex."""
     pattern = line.rstrip(" ")
     if pattern.endswith("\\") and pattern != line:
         pattern += " "

@@ -1,4 +1,4 @@
-"""How large a regex becomes when it is compiled: the library unrolls repeats then, with no deadline."""
+"""Estimates a regex's compiled size, because compiling unrolls repeats and has no timeout."""
 
 import regex
 
@@ -12,14 +12,14 @@ _CAP = 10**9
 
 
 def unrolled_size(pattern: str) -> int:
-    """In atoms. It errs upwards."""
+    """Estimate the number of atoms after repeats are unrolled, erring upwards."""
     if _VERBOSE.search(pattern):
         pattern = regex.sub(r"(\\.)|\s", r"\1", pattern)
         if "#" in pattern:
             return _as_if_nested(pattern)
     if "(?V1" in pattern:
         return _as_if_nested(pattern)
-    # For each open group, the sizes of its parts.
+    # Each open group has a list of the sizes of its parts.
     groups: list[list[int]] = [[0]]
     for token in _TOKEN.finditer(pattern):
         if token[0] == "(":
@@ -35,7 +35,7 @@ def unrolled_size(pattern: str) -> int:
 
 
 def _as_if_nested(pattern: str) -> int:
-    """For a syntax in which a bracket may not be what it seems, and a comment may split a count."""
+    """Assume that all repeats are nested, where comments or nested sets hide the pattern's structure."""
     size = len(pattern)
     for counted in regex.findall(r"\+|\{[^{},]*", pattern):
         size = min(_CAP, size * _copies(regex.sub(r"[^0-9]", "", counted) or "1"))

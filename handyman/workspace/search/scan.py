@@ -38,7 +38,7 @@ class Hit:
     line: int
     text: str
     context: dict[int, str] = field(default_factory=dict)
-    """Nearby lines by number."""
+    """The nearby lines, by their numbers."""
 
 
 @dataclass
@@ -47,11 +47,11 @@ class Found:
     more: bool = False
     timed_out: bool = False
     advice: str = ""
-    """When there is no hit and the glob is why: a sentence to append."""
+    """A sentence to append when there is no hit because the glob fits no file."""
 
 
 def search(services: Services, query: Query, start: str, limit: int, context_lines: int = 0) -> Found:
-    """The first `limit` matching lines in the file or folder `start`, by path."""
+    """Find the first `limit` matching lines in the file or folder `start`, by path."""
     scan = _Scan(query)
     workspace = services.use(Workspace)
     found = Found()
@@ -85,16 +85,16 @@ def search_sources(
     ignore_case: bool = False,
     context_lines: int = 0,
 ) -> Found:
-    """A regex over the whole workspace, without its build output."""
-    return search(
-        services, source_query(pattern, file_glob, ignore_case=ignore_case), ROOT, limit, context_lines
-    )
+    """Search the whole workspace for a regex, leaving out build output."""
+    query = source_query(pattern, file_glob, ignore_case=ignore_case)
+    return search(services, query, ROOT, limit, context_lines)
 
 
 def excerpt(line: str, position: int = 0) -> str:
-    """Of a long line, the part around `position`."""
+    """Shorten a long line to the part around `position`."""
     begin = max(0, min(position - _SHOWN_CHARS // 3, len(line) - _SHOWN_CHARS))
-    return "…" * bool(begin) + shorten(line[begin : begin + _SHOWN_CHARS + 1], _SHOWN_CHARS)
+    shown = shorten(line[begin : begin + _SHOWN_CHARS + 1], _SHOWN_CHARS)
+    return f"…{shown}" if begin else shown
 
 
 def _lines_to_read(hint: Hint | None, per_file: int) -> Sequence[int]:
@@ -116,7 +116,7 @@ class _Scan:
         if file.binary:
             return
         first = len(found.hits)
-        # ripgrep does not find the lines of every such file.
+        # ripgrep's hint is unreliable for lines that end with CR alone, and for UTF-16 and UTF-32.
         unhinted = file.uses_cr or file.encoding.wide
         for number, text in self._matches(file, _ALL_LINES if unhinted else numbers):
             found.more = len(found.hits) == limit
@@ -135,7 +135,7 @@ class _Scan:
             if number == matched:
                 continue
             try:
-                # `concurrent` releases the interpreter's lock, so other calls are answered meanwhile.
+                # `concurrent` releases the GIL, so other calls are answered meanwhile.
                 match = self._pattern.search(
                     text, concurrent=True, timeout=min(_LINE_SECONDS, self.deadline.seconds_left())
                 )

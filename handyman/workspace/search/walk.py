@@ -14,12 +14,12 @@ from handyman.workspace.search.ignore import IgnoreRules
 class Entry:
     path: str
     kind: str
-    """folder, file, link or special."""
+    """The kind is "folder", "file", "link" or "special"."""
     depth: int
 
 
 def list_folder(workspace: Workspace, folder: str) -> list[Entry]:
-    """Folders first, and with what git ignores."""
+    """List one folder, with its subfolders first. What git ignores is included."""
     with workspace.explaining(folder):
         entries = [Entry(join(folder, name), kind, 1) for name, kind in workspace.entries(folder)]
     return sorted((e for e in entries if not workspace.is_hidden(e.path)), key=lambda e: e.kind != "folder")
@@ -28,7 +28,7 @@ def list_folder(workspace: Workspace, folder: str) -> list[Entry]:
 def walk(
     services: Services, start: str, max_depth: float = math.inf, *, skip_build: bool = False
 ) -> Iterator[Entry]:
-    """What git does not ignore below the folder `start`, level by level, so that a cut loses the deepest."""
+    """Yield what git does not ignore below `start`, breadth first, so that a cut loses the deepest."""
     workspace = services.use(Workspace)
     rules = IgnoreRules(services, start, skip_build=skip_build)
     folders = [(start, 1)]
