@@ -2,5 +2,5 @@
 
 
 def ancestors(name: str) -> list[str]:
-    """`a` and `a/b` for `a/b/c`."""
+    """Return the folders above a name, outermost first: `a` and `a/b` for `a/b/c`."""
     return [name[:end] for end, character in enumerate(name) if character == "/"]

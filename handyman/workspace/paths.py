@@ -41,7 +41,7 @@ class Workspace:
         self._hidden_starts = tuple(f"/{path.lower()}/" for path in self.hidden)
 
     def resolve(self, given: str, *, writing: bool = False, follow: bool = True) -> str:
-        """The canonical path. With `follow` off, a link at the very end stands for itself."""
+        """Return the canonical path. With `follow` off, a link at the very end stands for itself."""
         if "\0" in given:
             raise ToolError("A path cannot contain a NUL character.")
         if len(given) > _MAX_PATH:
@@ -63,25 +63,18 @@ class Workspace:
         return path
 
     def relative(self, absolute: str) -> str | None:
-        """None for a path outside the workspace."""
+        """Return the path relative to the workspace, or None if it lies outside."""
         folder = os.path.join(absolute, "")
         return folder[len(self._prefix) : -1] or ROOT if folder.startswith(self._prefix) else None
 
     def is_hidden(self, path: str) -> bool:
-        # Without regard to case, as on a drive that is shared with Windows.
+        # Case is ignored, because a drive that is shared with Windows ignores it too.
         slashed = f"/{path.lower()}/"
         return f"/{CACHE_NAME}/" in slashed or slashed.startswith(self._hidden_starts)
 
     @contextmanager
     def folder(self, path: str, *, create: bool = False) -> Iterator[int]:
-        """A descriptor to use as `dir_fd`. Raises OSError."""
-        descriptor = self._descend(path, create=create)
-        try:
-            yield descriptor
-        finally:
-            os.close(descriptor)
-
-    def _descend(self, path: str, *, create: bool = False) -> int:
+        """Open a folder, and yield a descriptor to use as `dir_fd`. Raises OSError."""
         descriptor = os.open(f"{self._outer}/", _FOLDER)
         try:
             for name in (*self._way_in, *(path.split("/") if path not in (ROOT, "") else ())):
@@ -90,20 +83,19 @@ class Workspace:
                         os.mkdir(name, dir_fd=descriptor)
                 parent, descriptor = descriptor, os.open(name, _FOLDER, dir_fd=descriptor)
                 os.close(parent)
-        except BaseException:
+            yield descriptor
+        finally:
             os.close(descriptor)
-            raise
-        return descriptor
 
     @contextmanager
     def parent(self, path: str, *, create: bool = False) -> Iterator[tuple[int, str]]:
-        """The folder that holds `path`, and its name there. Raises OSError."""
+        """Yield a descriptor of the folder that holds `path`, and its name there. Raises OSError."""
         above, _, name = path.rpartition("/")
         with self.folder(above, create=create) as descriptor:
             yield descriptor, name
 
     def status(self, path: str) -> os.stat_result | None:
-        """Of a link itself; None when nothing is there."""
+        """Return the path's status without following a link, or None if nothing is there."""
         with self.explaining(path):
             try:
                 with self.parent(path) as (folder, name):
@@ -123,7 +115,7 @@ class Workspace:
             raise ToolError(f"{path} is {kind_of(status)}, not a folder.")
 
     def entries(self, path: str) -> list[tuple[str, str]]:
-        """A folder's names, sorted, each with its kind: folder, link, file or special. Raises OSError."""
+        """Return a folder's sorted names with their kinds (folder, link, file, special). Raises OSError."""
         with self.folder(path) as folder:
             readable = os.open(".", os.O_RDONLY | os.O_DIRECTORY, dir_fd=folder)
         try:
@@ -134,37 +126,27 @@ class Workspace:
 
     @contextmanager
     def open(self, path: str) -> Iterator[BinaryIO]:
-        """A regular file, for reading."""
-        # A search comes here for each file, so this does without the context managers around it.
-        above, _, name = path.rpartition("/")
-        try:
-            folder = self._descend(above)
-            try:
-                # Looked at first, because merely opening a pipe or a device can have an effect.
+        """Open a regular file for reading."""
+        with self.explaining(path):
+            with self.parent(path) as (folder, name):
+                # The kind is checked first, because merely opening a pipe or a device can have an effect.
                 require_file(path, os.stat(name, dir_fd=folder, follow_symlinks=False))
                 descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
-            finally:
-                os.close(folder)
             try:
                 require_file(path, os.fstat(descriptor))
                 yield FileIO(descriptor, closefd=False)
             finally:
                 os.close(descriptor)
-        except OSError as error:
-            raise self._explained(path, error) from None
 
     @contextmanager
     def explaining(self, path: str) -> Iterator[None]:
-        """Turns a system error about `path` into a ToolError."""
+        """Turn an OSError about `path` into a ToolError."""
         try:
             yield
+        except FileNotFoundError:
+            raise self.not_found(path) from None
         except OSError as error:
-            raise self._explained(path, error) from None
-
-    def _explained(self, path: str, error: OSError) -> ToolError:
-        if isinstance(error, FileNotFoundError):
-            return self.not_found(path)
-        return ToolError(f"Cannot use {shorten(path, 200)}: {explain(error)}.")
+            raise ToolError(f"Cannot use {shorten(path, 200)}: {explain(error)}.") from None
 
     def not_found(self, path: str) -> ToolError:
         above = os.path.dirname(path)
@@ -177,7 +159,7 @@ class Workspace:
         return ToolError(f"{shorten(path, 200)} was not found.{advice}")
 
     def make_hidden_folders(self) -> None:
-        """Each gets a `.gitignore` of its own, which keeps it out of the user's repository."""
+        """Create the server's own folders, each with a `.gitignore` that keeps it out of the repository."""
         for path in self.hidden:
             try:
                 with self.folder(path, create=True) as folder:
@@ -189,7 +171,7 @@ class Workspace:
                     raise ToolError(
                         f"{self.root / path} must be a real folder. Ask the user to remove it."
                     ) from None
-                # It is there already, or the workspace cannot be written to. Neither is in a command's way.
+                # Otherwise the file exists or the workspace is read-only, and commands can still run.
 
 
 def join(folder: str, name: str) -> str:
