@@ -1,4 +1,4 @@
-"""Bubblewrap's command line, as a pure function.
+"""Builds Bubblewrap's command line, without any I/O.
 
 Invariants: nothing of the host is in the sandbox unless it is mounted here. The workspace, the private
 home and /tmp are all that can be written. A source that a command could swap for a link is mounted by
@@ -21,7 +21,7 @@ class Mount:
     kind: Literal["read", "write", "link", "hide-folder", "hide-file"]
     target: str
     source: str | int | None = None
-    """A path, or an open descriptor; the target's own path by default."""
+    """The source is a path or an open descriptor. By default it is the target's own path."""
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,16 @@ class Bubblewrap:
 
 
 def bwrap_argv(bwrap: Bubblewrap, mounts: Sequence[Mount], cwd: str, argv: Sequence[str]) -> list[str]:
-    """A later mount lies over an earlier one.
+    """Return the command line that runs `argv` in the sandbox. A later mount lies over an earlier one.
 
     There is no `--new-session`: the runner starts bwrap in a session without a terminal, and in the one
     process group a single signal reaches the sandbox's init, however early it comes.
     """
     words = [bwrap.program, *_ISOLATION]
-    words += ["--unshare-net"] * (not bwrap.network) + ["--disable-userns"] * (not bwrap.nesting)
+    if not bwrap.network:
+        words.append("--unshare-net")
+    if not bwrap.nesting:
+        words.append("--disable-userns")
     for mount in mounts:
         words += _words(mount)
     return [*words, "--remount-ro", "/", "--chdir", cwd, "--", *argv]
@@ -54,5 +57,5 @@ def _words(mount: Mount) -> list[str]:
     if mount.kind == "hide-file":
         return ["--ro-bind", "/dev/null", mount.target]
     option = "--ro-bind" if mount.kind == "read" else "--bind"
-    # `-try`, because a toolchain may be uninstalled while the server runs.
+    # A path is mounted with `-try`, because a toolchain may be uninstalled while the server runs.
     return [option + ("-fd" if isinstance(mount.source, int) else "-try"), source, mount.target]

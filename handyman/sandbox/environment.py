@@ -1,4 +1,4 @@
-"""A command's environment: an allow-list, so that none of the server's secrets reaches it."""
+"""Builds a command's environment from an allow-list, so that none of the server's secrets reaches it."""
 
 import os
 from collections.abc import Sequence
@@ -8,8 +8,8 @@ from handyman.sandbox.bwrap import Mount
 from handyman.sandbox.toolchains import search_path, toolchain_variables
 from handyman.settings.schema import Settings
 
-# Not at the real home's path: toolchains are mounted there, and a command must not be able to put
-# links where the next sandbox makes its mount points.
+# This differs from the real home's path: toolchains are mounted there, and a command must not be able
+# to put links where the next sandbox makes its mount points.
 HOME = "/sandbox/home"
 SETTINGS = "/sandbox/etc"
 SHELL = "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh"
@@ -46,15 +46,10 @@ _SANDBOXED = {
 def command_environment(settings: Settings) -> dict[str, str]:
     given = settings.environ
     names = [*_PLAIN, *_CERTIFICATES, *(name for name in given if name.startswith("LC_"))]
-    # A proxy's URL may hold a password; MCP_SANDBOX_ENV passes such a one.
+    # A proxy's URL with a password in it is passed on only if MCP_SANDBOX_ENV names the variable.
     names += [name for name in _PROXIES if "@" not in given.get(name, "")]
     path = search_path(settings)
-    # Without SHELL, bash would look its user up at each start.
-    environment = {
-        "LANG": "C.UTF-8",
-        "SHELL": SHELL,
-        **{name: given[name] for name in names if name in given},
-    }
+    environment = {"LANG": "C.UTF-8", "SHELL": SHELL} | {name: given[name] for name in names if name in given}
     if os.path.join(environment.get("VIRTUAL_ENV", ""), "bin") not in path:
         environment.pop("VIRTUAL_ENV", None)
     environment |= _UNATTENDED | toolchain_variables(settings)
@@ -66,9 +61,10 @@ def command_environment(settings: Settings) -> dict[str, str]:
 
 
 def spare_broken_venv(root: Path, cwd: str, mounts: Sequence[Mount]) -> dict[str, str]:
-    """uv deletes a `.venv` whose Python it cannot find, so it is given another while that is not mounted.
+    """Return the variable that sends uv to another venv, if the Python of `.venv` is not in the sandbox.
 
-    Mounting what the link names is no answer, since the model can point it anywhere.
+    uv deletes a `.venv` whose Python it cannot find. The link's target cannot simply be mounted, because
+    the model can point it anywhere.
     """
     for folder in dict.fromkeys([cwd, str(root)]):
         link = f"{folder}/.venv/bin/python"

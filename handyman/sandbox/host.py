@@ -1,4 +1,4 @@
-"""What of the host a command sees: system folders, toolchains, and a private home. Worked out once."""
+"""Chooses what a command sees of the host: system folders, toolchains, and a private home."""
 
 import os
 import pwd
@@ -24,9 +24,9 @@ _NEVER = ("/run", "/var/run", "/tmp", "/var/tmp", "/dev", "/proc", "/sys", "/mnt
 
 
 def host_mounts(services: Services) -> list[Mount]:
-    """Raises OSError when the state folder cannot be written."""
+    """Return the mounts that all commands share. Raises OSError if the state folder cannot be written."""
     settings = services.settings
-    # First, since it makes the state folder, and only what exists can be masked.
+    # This comes first because it makes the state folder, and only what exists can be masked.
     own = _own_mounts(services)
     links = [Mount("link", path, os.readlink(path)) for path in _SYSTEM if os.path.islink(path)]
     system = tuple(Path(path) for path in _SYSTEM if os.path.isdir(path) and not os.path.islink(path))
@@ -37,21 +37,14 @@ def host_mounts(services: Services) -> list[Mount]:
     if _lies_in(settings.cache_dir, (*system, *extra)) and not is_in_workspace(settings.cache_dir, settings):
         with suppress(OSError):
             settings.cache_dir.mkdir(parents=True, exist_ok=True)
-    private = [
-        settings.state_root,
-        settings.cache_dir,
-        settings.settings_file,
-        *filter(None, [settings.env_file]),
-    ]
+    data = (settings.state_root, settings.cache_dir, settings.settings_file, settings.env_file)
+    private = [path for path in data if path and not leads_through(path, settings.base_dir)]
     return [
         *(Mount("read", str(path)) for path in system),
         *links,
         *home_mask,
         *(Mount("read", str(path)) for path in extra),
-        *_masks(
-            [*_secrets(Path("/etc")), *(p for p in private if not leads_through(p, settings.base_dir))],
-            (*system, *extra),
-        ),
+        *_masks([*_secrets(Path("/etc")), *private], (*system, *extra)),
         *own,
     ]
 
@@ -61,13 +54,13 @@ def _extra_paths(settings: Settings, system: tuple[Path, ...]) -> Iterator[Path]
         too_wide = any(Path(wide).is_relative_to(os.path.realpath(path)) for wide in (settings.home, *_NEVER))
         if not too_wide and not is_in_workspace(path, settings):
             yield path
-    # Often a link into /run, of which only this one file is wanted.
+    # This is often a link into /run, of which only this one file is wanted.
     yield Path("/etc/resolv.conf").resolve()
     yield from (path for path in settings.sandbox_read if not is_in_workspace(path, settings))
 
 
 def _outermost(paths: Iterable[Path], mounted: list[Path], masked: Path | None) -> list[Path]:
-    """Each mount costs time at every command, so none is made that another covers."""
+    """Return the paths that exist and that no other mount already covers."""
     chosen: list[Path] = []
     existing = {path for path in paths if os.path.exists(path)}
     # A link that a mount brings along still needs its target.
@@ -88,7 +81,7 @@ def _masks(paths: Iterable[Path], mounted: tuple[Path, ...]) -> list[Mount]:
 
 
 def _secrets(folder: Path) -> Iterator[Path]:
-    """What this user may read there and others may not, such as /etc/shadow for root."""
+    """Yield what this user may read in the folder and others may not, such as /etc/shadow for root."""
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             status = entry.stat(follow_symlinks=False)
@@ -123,11 +116,10 @@ def _own_mounts(services: Services) -> list[Mount]:
 
 
 def _passwd() -> bytes:
-    """Java and ssh take the home from here, not from HOME."""
+    """Return the sandbox's /etc/passwd. Java and ssh take the home folder from it, and not from HOME."""
     try:
         name = pwd.getpwuid(os.getuid()).pw_name
     except KeyError:
         name = "user"
-    return (
-        f"{name}:x:{os.getuid()}:{os.getgid()}::{HOME}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n".encode()
-    )
+    user = f"{name}:x:{os.getuid()}:{os.getgid()}::{HOME}:/bin/sh"
+    return f"{user}\nnobody:x:65534:65534::/:/bin/false\n".encode()

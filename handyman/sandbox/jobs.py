@@ -16,13 +16,13 @@ from handyman.services import Progress, Services
 from handyman.text.wording import shorten
 
 Conclusion = Callable[[Outcome], Awaitable[object]]
-"""Gives the tool's answer, whether or not the tool waited."""
+"""A conclusion turns an outcome into the tool's answer, whether or not the tool waited for it."""
 
 _FINISHED_KEPT = 32
 
 
 def time_limit(given: float | None, usual: float, background: bool) -> float:
-    """A job is for what takes long, so it is not held to the usual limit."""
+    """Return the timeout in seconds. A job is for long work, so its default is the longest allowed."""
     return given or (limits.COMMAND_SECONDS if background else usual)
 
 
@@ -31,23 +31,23 @@ class Work:
     title: str
     command: Command
     conclusion: Conclusion | None = None
-    """Without one, the answer is the exit code and `max_output` characters of output."""
+    """Without a conclusion, the answer is the exit code and `max_output` characters of output."""
     max_output: int = 5000
     quiet: bool = False
-    """Its log is not shown while it runs."""
+    """Whether to hide the output while the command runs."""
     exclusive: str = ""
-    """Of the works that give the same name here, one runs at a time."""
+    """The name of a lock: only one piece of work with this name runs at a time."""
 
 
 class Job:
     def __init__(self, work: Work, run: Run) -> None:
-        # Random, so that an id from before a restart does not name another job.
+        # The id is random, so that one from before a restart does not name another job.
         self.id = f"j{secrets.token_hex(3)}"
         self.title = shorten(" ".join(work.title.split()))
         self.run = run
         self._work = work
         self._read = (0, 0)
-        # Drawn as soon as the run ends, because the next run replaces the reports that it rests on.
+        # The answer is made as soon as the run ends, because the next run replaces the reports it needs.
         self.answer = asyncio.create_task(self._conclude())
 
     @property
@@ -61,11 +61,11 @@ class Job:
         return summary.verdict(self.outcome)
 
     async def wait(self, seconds: float | None) -> None:
-        """Cancelling this leaves the job running."""
+        """Wait up to `seconds` for the answer. Cancelling the wait leaves the job running."""
         await asyncio.wait([self.answer], timeout=seconds)
 
     async def news(self) -> object:
-        """The state, and the output that has come since the last look."""
+        """Return the job's state, and the output that has come since the last call."""
         outcome = self.outcome
         if outcome and self._work.conclusion and outcome.ending != "stopped":
             return await asyncio.shield(self.answer)
@@ -74,9 +74,8 @@ class Job:
         stdout, stderr = self.run.stdout.since(self._read[0]), self.run.stderr.since(self._read[1])
         self._read = (self._read[0] + len(stdout), self._read[1] + len(stderr))
         output = summary.both_outputs(stdout, stderr, self._work.max_output) or "No new output."
-        text = (
-            f"Job: {self.id}\n{self.state}\n{output}\n{summary.advice(outcome) if outcome else ''}".rstrip()
-        )
+        advice = summary.advice(outcome) if outcome else ""
+        text = f"Job: {self.id}\n{self.state}\n{output}\n{advice}".rstrip()
         return Failure(text) if outcome and not outcome.ok and outcome.ending != "stopped" else text
 
     async def _conclude(self) -> object:
@@ -103,7 +102,7 @@ class Jobs:
         await asyncio.gather(*answers, return_exceptions=True)
 
     async def perform(self, work: Work, background: bool, progress: Progress) -> object:
-        """Gives the answer for the model: the work's own, or the id of its job."""
+        """Run the work and return its answer, or start it in the background and return its job's id."""
         self.require_free(work.exclusive)
         job = Job(work, self._sandbox.start(work.command))
         if work.exclusive:

@@ -19,7 +19,7 @@ class Output:
         return len(self.head) + self.dropped + len(self.tail)
 
     def text(self, limit: int | None = None) -> str:
-        """As a terminal would leave it, within `limit` characters."""
+        """Return the output as a terminal would leave it, within `limit` characters."""
         limit = len(self.head) + len(self.tail) + 100 if limit is None else limit
         if not self.dropped:
             return clip_middle(_readable(self.head + self.tail), "", 0, limit)
@@ -45,13 +45,12 @@ class Capture:
             del self._tail[: -self._keep]
 
     def since(self, offset: int = 0) -> Output:
-        """What has come after the first `offset` bytes."""
+        """Return what has come after the first `offset` bytes."""
         with self._lock:
             tail_start = self._total - len(self._tail)
             dropped = max(0, tail_start - max(offset, len(self._head)))
-            return Output(
-                bytes(self._head[offset:]), bytes(self._tail[max(0, offset - tail_start) :]), dropped
-            )
+            tail = self._tail[max(0, offset - tail_start) :]
+            return Output(bytes(self._head[offset:]), bytes(tail), dropped)
 
 
 def _readable(data: bytes) -> str:

@@ -74,7 +74,7 @@ class Run:
                 self._kill(self._pid)
 
     async def launched(self) -> None:
-        """Waits until the program has started, and raises what kept it from starting."""
+        """Wait until the program has started, or raise what kept it from starting."""
         try:
             await in_thread(self._tried.wait)
             if not self._spawned:
@@ -84,7 +84,7 @@ class Run:
             raise
 
     async def wait(self, progress: Progress = no_progress) -> Outcome:
-        """Cancelling this stops the program."""
+        """Wait for the end, and report progress meanwhile. Cancelling the wait stops the program."""
         try:
             while not (await asyncio.wait([self.ended], timeout=_PROGRESS_SECONDS))[0]:
                 seconds = round(time.monotonic() - self.started)
@@ -107,16 +107,15 @@ class Run:
                     if self._ending != "exited":
                         self._kill(process.pid)
                 self._pump(process)
-                # Not reaped yet, so its id cannot go to another process before the last kill.
+                # The process is not reaped yet, so its id cannot go to another process before the last kill.
                 os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
             finally:
                 with self._lock:
                     kill_group(process.pid)
                     self._pid, ending = None, self._ending
         code = process.returncode if process.returncode >= 0 else 128 - process.returncode
-        return Outcome(
-            ending, code, self.stdout.since(), self.stderr.since(), time.monotonic() - self.started
-        )
+        seconds = time.monotonic() - self.started
+        return Outcome(ending, code, self.stdout.since(), self.stderr.since(), seconds)
 
     def _pump(self, process: subprocess.Popen[bytes]) -> None:
         assert process.stdout and process.stderr
@@ -133,18 +132,17 @@ class Run:
                     poller.unregister(descriptor)
                     del streams[descriptor]
             if time.monotonic() > next_watch:
-                # Not at its start, where it would cost a quick command time. The kernel may refuse a try.
+                # This is repeated, because the kernel limits how often a session's priority may change.
                 give_way(process.pid)
-                next_watch = (
-                    math.inf if self._enforce_caps(process.pid) else time.monotonic() + _WATCH_SECONDS
-                )
+                killed = self._enforce_caps(process.pid)
+                next_watch = math.inf if killed else time.monotonic() + _WATCH_SECONDS
             # Without the sandbox, a process that was left in the background can hold the pipes for ever.
             if give_up is None and os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT | os.WNOHANG):
                 kill_group(process.pid)
                 give_up = time.monotonic() + 2
 
     def _enforce_caps(self, leader: int) -> bool:
-        """Whether the program was killed. It says why on stderr, where every tool's report finds it."""
+        """Kill a program that is over a cap, and return True. The reason is added to its stderr."""
         breach = self._caps.breach(leader)
         if breach:
             self._kill(leader)

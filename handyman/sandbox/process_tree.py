@@ -1,4 +1,4 @@
-"""A command's processes, as /proc shows them: finding, measuring, slowing and killing them.
+"""Finds, measures and kills a command's processes through /proc, and lowers their CPU priority.
 
 The caps are watched rather than set as resource limits. Those apply to each process alone, do not bind
 root, and break runtimes that reserve far more memory than they use.
@@ -19,14 +19,14 @@ _NICENESS = 5
 
 @dataclass(frozen=True)
 class Caps:
-    """For all of a command's processes together."""
+    """The limits on all of a command's processes together."""
 
     threads: int
     memory: int
-    """In bytes."""
+    """The memory cap is in bytes."""
 
     def breach(self, leader: int) -> str | None:
-        """Which cap the tree is over, if any."""
+        """Describe the cap that the process tree exceeds, or return None."""
         threads = memory = 0
         for pid, own_threads in _family(leader):
             threads += own_threads
@@ -39,12 +39,12 @@ class Caps:
 
 
 def default_memory_cap() -> int:
-    """Most of the machine: the cap is there to keep it usable, and no honest build should meet it."""
+    """Return 80% of the machine's memory, which keeps it usable and should not hinder a real build."""
     return os.sysconf("SC_PHYS_PAGES") * _PAGE * 4 // 5
 
 
 def give_way(leader: int) -> None:
-    """Lowers a command's priority, so that on a busy machine it does not hold up the server's answers."""
+    """Lower a command's CPU priority, so that on a busy machine it does not hold up the server's answers."""
     with suppress(OSError):
         os.setpriority(os.PRIO_PGRP, leader, os.getpriority(os.PRIO_PROCESS, 0) + _NICENESS)
     # Many kernels share the processors out among sessions first, and a command has a session of its own.
@@ -53,7 +53,7 @@ def give_way(leader: int) -> None:
 
 
 def kill_tree(leader: int) -> None:
-    """For a command without the sandbox, whose children can leave its process group."""
+    """Kill a command and its descendants. Without the sandbox, they can outlive its process group."""
     family = [pid for pid, _ in _family(leader)]
     kill_group(leader)
     for pid in family[1:]:
@@ -67,7 +67,7 @@ def kill_group(leader: int) -> None:
 
 
 def _family(leader: int) -> Iterator[tuple[int, int]]:
-    """Each process, with its number of threads. Any of them may end meanwhile."""
+    """Yield the id and thread count of each process in the tree. Any of them may end meanwhile."""
     found = [leader]
     for pid in found:
         with suppress(OSError):
@@ -79,7 +79,7 @@ def _family(leader: int) -> Iterator[tuple[int, int]]:
 
 
 def _own_memory(pid: int) -> int:
-    """Resident, and not backed by a file."""
+    """Return the bytes of the process's resident memory that no file backs."""
     try:
         _, resident, shared, *_ = map(int, Path(f"/proc/{pid}/statm").read_bytes().split())
     except (OSError, ValueError):

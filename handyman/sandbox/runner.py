@@ -37,14 +37,14 @@ _FIX = (
 class Command:
     argv: Sequence[str]
     cwd: str = ROOT
-    """A canonical path."""
+    """The working folder, as a canonical path."""
     timeout: float = 60
     keep: int = 64 * 1024
     """How many bytes to keep from each end of each output."""
     environment: Mapping[str, str] = field(default_factory=dict)
     writes_git: bool = False
     mounts: Sequence[Mount] = ()
-    """Made before the workspace's own. Never a path that the model chose."""
+    """These are mounted before the workspace. They must never hold a path that the model chose."""
 
 
 def shell(command: str) -> list[str]:
@@ -72,19 +72,14 @@ class Sandbox:
         await asyncio.gather(*(run.ended for run in self._running), return_exceptions=True)
 
     def start(self, command: Command) -> Run:
-        """Call this on the event loop. A failure to start is raised when the run is awaited."""
+        """Start a command from the event loop. A failure to start is raised when the run is awaited."""
         if len(self._running) >= limits.COMMANDS_AT_ONCE:
             raise ToolError(
                 f"{limits.COMMANDS_AT_ONCE} commands are running, which is the limit. "
                 "Wait for one to end, or end a job with stop_job."
             )
-        run = Run(
-            partial(self._spawn, command),
-            command.timeout,
-            command.keep,
-            self._caps,
-            sandboxed=self._settings.sandbox,
-        )
+        spawn = partial(self._spawn, command)
+        run = Run(spawn, command.timeout, command.keep, self._caps, sandboxed=self._settings.sandbox)
         self._running.add(run)
         run.ended.add_done_callback(lambda _: self._running.discard(run))
         return run
@@ -93,7 +88,7 @@ class Sandbox:
         return await self.start(command).wait(progress)
 
     def problem(self) -> str | None:
-        """Why commands cannot run, with the fix. It blocks, and tries again at each call until they can."""
+        """Return why commands cannot run and the fix, or None. Until they can, each call blocks to retry."""
         try:
             if self._settings.sandbox:
                 self._working_bwrap()
@@ -107,7 +102,7 @@ class Sandbox:
         if problem := self.problem():
             return problem
         bwrap = self._working_bwrap()
-        weaker = "; nested namespaces are possible, so a command can get at .git" * bwrap.nesting
+        weaker = "; nested namespaces are possible, so a command can get at .git" if bwrap.nesting else ""
         return f"works (Bubblewrap; network {'on' if bwrap.network else 'off'}{weaker})"
 
     @cached_property
@@ -131,6 +126,7 @@ class Sandbox:
         raise ToolError(f"The sandbox does not work, so no command can run: {cause}. {_FIX}")
 
     def _trial(self, bwrap: Bubblewrap) -> str | None:
+        """Run an empty command, and return why it failed, or None if it worked."""
         try:
             with self._workspace.folder(ROOT) as root:
                 mounts = [*self._host_mounts, Mount("read", str(self._workspace.root), root)]
@@ -144,11 +140,9 @@ class Sandbox:
             except subprocess.TimeoutExpired:
                 process.kill()
                 return "bwrap hangs"
-        return (
-            shorten(complaint or f"bwrap exits with {process.returncode}", 300)
-            if process.returncode
-            else None
-        )
+        if process.returncode == 0:
+            return None
+        return shorten(complaint or f"bwrap exits with {process.returncode}", 300)
 
     def _spawn(self, command: Command) -> subprocess.Popen[bytes]:
         self._workspace.require_folder(command.cwd)
@@ -187,7 +181,7 @@ class Sandbox:
     @contextmanager
     def _workspace_mounts(self, command: Command) -> Iterator[list[Mount]]:
         workspace = self._workspace
-        # Made before any command runs, so that none can plant something under these names.
+        # These are made before any command runs, so that none can plant something under these names.
         workspace.make_hidden_folders()
         hidden = [path for path in workspace.hidden if workspace.status(path)]
         with ExitStack() as opened:

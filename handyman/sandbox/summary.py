@@ -1,4 +1,4 @@
-"""Words the end of a command for a model."""
+"""Describes to a model how a command ended."""
 
 from handyman.sandbox.output import Output
 from handyman.sandbox.process import Outcome
@@ -14,7 +14,7 @@ _NO_REPOSITORY_ADVICE = (
 
 
 def describe(outcome: Outcome, max_output: int) -> str:
-    """The verdict, then both outputs within `max_output` characters."""
+    """Return the verdict, and then both outputs within `max_output` characters."""
     parts = [verdict(outcome), both_outputs(outcome.stdout, outcome.stderr, max_output), advice(outcome)]
     return "\n".join(filter(None, parts))
 
@@ -41,12 +41,12 @@ def both_outputs(stdout: Output, stderr: Output, limit: int) -> str:
 
 
 def joined_output(outcome: Outcome, limit: int) -> str:
-    """Both outputs, without their names."""
+    """Return stdout and stderr without their headings."""
     return "\n".join(_texts(outcome.stdout, outcome.stderr, limit).values())
 
 
 def _texts(stdout: Output, stderr: Output, limit: int) -> dict[str, str]:
-    """Each gets half of `limit`, and whatever the other does not need."""
+    """Cut stdout and stderr to `limit`. Each gets half of it, and whatever the other does not need."""
     errors = stderr.text(max(limit // 2, limit - len(stdout)))
     texts = {"stdout": stdout.text(limit - len(errors)), "stderr": errors}
     return {name: text.rstrip() for name, text in texts.items() if text.strip()}

@@ -14,7 +14,7 @@ from handyman.settings.load import PACKAGE_DIR
 from handyman.settings.saved import leads_through
 from handyman.settings.schema import Settings
 
-# A variable that names a toolchain's folder, and where in the home that is when it is not set.
+# Each variable names a toolchain's folder, and is listed with that folder's default place in the home.
 # The sandbox has another HOME, so it needs the variable either way.
 _ROOTS = {
     "PYENV_ROOT": ".pyenv",
@@ -32,14 +32,14 @@ _ROOTS = {
     "GOROOT": "",
     "CONDA_PREFIX": "",
 }
-# Reached through links, such as a virtual environment's `python`.
+# These are reached through links, such as a virtual environment's `python`.
 _LINKED = (".local/share/uv/python", ".local/share/uv/tools", ".local/share/pipx/venvs", ".jdks")
 _BESIDE_BIN = ("lib", "lib64", "libexec", "include", "pyvenv.cfg")
 _WHOLE_PREFIX_SIGNS = ("conda-meta", "lib/jvm.cfg", "pkg/tool")
 
 
 def search_path(settings: Settings) -> list[str]:
-    """PATH, without the checkout's own environment, which `uv run` puts first."""
+    """Return the folders of PATH, without the checkout's own environment, which `uv run` puts first."""
     own = os.path.join(sys.prefix, "bin") if Path(sys.prefix).parent == PACKAGE_DIR.parent else None
     if own and Path(own).is_relative_to(settings.base_dir):
         own = None
@@ -60,7 +60,7 @@ def toolchain_variables(settings: Settings) -> dict[str, str]:
 
 
 def toolchain_paths(settings: Settings, system: tuple[Path, ...]) -> Iterator[Path]:
-    """What to mount, beyond the `system` folders. Paths may repeat, and may not exist."""
+    """Yield what to mount beyond the `system` folders. Paths may repeat, and may not exist."""
     yield from (Path(folder) for name, folder in toolchain_variables(settings).items() if name in _ROOTS)
     yield from (settings.home / folder for folder in _LINKED)
     for folder in map(Path, search_path(settings)):
@@ -68,14 +68,13 @@ def toolchain_paths(settings: Settings, system: tuple[Path, ...]) -> Iterator[Pa
         if is_in_workspace(folder, settings):
             continue
         yield from _installation(folder)
-        if not any(folder.resolve().is_relative_to(place) for place in system) or folder == Path(
-            "/usr/local/bin"
-        ):
+        in_system = any(folder.resolve().is_relative_to(place) for place in system)
+        if not in_system or folder == Path("/usr/local/bin"):
             yield from _link_targets(folder, settings)
 
 
 def is_in_workspace(path: Path, settings: Settings) -> bool:
-    """Whether the way to `path` leads through the workspace."""
+    """True if the way to `path` leads through the workspace."""
     return leads_through(path, settings.outer_dir)
 
 

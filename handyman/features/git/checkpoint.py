@@ -27,7 +27,7 @@ git update-index -z --force-remove --stdin <"$SCRATCH/gone"
 git update-index -z --add --remove --replace --stdin <"$SCRATCH/present"
 git diff --cached --raw --no-abbrev -z "$@"
 """
-# From the last commit and not from the index, which may hold what the user staged outside the workspace.
+# The tree starts from the last commit, because the index may hold what was staged outside the workspace.
 _COMMIT = """
 export GIT_INDEX_FILE="$SCRATCH/tree"
 [ -z "$2" ] || export GIT_AUTHOR_NAME="$2"
@@ -43,16 +43,16 @@ _MOVE_BRANCH = 'git update-ref -m "$1" HEAD "$2" "$3"'
 class Checkpoints:
     def __init__(self, services: Services) -> None:
         self._git = services.use(Git)
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     async def commit(self, message: str, author: Sequence[str], progress: Progress) -> str:
-        """`author` is a name and an address, each of which may be empty."""
+        """Commit every change. `author` is a name and an email address, each of which may be empty."""
         message = message.strip()
         if not message:
             raise ToolError("The message is empty. Say in a line what changed.")
         if any("\0" in text for text in (message, *author)):
             raise ToolError("A commit's message and author cannot contain a NUL character.")
-        async with self._turn, self._git.session(progress) as session:
+        async with self._lock, self._git.session(progress) as session:
             for _ in range(_ATTEMPTS):
                 if answer := await _attempt(session, message, author):
                     return answer
@@ -60,13 +60,13 @@ class Checkpoints:
 
 
 async def _attempt(session: Session, message: str, author: Sequence[str]) -> str | None:
-    """None if another git changed the index meanwhile."""
+    """Try to commit and return the answer, or None if another git changed the index meanwhile."""
     index = Index(session.location.git_dir)
     await in_thread(index.copy_to, session.folder / "staged")
     status = await read_status(session, every_file=True)
     _require_settled(session, status)
     await _require_ignore_file(session, status)
-    # Of an untracked repository, git would record a hash and none of the files.
+    # For an untracked repository, git would record a hash and none of the files.
     nested = [entry.path for entry in status.entries if entry.path.endswith("/")]
     note = f"\nLeft out, as repositories of their own: {_some(session, nested)}" if nested else ""
     changes = await _stage(session, status) if status.entries else {}
@@ -101,7 +101,7 @@ def _require_settled(session: Session, status: Status) -> None:
 
 
 async def _require_ignore_file(session: Session, status: Status) -> None:
-    """Git passes over one that it cannot see, and would commit what the user keeps out."""
+    """Refuse if git cannot see the repository's ignore file, since it would commit what that keeps out."""
     matters = session.ignore_file and any(entry.code == "??" for entry in status.entries)
     if matters and not len(await session.script('[ ! -r "$1" ] || echo seen', session.ignore_file)):
         raise ToolError(
@@ -111,7 +111,7 @@ async def _require_ignore_file(session: Session, status: Status) -> None:
 
 
 async def _stage(session: Session, status: Status) -> dict[str, str]:
-    """Gives the mode and hash of each path that then differs from the last commit."""
+    """Stage all changes, and return the mode and hash of each path that differs from the last commit."""
     unstaged = [entry for entry in status.entries if entry.code[1] != " " and not entry.path.endswith("/")]
     await _write(session, "gone", (entry.path for entry in unstaged if entry.code[1] == "D"))
     await _write(session, "present", (entry.path for entry in unstaged if entry.code[1] != "D"))
@@ -129,7 +129,8 @@ async def _stage(session: Session, status: Status) -> dict[str, str]:
 
 
 async def _land(session: Session, index: Index, reason: str, commit: str, parent: str) -> bool:
-    # If this server is killed, the next session tells by it whether the branch has moved.
+    """Move the branch and replace the index. Return False if another git has changed the index."""
+    # If this server is killed, this file lets the next session tell whether the branch has moved.
     await in_thread((session.folder / "commit").write_text, commit, "ascii")
     if not await in_thread(index.lock, session.folder / "staged"):
         return False

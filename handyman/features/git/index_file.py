@@ -1,4 +1,4 @@
-"""The repository's index, replaced by git's own rule: write `index.lock`, then rename it.
+"""Replaces the repository's index by git's own rule: write `index.lock`, then rename it.
 
 The server holds the lock, and not git, because a git that is killed would leave it behind.
 """
@@ -32,11 +32,11 @@ class Index:
                 if not stat.S_ISREG(status.st_mode):
                     raise ToolError("The repository's index is not a regular file.")
                 shutil.copyfileobj(source, target)
-            # By the index's own time, git knows which files may have changed just as it was written.
+            # From the index's mtime, git knows which files may have changed just as it was written.
             os.utime(copy, ns=(status.st_atime_ns, status.st_mtime_ns))
 
     def lock(self, new: Path) -> bool:
-        """Makes `new` ready to become the index. False, with no lock, if that has changed since the copy."""
+        """Write `new` to the lock file. If the index has changed since the copy, unlock and return False."""
         with self._folder() as folder, open(self._create_lock(folder), "wb") as target:
             try:
                 if _version(folder) != self._copied:
@@ -54,7 +54,7 @@ class Index:
         return True
 
     def is_locked_with(self, new: Path) -> bool:
-        """Whether `lock` made the lock, of `new`. It then has that file's time, to the nanosecond."""
+        """True if the lock file was made from `new`, whose size and exact mtime it then has."""
         with self._folder() as folder:
             try:
                 lock, source = os.stat(_LOCK, dir_fd=folder, follow_symlinks=False), new.stat()

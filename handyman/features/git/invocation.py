@@ -61,9 +61,8 @@ class Git:
                         await _clear_away(session, other)
                     yield session
             except OSError as error:
-                raise ToolError(
-                    f"Git cannot use {error.filename or 'its files'}: {explain(error)}."
-                ) from None
+                name = error.filename or "its files"
+                raise ToolError(f"Git cannot use {name}: {explain(error)}.") from None
 
 
 class Session:
@@ -74,7 +73,7 @@ class Session:
         self.location = top, git_dir, common_dir = services.git_locator.current()
         self.prefix = "" if top == settings.base_dir else f"{settings.base_dir.relative_to(top)}/"
         self.folder = folder
-        """Private to this call. A script knows it as $SCRATCH."""
+        """This folder is private to the call. A script knows it as $SCRATCH."""
         program = trusted_program("git", settings)
         if program is None:
             raise ToolError("git is not installed. Ask the user to install it (`sudo apt install git`).")
@@ -84,7 +83,7 @@ class Session:
         self._progress = progress
         self._home = settings.home
         self.ignore_file = ""
-        """What core.excludesFile names, when that is a file on this machine."""
+        """The file that the repository's core.excludesFile names, if it exists."""
         self._scratch = "/sandbox/git" if settings.sandbox else str(folder)
         self._outside = [] if common_dir.is_relative_to(settings.base_dir) else [str(common_dir)]
         self._masks: list[Mount] = []
@@ -106,6 +105,7 @@ class Session:
         (folder / "git").chmod(0o700)
 
     async def configure(self) -> None:
+        """Copy the repository's inert settings, and hide its config from every later command."""
         listed = await self.script('git config --null --get-regexp "$1" || [ $? = 1 ]', _INERT)
         found = {key: value for key, value in listed_config(fields(listed)).items() if key not in _UNWANTED}
         config = _DEFAULTS | self._user_config | found | _FIXED
@@ -132,7 +132,7 @@ class Session:
             self._environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
 
     def scope(self, path: str = ROOT) -> list[str]:
-        """The last arguments of a git command that is to see only this canonical path."""
+        """Return the pathspec arguments that limit a git command to this canonical path."""
         wanted = self.prefix + ("" if path == ROOT else path)
         hidden = [f":(exclude,literal){self.prefix}{folder}" for folder in self._hidden]
         ours = [f":(exclude,glob,icase)**/{name}" for name in (f"{CACHE_NAME}/**", TEMPORARY_GLOB)]
@@ -142,7 +142,7 @@ class Session:
         return await self.script('git "$@"', *arguments)
 
     async def script(self, text: str, *arguments: str, writes: bool = False) -> Output:
-        """Shell lines, which stop at the first that fails. `text` is a constant: data goes in `arguments`."""
+        """Run shell lines until one fails. `text` must be a constant: data goes in `arguments`."""
         start = 'git() { "$REAL_GIT" "$@"; }; cd "$GIT_WORK_TREE"\n'
         command = Command(
             ["/bin/sh", "-ec", start + text, "sh", *arguments],
@@ -169,7 +169,7 @@ class Session:
 
 
 async def _clear_away(session: Session, abandoned: Path) -> None:
-    """A server that was killed as it landed a commit still holds the index's lock."""
+    """Remove a killed server's folder, and release the index's lock if it died during a commit."""
     index = Index(session.location.git_dir)
     if index.is_locked_with(abandoned / "staged"):
         head = await session.script("git rev-parse --quiet --verify HEAD || [ $? = 1 ]")
@@ -181,7 +181,7 @@ async def _clear_away(session: Session, abandoned: Path) -> None:
 
 
 def fields(output: Output) -> list[str]:
-    """Of an output in which each ends with NUL."""
+    """Split an output into its NUL-terminated fields."""
     if output.dropped:
         raise ToolError("There are too many changed files to list. Add generated folders to .gitignore.")
     return os.fsdecode(output.head + output.tail).split("\0")[:-1]

@@ -11,7 +11,7 @@ from handyman.settings.folder_lock import folder_lock
 
 @contextmanager
 def scratch_folders(parent: Path) -> Iterator[tuple[Path, list[Path]]]:
-    """A new folder, which goes when the block ends; and dead servers' folders, for the caller to remove."""
+    """Yield a new temporary folder, and the folders of dead servers, which the caller must remove."""
     parent.mkdir(exist_ok=True)
     with ExitStack() as held:
         # The parent's lock is there so that no other call finds the new folder before it is locked.
@@ -25,7 +25,7 @@ def scratch_folders(parent: Path) -> Iterator[tuple[Path, list[Path]]]:
 
 
 def _lock(holder: ExitStack, folder: Path, *, wait: bool) -> bool:
-    """Some network file systems cannot lock a folder. There, none counts as abandoned."""
+    """Try to lock a folder. Some network file systems cannot, and there no folder counts as abandoned."""
     try:
         holder.enter_context(folder_lock(folder, wait=wait))
     except OSError:

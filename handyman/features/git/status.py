@@ -1,4 +1,4 @@
-"""What has changed, and what git is in the middle of."""
+"""Reads what has changed, and which operation git is in the middle of."""
 
 import json
 import os
@@ -34,13 +34,13 @@ class Entry:
 class Status:
     branch: str
     head: str
-    """Empty before the first commit."""
+    """The hash of the last commit. It is empty before the first one."""
     operation: str
     entries: list[Entry]
 
 
 async def read_status(session: Session, path: str = ROOT, *, every_file: bool) -> Status:
-    """Without `every_file`, an untracked folder is one entry."""
+    """Return the status of `path`. Without `every_file`, an untracked folder is one entry."""
     untracked = "-uall" if every_file else "-unormal"
     output = await session.git(
         "status", "--porcelain=v2", "--branch", "-z", untracked, *COMPARING, *session.scope(path)
@@ -65,13 +65,13 @@ async def read_status(session: Session, path: str = ROOT, *, every_file: bool) -
 
 
 def shown(session: Session, path: str) -> str:
-    """As the file tools take it, and on one line."""
+    """Return a path from git as the file tools take it, quoted if it would not fit on one line."""
     name = printable(path.removeprefix(session.prefix))
     return name if name.isprintable() else json.dumps(name, ensure_ascii=False)
 
 
 async def _require_not_ignored(session: Session) -> None:
-    """Otherwise "no changes" would pass for "your work is saved"."""
+    """Refuse a workspace that git ignores, where "no changes" would pass for "your work is saved"."""
     if len(await session.script('git check-ignore "./$1" || [ $? = 1 ]', session.prefix.rstrip("/"))):
         raise ToolError(
             f"The repository at {session.location.top} ignores the whole workspace. "
