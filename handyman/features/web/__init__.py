@@ -1,6 +1,1 @@
-"""Searching the web and reading its pages."""
-
-import sys
-
-# httpx imports its optional command line, and with it Rich and Pygments, unless that import fails.
-sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+"""Web search, and the download and reading of web pages."""

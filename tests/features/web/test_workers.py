@@ -3,8 +3,6 @@
 import asyncio
 import os
 import signal
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -155,8 +153,3 @@ def test_the_heavy_libraries_never_load_in_the_server(site, origin):
     assert "uvloop" in loaded
     assert not [name for name in ("lxml", "pango", "primp", "PIL") if name in loaded]
     assert "Warning" not in server.log
-
-
-def test_fetching_does_not_load_the_command_line_of_httpx():
-    code = "import sys, handyman.web.pages; print('httpx' in sys.modules, 'rich' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True False\n"
