@@ -6,7 +6,7 @@ from html import unescape
 import httpx
 
 from handyman.errors import ToolError
-from handyman.runtime.http.address_guard import is_loopback
+from handyman.runtime.http.address_guard import means_this_machine
 from handyman.text.wording import shorten
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
@@ -29,7 +29,7 @@ def parse_url(given: str) -> httpx.URL:
     if _SCHEME.match(text):
         return follow(httpx.URL(), text)
     url = follow(httpx.URL(), "https://" + text.removeprefix("//"))
-    return url.copy_with(scheme="http") if is_loopback(url.host) else url
+    return url.copy_with(scheme="http") if means_this_machine(url.host) else url
 
 
 def follow(base: httpx.URL, reference: str) -> httpx.URL:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from handyman.errors import ToolError
+from handyman.runtime.http.loopback import is_loopback
 
 Address = IPv4Address | IPv6Address
 
@@ -53,7 +54,7 @@ class Guard:
     def _resolve(self, host: str) -> list[Address]:
         if address := literal_address(host):
             return [address]
-        if is_loopback(host):
+        if means_this_machine(host):
             return [ip_address("127.0.0.1"), ip_address("::1")]
         try:
             return [ip_address(text) for text in dict.fromkeys(self._lookup(host))]
@@ -72,9 +73,10 @@ def literal_address(host: str) -> Address | None:
     return None
 
 
-def is_loopback(host: str) -> bool:
-    address = literal_address(host)
-    return address.is_loopback if address else f".{_canonical(host)}".endswith(".localhost")
+def means_this_machine(host: str) -> bool:
+    """True for loopback in any spelling that a resolver accepts, such as `127.1` or `app.localhost.`."""
+    name = _canonical(host)
+    return is_loopback(name) or name.endswith(".localhost")
 
 
 def _is_public(address: Address) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from ipaddress import ip_network
 
-from handyman.runtime.http.address_guard import is_loopback, literal_address
+from handyman.runtime.http.address_guard import literal_address, means_this_machine
 
 
 def proxy_for(scheme: str, host: str, port: int, environ: Mapping[str, str]) -> str | None:
@@ -14,7 +14,7 @@ def proxy_for(scheme: str, host: str, port: int, environ: Mapping[str, str]) -> 
     proxy = variable(f"{scheme}_proxy") or variable("all_proxy")
     exempt = variable("no_proxy").lower().replace(",", " ").split()
     # To a proxy, loopback would mean its own machine.
-    if not proxy or is_loopback(host) or any(_covers(entry, host, port) for entry in exempt):
+    if not proxy or means_this_machine(host) or any(_covers(entry, host, port) for entry in exempt):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
 

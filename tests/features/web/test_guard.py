@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from handyman.errors import ToolError
 from handyman.features.web.urls import parse_url
 from handyman.runtime.http.address_guard import Guard
+from handyman.runtime.http.loopback import is_loopback
 from handyman.runtime.http.proxies import proxy_for
 
 PUBLIC, PUBLIC_V6 = "93.184.216.34", "2606:2800:220:1::1"
@@ -138,3 +139,27 @@ def test_any_text_is_a_web_url_or_a_clear_refusal(prefix, text):
 )
 def test_the_proxy_variables_are_read_as_other_programs_read_them(variables, host, proxy):
     assert proxy_for("https", host, 443, variables) == proxy
+
+
+STANDARD_LOOPBACK = ["localhost", "LocalHost", "127.0.0.1", "127.8.9.1", "::1", "::ffff:127.0.0.1"]
+ODD_LOOPBACK = [
+    "localhost.",
+    "app.localhost",
+    "App.Localhost.",
+    "127.0.0.1.",
+    "127.1",
+    "0x7f.1",
+    "2130706433",
+]
+
+
+@pytest.mark.parametrize("host", STANDARD_LOOPBACK + ODD_LOOPBACK)
+def test_every_spelling_of_loopback_skips_the_proxy_but_only_standard_ones_are_trusted(host):
+    assert proxy_for("http", host, 80, {"http_proxy": "p.test"}) is None
+    assert is_loopback(host) == (host in STANDARD_LOOPBACK)
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "::", "notlocalhost", "localhost.test", "127.0.0.1.test"])
+def test_a_host_that_only_resembles_loopback_is_not_loopback(host):
+    assert proxy_for("http", host, 80, {"http_proxy": "p.test"}) == "http://p.test"
+    assert not is_loopback(host)
