@@ -15,7 +15,8 @@ from shlex import quote
 from handyman import limits
 from handyman.features.cloudflare.failures import WorkerError, invalid
 from handyman.features.cloudflare.inputs import ROOT
-from handyman.features.cloudflare.worker_http import Connection, Reply, Request
+from handyman.features.cloudflare.worker_http import Connection, Request
+from handyman.runtime.http.client import Answer
 from handyman.services import Services
 from handyman.text.clip import compact_json
 from handyman.text.wording import shorten, size
@@ -50,28 +51,28 @@ class Computer:
 
     async def probe(self) -> None:
         """Only a Computer's Worker calls a missing file ENOENT, and asking for one changes nothing."""
-        reply = await self._file("GET", f"{ROOT}/.handyman-probe")
-        if reply.fields().get("code") != "ENOENT":
-            raise _refusal(reply, ROOT)
+        answer = await self._file("GET", f"{ROOT}/.handyman-probe")
+        if answer.fields().get("code") != "ENOENT":
+            raise _refusal(answer, ROOT)
 
-    async def read(self, path: str) -> Reply:
+    async def read(self, path: str) -> Answer:
         async with self._addressable(path, "") as name:
-            reply = await self._file("GET", name)
-        if reply.status != 200:
-            raise _refusal(reply, path)
-        return reply
+            answer = await self._file("GET", name)
+        if answer.status != 200:
+            raise _refusal(answer, path)
+        return answer
 
     async def write(self, path: str, data: bytes) -> None:
         above = quote(posixpath.dirname(path))
         make_parents = f"[ -f {above} ] && echo {above} is not a directory >&2 && exit 1; mkdir -p {above}"
         async with self._addressable(path, f"{make_parents} && ") as name:
-            reply = await self._file("PUT", name, data)
-            if reply.fields().get("code") == "ENOENT":
+            answer = await self._file("PUT", name, data)
+            if answer.fields().get("code") == "ENOENT":
                 await self._script(make_parents, path)
-                reply = await self._file("PUT", name, data)
+                answer = await self._file("PUT", name, data)
         # A web server that answers 200 to everything has stored nothing.
-        if reply.status != 204:
-            raise _refusal(reply, path)
+        if answer.status != 204:
+            raise _refusal(answer, path)
 
     async def entries(self, path: str) -> list[str]:
         """A folder's name ends with a slash."""
@@ -107,7 +108,7 @@ class Computer:
             with suppress(WorkerError):
                 await self._script(f"rm -rf {folder}", path)
 
-    async def _file(self, method: str, path: str, data: bytes | None = None) -> Reply:
+    async def _file(self, method: str, path: str, data: bytes | None = None) -> Answer:
         request = Request(method, f"file{path}", self._settings.cf_computer_timeout, READ_BYTES, data)
         return await self._connection.send(self._settings, request)
 
@@ -125,32 +126,32 @@ class Computer:
     async def _exec(self, line: str, seconds: float, *, repeatable: bool) -> Ran:
         body = compact_json({"command": line}).encode()
         request = Request("POST", "exec", seconds, _ANSWER_BYTES, body, repeatable)
-        reply = await self._connection.send(self._settings, request)
-        if reply.cut:
+        answer = await self._connection.send(self._settings, request)
+        if answer.cut:
             raise WorkerError(
                 "HTTP_ERROR", f"The command ran, but its output is over {size(_ANSWER_BYTES)}. Ask for less."
             )
-        fields = reply.fields()
-        if reply.status != 200 or not isinstance(fields.get("exitCode"), int):
-            raise _refusal(reply)
+        fields = answer.fields()
+        if answer.status != 200 or not isinstance(fields.get("exitCode"), int):
+            raise _refusal(answer)
         return Ran(fields["exitCode"], str(fields.get("stdout") or ""), str(fields.get("stderr") or ""))
 
 
-def _refusal(reply: Reply, path: str = "") -> WorkerError:
-    fields = reply.fields()
+def _refusal(answer: Answer, path: str = "") -> WorkerError:
+    fields = answer.fields()
     if path and fields.get("code") == "ENOENT":
         return _not_found(path)
     if path and fields.get("code") == "EISDIR":
         return _wrong_kind(path, "a folder")
     said = shorten(
-        " ".join(str(fields.get("error") or reply.body[:300].decode("utf-8", "replace")).split()), 300
+        " ".join(str(fields.get("error") or answer.body[:300].decode("utf-8", "replace")).split()), 300
     )
-    if "error" not in fields and (reply.status < 400 or reply.status in (404, 405)):
+    if "error" not in fields and (answer.status < 400 or answer.status in (404, 405)):
         message = (
             f"The server does not answer as a Computer's Worker does ({said}). Check cf_computer_base_url."
         )
-        return WorkerError("CONFIG_ERROR", message, status=reply.status)
-    return WorkerError("HTTP_ERROR", f"The Worker refused: {said}", status=reply.status)
+        return WorkerError("CONFIG_ERROR", message, status=answer.status)
+    return WorkerError("HTTP_ERROR", f"The Worker refused: {said}", status=answer.status)
 
 
 def _not_found(path: str) -> WorkerError:

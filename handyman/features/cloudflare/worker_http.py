@@ -1,38 +1,31 @@
-"""HTTP to the Worker: a pool for each URL, deadlines, retries and the breaker.
+"""Requests to the Worker, with retries and a circuit breaker.
 
-Invariants: a request that is not repeatable is sent again only if no connection was made. No body is read
-past its limit, and no redirect is followed.
+Invariant: a request that is not repeatable is sent again only if no connection was made.
 """
 
 import asyncio
-import json
 import math
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 import httpx
 
-from handyman.errors import ToolError
 from handyman.features.cloudflare.breaker import FAULTS, Breaker
 from handyman.features.cloudflare.failures import WorkerError
-from handyman.runtime.http.transports import UNREACHED, Transports
-from handyman.runtime.threads import in_thread
+from handyman.runtime.http.client import Answer, Client
+from handyman.runtime.http.request_errors import RequestError
 from handyman.services import Services
 from handyman.settings.schema import Settings
 from handyman.settings.values import without_password
-from handyman.text.wording import shorten
 
-_BACKOFF = (0, 0.2, 0.6)
-"""The seconds to wait before each try."""
+_BACKOFF_SECONDS = (0, 0.2, 0.6)
 _GATEWAY = (502, 503, 504)
 _UNSURE = (
     " The command may have run, or be running still, so it was not repeated. Check before you repeat it."
 )
 # The Worker's runtime closes a connection after five idle seconds, which would lose a command sent just then.
-_IDLE_SECONDS = 3
-_CONNECT_SECONDS = 5
+_POOL = httpx.Limits(max_connections=64, keepalive_expiry=3)
+_TIMEOUT = httpx.Timeout(None, connect=5)
 
 
 @dataclass(frozen=True)
@@ -45,26 +38,11 @@ class Request:
     repeatable: bool = True
 
 
-@dataclass(frozen=True)
-class Reply:
-    status: int
-    body: bytes
-    cut: bool
-
-    def fields(self) -> dict[str, Any]:
-        """Empty unless the body is a JSON object."""
-        with suppress(ValueError, RecursionError):
-            if isinstance(value := json.loads(self.body), dict):
-                return value
-        return {}
-
-
 class Connection:
+    """A client and a circuit breaker for each Worker URL, since the URL can change while the server runs."""
+
     def __init__(self, services: Services) -> None:
-        self._transports = Transports(services.settings.environ)
-        # The URL can be changed while the server runs, and the proxy depends on it.
-        self._clients: dict[str, httpx.AsyncClient] = {}
-        self._opening = asyncio.Lock()
+        self._clients: dict[str, Client] = {}
         self._breakers: defaultdict[str, Breaker] = defaultdict(Breaker)
 
     async def aclose(self) -> None:
@@ -74,81 +52,56 @@ class Connection:
     def breaker(self, settings: Settings) -> Breaker:
         return self._breakers[settings.cf_computer_base_url]
 
-    async def send(self, settings: Settings, request: Request) -> Reply:
-        """Gives any answer but a gateway's. Raises WorkerError."""
-        breaker = self.breaker(settings)
-        worker = f"The Worker at {without_password(settings.cf_computer_base_url)}"
+    async def send(self, settings: Settings, request: Request) -> Answer:
+        """Return the Worker's answer. Raise WorkerError if there is none, or only a gateway's error."""
+        client, breaker = self._client(settings), self.breaker(settings)
+        url = f"{settings.cf_computer_base_url}/c/{settings.cf_computer_workspace}/{request.route}"
         unsure = "" if request.repeatable else _UNSURE
         problem = WorkerError(
             "DEPENDENCY_ERROR",
-            f"{worker} was out of reach {FAULTS} times in a row, so the circuit is open. "
+            f"{client.name} was out of reach {FAULTS} times in a row, so the circuit is open. "
             f"Try again in {math.ceil(breaker.seconds_left)} s.",
         )
-        for wait in _BACKOFF:
+        for wait in _BACKOFF_SECONDS:
             if breaker.seconds_left:
                 break
             await asyncio.sleep(wait)
             try:
-                reply = await self._exchange(settings, request)
-            except UNREACHED as error:
+                answer = await _exchange(client, url, request)
+            except RequestError as error:
+                if error.kind == "setup":
+                    advice = "Check cf_computer_base_url, and any proxy or certificate setting."
+                    raise WorkerError("CONFIG_ERROR", f"{error} {advice}") from None
                 breaker.note_fault()
-                advice = "Start it, or check cf_computer_base_url."
-                problem = WorkerError(
-                    "DEPENDENCY_ERROR", f"{worker} is out of reach ({_cause(error)}). {advice}"
-                )
-                continue
-            except (TimeoutError, httpx.HTTPError) as error:
-                breaker.note_fault()
-                silent = isinstance(error, TimeoutError)
-                cause = (
-                    f"gave no answer in {request.seconds:g} s" if silent else f"broke off ({_cause(error)})"
-                )
-                problem = WorkerError("DEPENDENCY_ERROR", f"{worker} {cause}.{unsure}")
-            except (ToolError, httpx.InvalidURL, ValueError, OSError) as error:
-                advice = "Check cf_computer_base_url, and any proxy or certificate setting."
-                raise WorkerError(
-                    "CONFIG_ERROR", f"No request can be made ({_cause(error)}). {advice}"
-                ) from None
+                arrived = error.may_have_arrived
+                advice = unsure if arrived else " Start it, or check cf_computer_base_url."
+                problem = WorkerError("DEPENDENCY_ERROR", f"{error}{advice}")
             else:
                 breaker.note_answer()
-                if reply.status not in _GATEWAY:
-                    return reply
-                problem = WorkerError("HTTP_ERROR", f"{worker} is unavailable.{unsure}", status=reply.status)
-            if not request.repeatable:
+                if answer.status not in _GATEWAY:
+                    return answer
+                arrived = True
+                message = f"{client.name} is unavailable.{unsure}"
+                problem = WorkerError("HTTP_ERROR", message, status=answer.status)
+            if arrived and not request.repeatable:
                 break
         raise problem
 
-    async def _exchange(self, settings: Settings, request: Request) -> Reply:
+    def _client(self, settings: Settings) -> Client:
         base = settings.cf_computer_base_url
-        async with self._opening:
-            if base not in self._clients:
-                self._clients[base] = await in_thread(self._open, base)
-        url = f"{base}/c/{settings.cf_computer_workspace}/{request.route}"
-        headers = {
-            "Content-Type": "application/json" if request.method == "POST" else "application/octet-stream"
-        }
-        body = bytearray()
-        async with (
-            asyncio.timeout(request.seconds),
-            self._clients[base].stream(
-                request.method, url, content=request.body, headers=headers
-            ) as response,
-        ):
-            async for chunk in response.aiter_bytes():
-                body += chunk
-                if len(body) > request.limit:
-                    break
-        return Reply(response.status_code, bytes(body[: request.limit]), len(body) > request.limit)
-
-    def _open(self, base: str) -> httpx.AsyncClient:
-        pool = httpx.Limits(max_connections=64, keepalive_expiry=_IDLE_SECONDS)
-        return httpx.AsyncClient(
-            # A compressed body could swell far past the limit within one chunk.
-            headers={"Accept-Encoding": "identity"},
-            timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
-            transport=self._transports.open(httpx.URL(base), pool),
-        )
+        if base not in self._clients:
+            name = f"The Worker at {without_password(base)}"
+            self._clients[base] = Client(name, base, settings.environ, timeout=_TIMEOUT, pool=_POOL)
+        return self._clients[base]
 
 
-def _cause(error: Exception) -> str:
-    return shorten(str(error).rstrip(".") or type(error).__name__, 200)
+async def _exchange(client: Client, url: str, request: Request) -> Answer:
+    headers = {"Content-Type": "application/json" if request.method == "POST" else "application/octet-stream"}
+    return await client.request(
+        request.method,
+        url,
+        seconds=request.seconds,
+        limit=request.limit,
+        content=request.body,
+        headers=headers,
+    )

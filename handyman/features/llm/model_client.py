@@ -9,21 +9,19 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from handyman import limits
-from handyman.errors import ToolError
 from handyman.features.llm import ollama, openai
 from handyman.features.llm.messages import Api, Draft, ModelError, Reply, Request
 from handyman.features.llm.refusals import without_tools
 from handyman.features.llm.thinking import ThinkingFilter
-from handyman.runtime.http.transports import UNREACHED, Transports
+from handyman.runtime.http.client import Client
+from handyman.runtime.http.request_errors import RequestError
 from handyman.settings.schema import Settings
 from handyman.text.clip import compact_json
 from handyman.text.encoding import printable
-from handyman.text.wording import shorten, size
+from handyman.text.wording import shorten
 
 _APIS: dict[str, Api] = {"ollama": ollama, "openai": openai}
-# A token arrives in a few hundred bytes of framing, so this ends only a reply that would never end.
-_REPLY_BYTES = 64 * limits.MIB
+_CRASH_ADVICE = "It may be out of memory; its log says more."
 
 
 @dataclass(frozen=True)
@@ -32,13 +30,13 @@ class Endpoint:
     url: str
     key: str | None = field(default=None, repr=False)
     timeout: float = 60
-    """The longest silence. Replies are streamed, so a slow model that keeps writing is not cut off."""
+    """This bounds a silence, not a whole reply, so a slow model that keeps writing is not cut off."""
     environ: Mapping[str, str] = field(default_factory=dict, repr=False)
-    """Holds the proxy and certificate variables."""
+    """The proxy and certificate variables are read from here."""
 
     @classmethod
     def of(cls, settings: Settings) -> "Endpoint":
-        """The user's own model server."""
+        """Return the endpoint of the user's own model server."""
         api = _APIS[settings.llm_api]
         return cls(
             api, settings.ollama_url, settings.ollama_api_key, settings.bridge_timeout, settings.environ
@@ -49,19 +47,15 @@ class ModelClient:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         parts = urlsplit(endpoint.url)
-        # Without the password that the URL may hold.
+        # The URL may hold a password, which messages must not show.
         self._server = f"The model server at {parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-        try:
-            transport = Transports(endpoint.environ).open(httpx.URL(endpoint.url))
-        except (ToolError, httpx.InvalidURL) as error:
-            raise ModelError(f"{self._server} cannot be reached. {error}") from None
-        self._http = httpx.AsyncClient(timeout=endpoint.timeout, transport=transport)
+        self._http = Client(self._server, endpoint.url, endpoint.environ, timeout=endpoint.timeout)
 
     async def aclose(self) -> None:
         await self._http.aclose()
 
     async def chat(self, request: Request, on_text: Callable[[str], None] | None = None) -> Reply:
-        """`on_text` gets the text as it arrives. Nothing is retried."""
+        """Return the model's reply, and pass its text to `on_text` as it arrives. Nothing is retried."""
         api = self._endpoint.api
         async with self._exchange(
             api.address(self._endpoint.url), api.body(request), request.model
@@ -69,9 +63,9 @@ class ModelClient:
             return await self._read(response, request.model, on_text)
 
     async def check(self, model: str) -> None:
-        """Raises ModelError if the user's server cannot serve `model`, as far as it tells without loading it.
+        """Raise ModelError if the user's server cannot serve `model`, as far as it tells without loading it.
 
-        A chat would load it, which can take minutes and evicts another.
+        A chat would load it, which can take minutes and evicts another model.
         """
         if self._endpoint.api is openai:
             await self._inquire(openai.models_address(self._endpoint.url), None, model, "data")
@@ -79,23 +73,21 @@ class ModelClient:
         about = await self._inquire(
             ollama.show_address(self._endpoint.url), {"model": model}, model, "details"
         )
-        # An older Ollama does not tell.
+        # An older Ollama lists no capabilities.
         if "tools" not in (about.get("capabilities") or ["tools"]):
             raise without_tools(model)
 
     async def _inquire(self, address: str, body: object, model: str, expected_key: str) -> dict[str, Any]:
         async with self._exchange(address, body, model) as response:
-            with suppress(ValueError, RecursionError):
-                if (
-                    isinstance(answer := json.loads(await self._body(response)), dict)
-                    and expected_key in answer
-                ):
-                    return answer
+            raw = await self._body(response)
+        with suppress(ValueError, RecursionError):
+            if isinstance(answer := json.loads(raw), dict) and expected_key in answer:
+                return answer
         raise ModelError(f"{self._server} does not answer as one does. {self._endpoint.api.WRONG_SERVER}")
 
     @asynccontextmanager
     async def _exchange(self, address: str, body: object, model: str) -> AsyncIterator[httpx.Response]:
-        """A response with status 200. Without a body, the request is a GET."""
+        """Yield a response whose status is 200. Without a body, the request is a GET."""
         endpoint, api = self._endpoint, self._endpoint.api
         try:
             async with self._http.stream(
@@ -108,16 +100,15 @@ class ModelClient:
                     said = (await self._body(response)).decode("utf-8", "replace")
                     raise api.refusal(response.status_code, said, model, self._server)
                 yield response
-        except (*UNREACHED, httpx.InvalidURL) as error:
-            cause = str(error) or "no answer"
-            raise ModelError(f"{self._server} cannot be reached ({cause}). {api.START_ADVICE}") from None
-        except httpx.TimeoutException:
-            raise ModelError(
-                f"{self._server} timed out: it said nothing for {endpoint.timeout:g} s. Loading a model or "
-                "reading a long prompt can take longer, so raise MCP_BRIDGE_TIMEOUT."
-            ) from None
-        except httpx.HTTPError:
-            raise self._broke_off() from None
+        except RequestError as error:
+            remedies = {
+                "unreachable": api.START_ADVICE,
+                "timeout": "Loading a model or reading a long prompt can take longer than "
+                f"{endpoint.timeout:g} s, so raise MCP_BRIDGE_TIMEOUT.",
+                "broken": _CRASH_ADVICE,
+                "oversized": "Try another model.",
+            }
+            raise ModelError(f"{error} {remedies.get(error.kind, '')}".rstrip()) from None
 
     async def _read(
         self, response: httpx.Response, model: str, on_text: Callable[[str], None] | None
@@ -127,9 +118,9 @@ class ModelClient:
             shown = text.add(printable(self._take(event, draft, model)))
             if shown and on_text:
                 on_text(shown)
-        # Half a reply could hold half a call.
+        # A partial reply could hold a partial tool call, which must not be run.
         if not draft.finished and not _is_whole(response):
-            raise self._broke_off()
+            raise ModelError(f"{self._server} broke off its reply. {_CRASH_ADVICE}")
         return Reply(text.answer(), tuple(draft.calls.values()), draft.cut_off)
 
     def _take(self, raw: bytes, draft: Draft, model: str) -> str:
@@ -146,7 +137,7 @@ class ModelClient:
         raise ModelError(f"{self._server} sent no chat reply, but {shorten(written)!r}. {api.WRONG_SERVER}")
 
     async def _events(self, response: httpx.Response) -> AsyncIterator[bytes]:
-        """Each JSON text of an answer: a whole one, lines of JSON, or server-sent events."""
+        """Yield each JSON text of an answer, be it one document, JSON lines or server-sent events."""
         if _is_whole(response):
             yield await self._body(response)
             return
@@ -156,16 +147,12 @@ class ModelClient:
                 yield data
 
     async def _body(self, response: httpx.Response) -> bytes:
-        return b"\n".join([line async for line in self._lines(response)])
+        return b"".join([chunk async for chunk in self._http.chunks(response)])
 
     async def _lines(self, response: httpx.Response) -> AsyncIterator[bytes]:
-        # Not httpx's own, which also breaks at U+2028, a character that JSON strings may hold.
+        # httpx's `aiter_lines` also breaks at U+2028, a character that JSON strings may hold.
         start: list[bytes] = []
-        received = 0
-        async for chunk in response.aiter_bytes():
-            received += len(chunk)
-            if received > _REPLY_BYTES:
-                raise ModelError(f"The reply passed {size(_REPLY_BYTES)} and was stopped. Try another model.")
+        async for chunk in self._http.chunks(response):
             *ends, rest = chunk.split(b"\n")
             for end in ends:
                 yield b"".join([*start, end])
@@ -173,11 +160,8 @@ class ModelClient:
             start.append(rest)
         yield b"".join(start)
 
-    def _broke_off(self) -> ModelError:
-        return ModelError(f"{self._server} broke off its reply. It may be out of memory; its log says more.")
-
 
 def _is_whole(response: httpx.Response) -> bool:
-    """Some servers ignore the wish for a stream."""
+    """True if the answer is one JSON document. Some servers send that although a stream was asked for."""
     kind: str = response.headers.get("content-type", "")
     return kind.startswith("application/json")

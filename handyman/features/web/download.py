@@ -1,23 +1,26 @@
-"""One GET, with its redirects, inside the limits of time and size."""
+"""Downloads a URL that the model chose, following redirects, within limits of time and size.
 
-import asyncio
+Invariant: every redirect passes the address guard, and its connection goes to an address that the guard
+returned. That is why each one gets a transport of its own, and not a pooled `Client`.
+"""
+
 import ssl
 from base64 import b64encode
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 
 import httpx
-from socksio import SOCKSError
 
 from handyman import __version__
 from handyman.errors import ToolError
 from handyman.features.web import compression
 from handyman.features.web.urls import follow, refresh_target, shown
 from handyman.runtime.http.address_guard import Guard
+from handyman.runtime.http.client import read_body
+from handyman.runtime.http.request_errors import deadline, root_cause, translating
 from handyman.runtime.http.transports import Transports, endpoint
 from handyman.runtime.threads import in_thread
 from handyman.services import Services
-from handyman.text.wording import shorten
 
 SECONDS = 30
 REDIRECTS = 5
@@ -33,7 +36,7 @@ _HEADERS = {
 @dataclass(frozen=True)
 class Download:
     url: httpx.URL
-    """The last in a chain of redirects."""
+    """This is where the redirects ended."""
     status: int
     headers: httpx.Headers
     body: bytes
@@ -48,36 +51,30 @@ class Downloader:
         self._transports = Transports(services.settings.environ)
 
     async def get(self, url: httpx.URL, guard: Guard, seconds: float = SECONDS) -> Download:
-        """The response, whatever its status."""
-        # Some sites redirect until their cookie comes back. None outlives the call.
+        """Return the last response, whatever its status."""
+        # Some sites redirect until their cookie comes back. No cookie outlives the call.
         cookies = httpx.Cookies()
-        try:
-            async with asyncio.timeout(seconds):
-                for _ in range(REDIRECTS + 1):
+        async with deadline(shown(url), seconds):
+            for _ in range(REDIRECTS + 1):
+                with translating(shown(url)):
                     download = await self._hop(url, guard, cookies)
-                    target = _next_url(download)
-                    if target is None:
-                        return download
-                    url = target
-        except TimeoutError:
-            raise ToolError(f"{shown(url)} timed out: no whole answer came in {seconds:g} s.") from None
-        except httpx.TransportError as error:
-            raise ToolError(f"Could not get {shown(url)}: {_cause(error)}.") from None
-        except SOCKSError:
-            raise ToolError("The proxy did not answer as a SOCKS proxy does. Tell the user.") from None
+                target = _next_url(download)
+                if target is None:
+                    return download
+                url = target
         raise ToolError(f"Stopped after {REDIRECTS} redirects, before {shown(url)}")
 
     async def _hop(self, url: httpx.URL, guard: Guard, cookies: httpx.Cookies) -> Download:
         host, port = endpoint(url)
         request = httpx.Request("GET", url, headers=_HEADERS | _credentials(url))
-        # With this, a cookie goes back as the bytes that came, whatever they spell.
+        # Latin-1 maps every byte to itself, so a cookie goes back exactly as it came.
         request.headers.encoding = "latin-1"
         cookies.set_cookie_header(request)
         proxy = self._transports.proxy(url)
         if proxy:
             await in_thread(guard.check_for_proxy, host, port)
         hosts = [host] if proxy else await in_thread(guard.addresses, host, port)
-        # A transport of its own: a pool would share one name's verified connection with another name.
+        # A pool would share one name's verified connection with another name at the same address.
         async with (
             await in_thread(self._transports.open, url) as transport,
             aclosing(await _send(transport, request, hosts)) as response,
@@ -92,7 +89,7 @@ class Downloader:
 async def _send(
     transport: httpx.AsyncHTTPTransport, request: httpx.Request, hosts: list[str]
 ) -> httpx.Response:
-    """Connects to the first of `hosts` that answers. The Host header and the certificate keep the name."""
+    """Connect to the first of `hosts` that answers. The Host header and the certificate keep the name."""
 
     async def attempt(host: str) -> httpx.Response:
         extensions = {"sni_hostname": request.url.raw_host.decode(), "timeout": {"connect": _CONNECT_SECONDS}}
@@ -104,7 +101,7 @@ async def _send(
         try:
             return await attempt(host)
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            if isinstance(_origin(error), ssl.SSLError):
+            if isinstance(root_cause(error), ssl.SSLError):
                 raise
     return await attempt(hosts[-1])
 
@@ -112,11 +109,9 @@ async def _send(
 async def _read(response: httpx.Response) -> bytes:
     with suppress(ValueError):
         compression.check_size(int(response.headers.get("content-length", "")))
-    body = bytearray()
-    async for chunk in response.aiter_raw():
-        body += chunk
-        compression.check_size(len(body))
-    return await in_thread(compression.unpack, bytes(body), response.headers.get("content-encoding", ""))
+    body = await read_body(response.aiter_raw(), compression.BODY_BYTES)
+    compression.check_size(len(body))
+    return await in_thread(compression.unpack, body, response.headers.get("content-encoding", ""))
 
 
 def _credentials(url: httpx.URL) -> dict[str, str]:
@@ -133,23 +128,3 @@ def _next_url(download: Download) -> httpx.URL | None:
             target = follow(download.url, reference)
             return None if target == download.url else target
     return None
-
-
-def _origin(error: BaseException) -> BaseException:
-    """The system's own error, from under those that wrap it."""
-    while not isinstance(error, ssl.SSLError) and (inner := error.__cause__ or error.__context__):
-        error = inner
-    return error
-
-
-def _cause(error: httpx.TransportError) -> str:
-    origin = _origin(error)
-    if isinstance(origin, ssl.SSLCertVerificationError):
-        return f"its certificate is not trusted ({origin.verify_message.rstrip('.')})"
-    if isinstance(origin, ssl.SSLError):
-        return "no secure connection could be made. If it is a plain server, start the URL with http://"
-    if isinstance(error, httpx.ProxyError):
-        return f"the proxy refused ({shorten(str(error))})"
-    if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
-        return "no connection could be made. The server or the proxy is down, or this machine is offline"
-    return f"the answer broke off or was not HTTP ({shorten(str(error) or type(error).__name__, 120)})"

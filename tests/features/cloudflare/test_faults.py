@@ -181,7 +181,7 @@ def test_a_silent_worker_is_given_up_on_and_stalls_nothing(site, worker):
     worker.will(HANG)
     server.send(tool_call("cf_exec_workspace", {"command": "make", "timeout_ms": 3_600_000}, 1))
     wait_until(lambda: worker.requests)
-    assert "no answer in 1 s" in fails(server, "read_workspace_file", path="x")["error"]
+    assert "no whole answer came in 1 s" in fails(server, "read_workspace_file", path="x")["error"]
     server.send(message("notifications/cancelled", {"requestId": 1}, None))
     wait_until(lambda: (site.ws / AUDIT).exists() and site.read(AUDIT))
     assert audited(site)[0]["result_preview"] == "cancelled=True"

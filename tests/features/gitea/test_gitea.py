@@ -54,7 +54,7 @@ def test_a_bad_repository_is_named_and_nothing_is_sent(site, faulty, repository)
 def test_a_stopped_gitea_is_named(site):
     url = f"http://127.0.0.1:{free_port()}"
     text = connect(site, url).fails("gitea_create_issue", title="a")
-    assert f"Cannot reach Gitea at {url}" in text
+    assert f"Gitea at {url} cannot be reached" in text
     assert "may have been created" not in text
 
 
@@ -75,7 +75,7 @@ def test_another_program_at_the_url_is_not_taken_for_an_empty_list(site, faulty,
 
 def test_a_gitea_on_loopback_is_not_reached_through_a_proxy(site, faulty):
     server = connect(site, f"http://127.0.0.1:{free_port()}", HTTP_PROXY=faulty.url)
-    assert "Cannot reach Gitea" in server.fails("gitea_list_issues")
+    assert "cannot be reached" in server.fails("gitea_list_issues")
     assert not faulty.requests
 
 
