@@ -109,7 +109,7 @@ async def _answer(work: Callable[[], Awaitable[Fields]]) -> Answer:
     return fields if fields["ok"] else Failure(fields)
 
 
-async def _audited(ctx: Context, arguments: Mapping[str, object], work: Awaitable[Fields]) -> Fields:
+async def _audited(ctx: Context, arguments: Mapping[str, str], work: Awaitable[Fields]) -> Fields:
     # What a cancelled call has sent may take effect all the same, so it is recorded too.
     fields: Fields = {"cancelled": True}
     try:

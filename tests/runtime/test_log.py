@@ -225,3 +225,20 @@ def test_verdicts_and_the_current_folder_are_no_secrets(site, text):
 )
 def test_a_secret_is_known_by_its_shape_and_masked_once(text, masked):
     assert Masker([]).text(text, 200) == masked
+
+
+@pytest.mark.parametrize("first", ["token: ", "token=" + "a" * 500 + ",", "token='" + "a" * 500 + " "])
+def test_a_secret_name_inside_the_value_of_another_still_counts(first):
+    assert "Z" not in Masker([]).text(f"""{first}password: "it's {"Z" * 500}" end""", 2000)
+
+
+@pytest.mark.parametrize("text", ["sort_key=zq81", "--cache_key zq81", '"a_keys": "zq81"', "Basic zq81"])
+def test_only_a_strict_masker_masks_what_is_seldom_a_secret(text):
+    assert Masker([]).start(text, 200) == text
+    assert "zq81" not in Masker([], strict=True).start(text, 200)
+
+
+@given(st.integers(0, 120))
+def test_keeping_the_start_never_leaves_part_of_a_secret(before):
+    text = Masker(["Y" * 24]).start(f"{'a' * before} https://me:{'Z' * 24}@box {'Y' * 24} {'b' * 200}", 100)
+    assert (len(text), set(text) & {"Y", "Z"}) == (100, set())

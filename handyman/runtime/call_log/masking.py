@@ -1,12 +1,11 @@
-"""Text and arguments as they may be kept and shown: without secrets, and without bulk."""
+"""Masks the secrets in text and in arguments, and cuts both to a size that can be logged and shown."""
 
 import json
 import re
-import string
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import fields
-from functools import cache, lru_cache
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -17,12 +16,14 @@ from handyman.settings.schema import Settings
 from handyman.settings.values import MASK
 from handyman.text.clip import clip_middle
 from handyman.text.encoding import printable
+from handyman.text.jsonfile import STRICT, parse
+from handyman.text.wording import shorten
 
 _VALUE_CHARS = 1500
 _VALUES = 200
 _DEPTH = 6
 _JSON_CHARS = 20_000
-# How far beyond a cut to look for what gives a secret away: the length of a private key.
+# Masking looks this far beyond a cut for what gives a secret away. It is the length of a private key.
 _MARGIN = 4000
 # A shorter value, such as "true", is more likely a switch, and would be masked all over the log.
 _SHORTEST_GUESS = 8
@@ -33,50 +34,44 @@ _SECRET_NAME = re.compile(
     | (?:api|access|private)[_-]?key
     # These are also parts of ordinary names, such as `passed` and `author`, so they must end the name.
     | (?: (?<!by)(?<!com)(?<!ask)pass | (?<!old)pwd | pw | auth | creds | _pat ) \d* $
-    # In small letters, most keys are no secret: `change_key`, `sort_key`.
+    # In lower case, most keys are no secret: `change_key`, `sort_key`.
     | (?:app|auth|account|client|master|signing|encryption|license|ssh)[_-]?key $
     | (?-i: _KEY\d*$ | _(?:PASS|PWD)_ )""",
     re.IGNORECASE | re.VERBOSE,
 )
-_NAME_LETTERS = f"{string.ascii_letters}{string.digits}_-"
-# A test's verdict, a sentence, and the shell's current folder.
+# These are a test's verdict, a sentence, and the shell's current folder.
 _NO_SECRET = re.compile(r"PASS:|(?<=\w )pass:|PWD=/")
 
-# The patterns below are for text in small letters. Each starts with its key, and is tried only on text that
-# holds it, since looking for a word is many times quicker.
-
-# In JSON that is itself inside a string, quotes and line breaks have backslashes before them.
-_ASSIGNED = r"""(?:\\*["'] *[=:](?:\s|\\+[nrt])*\\*| *[=:] *)"""
-_VALUE = re.compile(r""""[^"]*"?|'[^']*'?|(?:(?:bearer|basic|token) +)?[^\s"'&;]+""")
-# The end of a name that may be a secret's, up to its value. Every secret name holds one of these words.
-_NAME_ENDS = {
-    word: re.compile(rf"({word}[\w-]{{0,30}}+){_ASSIGNED}")
-    for word in ("token", "secret", "pass", "cred", "cookie", "auth", "key", "pw", "_pat")
-} | {"--": re.compile(r"(--\w[\w-]{0,60}+) +")}
-# The group is a secret, whatever its name.
-_SHAPES = {
-    "://": re.compile(r"://([^/\s]+)@"),
-    "bearer ": re.compile(r"bearer(?<!\wbearer) +([\w.~+/=-]+)"),
-    "authorization": re.compile(r"authorization\W{1,4}(?:basic|token) +([\w.~+/=-]+)"),
-    "-----begin ": re.compile(
-        r"-----begin [a-z ]{0,20}private key[a-z ]{0,6}-----(?s:(.*?))(?=-----end |\Z)"
-    ),
-    "-u": re.compile(r"""-u(?:ser)? +["']?[^\s:]+:(\S+)"""),
-} | {
-    start: re.compile(rf"({start}(?<!\w{start}){rest}[\w-]{{12,}})")
-    for start, rest in {
-        "sk-": "",
-        "gh": "[pousr]_",
-        "github_pat_": "",
-        "glpat-": "",
-        "xox": "[a-z]-",
-        "akia": "",
-    }.items()
-}
+# This matches a name up to its value, as in `name=`, `"name": ` or `--name `.
+_NAME = re.compile(
+    r"""(?<![\w-]) (?:
+      # In JSON that is itself inside a string, quotes and line breaks have backslashes before them.
+      ([\w-]++) (?: \\*["'][ ]*[=:](?:\s|\\+[nrt])*\\* | [ ]*[=:][ ]* )
+    | (?=[\w-]*--\w) ([\w-]++) [ ]+ )""",
+    re.VERBOSE,
+)
+_VALUE = re.compile(r""""[^"]*"?|'[^']*'?|(?:(?:bearer|basic|token) +)?[^\s"'&;]+""", re.IGNORECASE)
+# In each of these patterns the group is a secret, whatever its name.
+_SHAPES = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"://([^/\s]+)@",
+        r"\bbearer +([\w.~+/=-]+)",
+        r"authorization\W{1,4}(?:basic|token) +([\w.~+/=-]+)",
+        r"-----begin [a-z ]{0,20}private key[a-z ]{0,6}-----(?s:(.*?))(?=-----end |\Z)",
+        r"""-u(?:ser)? +["']?[^\s:]+:(\S+)""",
+        r"\b((?:sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|akia)[\w-]{12,})",
+    )
+]
+# A strict masker also masks the value after these.
+_DOUBTFUL = re.compile(
+    rf"""(_key[\w-]{{0,30}}["']? *[=:] *|--[\w-]{{0,30}}_key +|\bbasic +)(?:{_VALUE.pattern})""",
+    re.IGNORECASE,
+)
 
 
 def secrets_of(settings: Settings) -> set[str]:
-    """The secret settings, the generated token, and the variables whose names say that they are secret."""
+    """Return the secret settings, the generated token, and the variables that have secret names."""
     found = {getattr(settings, f.name) for f in fields(settings) if f.metadata.get("parse") is values.secret}
     found |= {
         value
@@ -92,9 +87,7 @@ def secrets_of(settings: Settings) -> set[str]:
 
 @cache
 def _secrets_of_children(config: Path) -> frozenset[str]:
-    """Also those of servers that are not started, which `read_servers` leaves out."""
-    from handyman.text.jsonfile import STRICT, parse
-
+    """Return the child servers' secrets, including those of disabled servers, which `read_servers` omits."""
     try:
         document = parse(config, read_config_text(config), STRICT)
     except (HandymanError, ValueError, RecursionError):
@@ -105,26 +98,40 @@ def _secrets_of_children(config: Path) -> frozenset[str]:
 
 
 class Masker:
-    def __init__(self, secrets: Iterable[str]) -> None:
+    """Replaces the given secrets, and whatever looks like a secret, with a mask.
+
+    A `strict` masker also masks what is only sometimes a secret: the value in `sort_key=x`, and the word
+    after `Basic`. It is for a log that other people may read.
+    """
+
+    def __init__(self, secrets: Iterable[str], *, strict: bool = False) -> None:
+        self._strict = strict
         self._secrets: list[str] = []
         self._learn(secrets)
 
     def known(self, text: str) -> str:
-        """Masks only what is certain to be a secret."""
+        """Mask only what is certain to be a secret."""
         for secret in self._secrets:
             text = text.replace(secret, MASK)
         return printable(text)
 
     def text(self, text: str, limit: int) -> str:
-        """Also masks what looks like one, and keeps the start and the end of a long text."""
+        """Mask known and likely secrets, and keep the start and the end of a text over `limit`."""
         text, reach = self.known(text), limit + _MARGIN
         if len(text) <= 2 * reach:
-            return clip_middle(_without_shapes(text), "", 0, limit)
-        head, tail = _without_shapes(text[:reach]), _without_shapes(text[-reach:])
+            return clip_middle(self._mask_likely(text), "", 0, limit)
+        head, tail = self._mask_likely(text[:reach]), self._mask_likely(text[-reach:])
         return clip_middle(head, tail, len(text) - 2 * reach, limit)
 
+    def start(self, text: str, limit: int) -> str:
+        """Mask known and likely secrets, and keep only the start of a text over `limit`."""
+        return shorten(self._mask_likely(self.known(text)[: limit + _MARGIN]), limit)
+
     def arguments(self, arguments: Mapping[str, object]) -> object:
-        """What is masked for its name becomes a known secret, since an answer may repeat it."""
+        """Return a masked copy of a call's arguments, bounded in size and depth.
+
+        A value that is masked for its name becomes a known secret, since the answer may repeat it.
+        """
         arguments = dict(islice(arguments.items(), _VALUES // 2))
         self._learn(islice(_named_secrets(arguments), _VALUES))
         room = _VALUES
@@ -155,47 +162,41 @@ class Masker:
         # An answer may be JSON, and an argument JSON inside JSON.
         for _ in range(2):
             found |= {json.dumps(one, ensure_ascii=only)[1:-1] for one in found for only in (True, False)}
-        # Longest first, or one secret inside another would leave the rest of that one to be read.
+        # The longest go first, or masking a secret inside another would leave the rest of that one readable.
         self._secrets = sorted(found.union(self._secrets), key=len, reverse=True)
 
+    def _mask_likely(self, text: str) -> str:
+        """Mask the values of secret names, and whatever has the shape of a secret."""
+        spans = [found.span(1) for shape in _SHAPES for found in shape.finditer(text)]
+        kept, position = [], 0
+        for start, end in sorted([*spans, *_secret_values(text)]):
+            if start >= position:
+                kept.append(text[position:start])
+            position = max(position, end)
+        masked = MASK.join([*kept, text[position:]])
+        return _DOUBTFUL.sub(rf"\1{MASK}", masked) if self._strict else masked
 
-@lru_cache(maxsize=1024)
+
+def _secret_values(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the span of each value that follows a secret name."""
+    position = 0
+    while found := _NAME.search(text, position):
+        position = found.end()
+        secret = _is_secret_name(found[1] or found[2]) and not _NO_SECRET.match(text, found.start())
+        if secret and (value := _VALUE.match(text, position)):
+            yield value.span()
+            # A bare value may end with another name, as in `token: password: x`, so its end is searched too.
+            # Searching all of it would take quadratic time.
+            if not value[0].startswith(("'", '"')):
+                position = max(position, value.end() - _NAME_CHARS)
+
+
 def _is_secret_name(name: str) -> bool:
     return _SECRET_NAME.search(name) is not None
 
 
-def _without_shapes(text: str) -> str:
-    """Masks the values of secret names, and what is a secret by its shape."""
-    # Offsets must hold for both, and this is the one letter whose small form is longer.
-    lower = text.replace("İ", "i").lower()
-    spans = [
-        found.span(1) for start, shape in _SHAPES.items() if start in lower for found in shape.finditer(lower)
-    ]
-    for word, name_end in _NAME_ENDS.items():
-        if word in lower:
-            spans += _secret_values(text, lower, name_end)
-    kept, position = [], 0
-    for start, end in sorted(spans):
-        if start >= position:
-            kept.append(text[position:start])
-        position = max(position, end)
-    return MASK.join([*kept, text[position:]])
-
-
-def _secret_values(text: str, lower: str, name_end: re.Pattern[str]) -> Iterator[tuple[int, int]]:
-    position = 0
-    while found := name_end.search(lower, position):
-        position = found.end()
-        before = text[max(0, found.start() - 40) : found.start()]
-        start = found.start() - len(before) + len(before.rstrip(_NAME_LETTERS))
-        secret = _is_secret_name(text[start : found.end(1)]) and not _NO_SECRET.match(text, start)
-        if secret and (value := _VALUE.match(lower, position)):
-            position = value.end()
-            yield value.span()
-
-
 def _named_secrets(value: object, depth: int = 0, secret: bool = False) -> Iterator[str]:
-    """The strings below a secret's name, also in an object that a model has sent as JSON text."""
+    """Yield the strings below a secret name, also in an object that a model has sent as JSON text."""
     if depth > _DEPTH:
         return
     if isinstance(value, Mapping):
