@@ -1,8 +1,9 @@
-"""Files, commands and git on a Cloudflare Computer. Every answer is JSON with `ok`."""
+"""Tools for files, commands and git on a Cloudflare Computer. Every answer is JSON with `ok`."""
 
 import shlex
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import Any
+from functools import wraps
+from typing import Any, ParamSpec
 
 from handyman.content import Failure
 from handyman.errors import ToolError
@@ -16,81 +17,80 @@ from handyman.services import Context
 from handyman.settings.values import without_password
 
 Fields = dict[str, Any]
-Answer = Fields | Failure
+P = ParamSpec("P")
 
 
-async def cf_workspace_status(ctx: Context) -> Answer:
+def _reporting(handler: Callable[P, Awaitable[Fields]]) -> Callable[P, Awaitable[Fields | Failure]]:
+    """Make a handler answer with `ok`, and with a Failure when `ok` is false or it raises WorkerError."""
+
+    @wraps(handler)
+    async def report(*args: P.args, **kwargs: P.kwargs) -> Fields | Failure:
+        fields = await _fields(handler(*args, **kwargs))
+        return fields if fields["ok"] else Failure(fields)
+
+    return report
+
+
+@_reporting
+async def cf_workspace_status(ctx: Context) -> Fields:
     computer, settings = Computer(ctx.services), ctx.settings
     fields: Fields = {"ok": True}
     try:
         await computer.probe()
     except WorkerError as error:
         fields = error.result
-    fields |= {
+    return fields | {
         "base_url": without_password(settings.cf_computer_base_url),
         "workspace": settings.cf_computer_workspace,
         "reachable": fields["ok"],
         "circuit": computer.circuit,
     }
-    return fields if fields["ok"] else Failure(fields)
 
 
-async def cf_list_workspace(ctx: Context, path: str = "workspace") -> Answer:
-    async def work() -> Fields:
-        folder = inputs.remote_path(path)
-        return {"path": folder, "entries": await Computer(ctx.services).entries(folder)}
-
-    return await _answer(work)
+@_reporting
+async def cf_list_workspace(ctx: Context, path: str = "workspace") -> Fields:
+    folder = inputs.remote_path(path)
+    return {"path": folder, "entries": await Computer(ctx.services).entries(folder)}
 
 
-async def cf_read_workspace_file(ctx: Context, path: str, binary: bool = False) -> Answer:
-    async def work() -> Fields:
-        reply = await Computer(ctx.services).read(inputs.remote_file(path))
-        return file_fields(reply.body, cut=reply.cut, binary=binary)
-
-    return await _answer(work)
+@_reporting
+async def cf_read_workspace_file(ctx: Context, path: str, binary: bool = False) -> Fields:
+    answer = await Computer(ctx.services).read(inputs.remote_file(path))
+    return file_fields(answer.body, cut=answer.cut, binary=binary)
 
 
+@_reporting
 async def cf_write_workspace_file(
     ctx: Context, path: str, content: str | None = None, content_b64: str | None = None
-) -> Answer:
-    async def work() -> Fields:
-        file, data = inputs.remote_file(path), await in_thread(inputs.file_content, content, content_b64)
+) -> Fields:
+    file, data = inputs.remote_file(path), await in_thread(inputs.file_content, content, content_b64)
 
-        async def write() -> Fields:
-            await Computer(ctx.services).write(file, data)
-            return {"path": file, "bytes": len(data)}
+    async def write() -> Fields:
+        await Computer(ctx.services).write(file, data)
+        return {"path": file, "bytes": len(data)}
 
-        return await _audited(ctx, {"path": file, "content": f"<{len(data)} bytes>"}, write())
-
-    return await _answer(work)
+    return await _audited(ctx, {"path": file, "content": f"<{len(data)} bytes>"}, write())
 
 
+@_reporting
 async def cf_exec_workspace(
     ctx: Context,
     command: str = "",
     argv: Sequence[str] = (),
     cwd: str = "/workspace",
     timeout_ms: int = 30000,
-) -> Answer:
-    async def work() -> Fields:
-        line, folder = inputs.command_line(command, argv), inputs.remote_path(cwd)
-        return await _audited(
-            ctx, {"command": line, "cwd": folder}, _run(ctx, line, folder, timeout_ms / 1000)
-        )
-
-    return await _answer(work)
+) -> Fields:
+    line, folder = inputs.command_line(command, argv), inputs.remote_path(cwd)
+    return await _audited(ctx, {"command": line, "cwd": folder}, _run(ctx, line, folder, timeout_ms / 1000))
 
 
-async def cf_git_workspace(ctx: Context, args: str = "status", cwd: str = "/workspace") -> Answer:
-    async def work() -> Fields:
-        words, folder = inputs.git_words(args), inputs.remote_path(cwd)
-        run = _run(ctx, shlex.join(["git", *words]), folder, ctx.settings.cf_computer_timeout)
-        return await (
-            run if inputs.git_only_reads(words) else _audited(ctx, {"args": args, "cwd": folder}, run)
-        )
-
-    return await _answer(work)
+@_reporting
+async def cf_git_workspace(ctx: Context, args: str = "status", cwd: str = "/workspace") -> Fields:
+    words, folder = inputs.git_words(args), inputs.remote_path(cwd)
+    run = _run(ctx, shlex.join(["git", *words]), folder, ctx.settings.cf_computer_timeout)
+    if inputs.git_only_reads(words):
+        return await run
+    return await _audited(ctx, {"args": args, "cwd": folder}, run)
 
 
 async def _run(ctx: Context, line: str, cwd: str, seconds: float) -> Fields:
@@ -104,12 +104,8 @@ async def _fields(work: Awaitable[Fields]) -> Fields:
         return error.result
 
 
-async def _answer(work: Callable[[], Awaitable[Fields]]) -> Answer:
-    fields = await _fields(work())
-    return fields if fields["ok"] else Failure(fields)
-
-
 async def _audited(ctx: Context, arguments: Mapping[str, str], work: Awaitable[Fields]) -> Fields:
+    """Await `work`, and record the call in the audit log however it ends."""
     # What a cancelled call has sent may take effect all the same, so it is recorded too.
     fields: Fields = {"cancelled": True}
     try:
