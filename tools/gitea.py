@@ -1,4 +1,4 @@
-"""The issues of one Gitea repository."""
+"""Tools that list, read and create the issues of one Gitea repository."""
 
 from contextlib import aclosing
 
@@ -9,7 +9,7 @@ from handyman.services import Context
 from handyman.text.partial import page
 from handyman.text.wording import count
 
-# Room for a list's heading and for the call that continues it.
+# This much is reserved for a list's heading and for the call that continues it.
 _FRAME_CHARS = 220
 
 

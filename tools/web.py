@@ -1,4 +1,4 @@
-"""Searching the web and reading its pages."""
+"""Tools that search the web and read its pages."""
 
 from handyman.errors import ToolError
 from handyman.features.web.engines import search

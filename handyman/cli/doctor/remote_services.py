@@ -1,4 +1,4 @@
-"""Ollama or llama-server, Gitea and Cloudflare Computer. Each is only read from."""
+"""Checks the model server, Gitea and Cloudflare Computer, without changing anything on them."""
 
 from contextlib import aclosing
 

@@ -1,4 +1,4 @@
-"""Spares each call the wait for a Worker that is down."""
+"""A circuit breaker, which spares each call the wait for a Worker that is down."""
 
 import time
 from collections.abc import Callable
@@ -15,13 +15,15 @@ class Breaker:
 
     @property
     def seconds_left(self) -> float:
-        """Until requests may be sent again."""
+        """Return the time until requests may be sent again, or 0 if they may be sent now."""
         return max(0, self._last_fault + PAUSE_SECONDS - self._clock()) if self._faults >= FAULTS else 0
 
     @property
     def state(self) -> str:
-        """When half-open, one answer closes it and one fault opens it again."""
-        return "closed" if self._faults < FAULTS else "open" if self.seconds_left else "half-open"
+        """Name the circuit's state. When it is half-open, one answer closes it and one fault opens it."""
+        if self._faults < FAULTS:
+            return "closed"
+        return "open" if self.seconds_left else "half-open"
 
     def note_answer(self) -> None:
         self._faults = 0

@@ -1,4 +1,4 @@
-"""Files and commands on a Cloudflare Computer. docs/cloudflare.md lists the Worker's ways that shape this.
+"""Files and commands on a Cloudflare Computer. docs/cloudflare.md lists the Worker's quirks behind this code.
 
 Invariant: a path means the same file here as it does to a command there.
 """
@@ -25,8 +25,9 @@ READ_BYTES = 2 * limits.MIB
 
 _ANSWER_BYTES = 32 * limits.MIB
 _GRACE_SECONDS = 5
-# What no URL parser on the way encodes or rewrites.
+# No URL parser on the way encodes or rewrites these characters.
 _PLAIN = re.compile(r"[A-Za-z0-9/._~+=,@-]+")
+# Our own scripts exit with the first two codes, and `timeout` with the last.
 _MISSING, _WRONG_KIND, _TIMED_OUT = 44, 45, 124
 
 
@@ -39,7 +40,7 @@ class Ran:
 
 
 class Computer:
-    """Made for one call, so that all of its requests go by the same settings."""
+    """The remote workspace. Each call makes its own, so that all of its requests use the same settings."""
 
     def __init__(self, services: Services) -> None:
         self._settings = services.settings
@@ -50,7 +51,10 @@ class Computer:
         return self._connection.breaker(self._settings).state
 
     async def probe(self) -> None:
-        """Only a Computer's Worker calls a missing file ENOENT, and asking for one changes nothing."""
+        """Raise WorkerError unless a Computer's Worker answers.
+
+        It asks for a missing file, which changes nothing, and which only such a Worker calls ENOENT.
+        """
         answer = await self._file("GET", f"{ROOT}/.handyman-probe")
         if answer.fields().get("code") != "ENOENT":
             raise _refusal(answer, ROOT)
@@ -75,9 +79,10 @@ class Computer:
             raise _refusal(answer, path)
 
     async def entries(self, path: str) -> list[str]:
-        """A folder's name ends with a slash."""
+        """List the names in a folder. A subfolder's name ends with a slash."""
         folder = quote(path)
-        # `ls` would take a name for a pattern, and its other marks look like part of a name.
+        # The Worker's `ls` would take the path for a pattern, so the script enters it. It lists twice,
+        # because the marks that `-F` adds to other entries look like part of a name.
         script = f"[ -e {folder} ] || exit {0 if path == ROOT else _MISSING}; "
         script += f"cd {folder} || exit {_WRONG_KIND}; ls -1A && echo / && ls -1AF"
         plain, _, marked = f"\n{await self._script(script, path, 'a file')}".partition("\n/\n")
@@ -94,11 +99,14 @@ class Computer:
 
     @asynccontextmanager
     async def _addressable(self, path: str, first: str) -> AsyncIterator[str]:
-        """A name for `path` that survives in a URL: itself, or for the while a link to it."""
+        """Yield a name for `path` that survives in a URL: the path itself, or a temporary link to it.
+
+        `first` is shell code to run before the link is made.
+        """
         if _PLAIN.fullmatch(path):
             yield path
             return
-        # In a folder, because the Worker's `rm` leaves a link behind when it leads nowhere.
+        # The link goes in a folder, because the Worker's `rm` does not remove a dangling link.
         folder, target = f"{ROOT}/.handyman-{os.urandom(6).hex()}", quote(path)
         link = f"rm -rf {folder} && mkdir -p {folder} && ln -s {target} {folder}/file"
         await self._script(f"[ -d {target} ] && exit {_WRONG_KIND}; {first}{link}", path)
@@ -113,7 +121,7 @@ class Computer:
         return await self._connection.send(self._settings, request)
 
     async def _script(self, script: str, path: str, wrong_kind: str = "a folder") -> str:
-        """Runs one of our own, which does no harm when it runs twice."""
+        """Run one of our own scripts, which are safe to repeat, and return its output."""
         ran = await self._exec(script, self._settings.cf_computer_timeout, repeatable=True)
         if ran.exit_code == _MISSING:
             raise _not_found(path)

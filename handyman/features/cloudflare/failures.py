@@ -1,4 +1,4 @@
-"""A failure with the code that the `cf_` tools report."""
+"""The error that the `cf_` tools report, with its code."""
 
 from typing import Any, Literal
 

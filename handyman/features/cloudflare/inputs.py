@@ -12,7 +12,7 @@ ROOT = "/workspace"
 
 _MAX_CHARS = 1024
 _MAX_SEGMENTS = 64
-# Splitting takes time by the square of a word's length.
+# `shlex.split` takes time that is quadratic in a word's length.
 _MAX_GIT_CHARS = 8192
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -25,7 +25,7 @@ _GIT_WRITES = (
 
 
 def remote_path(given: str) -> str:
-    """The absolute path that `x`, `workspace/x` and `/workspace/x` all stand for."""
+    """Return the absolute path that `x`, `workspace/x` and `/workspace/x` all stand for."""
     if len(given) > _MAX_CHARS or _CONTROL.search(given):
         raise invalid(f"A path can have at most {_MAX_CHARS} characters, and no control character.")
     names = [name for name in given.split("/") if name]
@@ -68,7 +68,7 @@ def command_line(command: str, argv: Sequence[str]) -> str:
 
 
 def git_words(args: str) -> list[str]:
-    """What follows `git`."""
+    """Split `args` into the words that follow `git`, refusing shell syntax and unknown subcommands."""
     if len(args) > _MAX_GIT_CHARS:
         raise invalid(f"args can have at most {_MAX_GIT_CHARS} characters.")
     if re.search(r"[;&|<>`$]", args) or _CONTROL.search(args):

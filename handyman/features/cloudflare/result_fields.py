@@ -1,4 +1,4 @@
-"""What the Worker gave, as the fields of a result."""
+"""Turns a remote file or a command's output into the fields of a tool's result."""
 
 import base64
 import codecs
@@ -15,7 +15,7 @@ _NOTICE_BYTES = 50
 
 
 def file_fields(data: bytes, *, cut: bool, binary: bool) -> dict[str, Any]:
-    """What is not UTF-8 text comes as base64, so that no byte is lost."""
+    """Return a file's content as UTF-8 text, or else as base64, so that no byte is lost."""
     if not binary and b"\0" not in data:
         with suppress(UnicodeDecodeError):
             text, used = codecs.utf_8_decode(data, "strict", not cut)

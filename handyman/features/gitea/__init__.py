@@ -1,1 +1,1 @@
-"""Gitea's issues, through its REST API."""
+"""A client for the issues of a Gitea repository."""

@@ -1,4 +1,4 @@
-"""An issue as text for a model."""
+"""Formats Gitea's issues as text for a model."""
 
 from collections.abc import Iterable
 

@@ -20,12 +20,12 @@ def address(base_url: str) -> str:
 
 
 def headers(key: str | None) -> dict[str, str]:
-    """As the official SDK does, this sends an API key and an auth token alike as a Bearer token."""
+    """Send an API key and an auth token alike as a Bearer token, as the official SDK does."""
     return {"anthropic-version": _VERSION, **openai.headers(key)}
 
 
 def body(request: Request) -> dict[str, Any]:
-    """This version of the API refuses a temperature."""
+    """Build the request without a temperature, which this version of the API refuses."""
     sent: dict[str, Any] = {
         "model": request.model,
         "max_tokens": request.max_tokens or _DEFAULT_MAX_TOKENS,
@@ -40,7 +40,7 @@ def body(request: Request) -> dict[str, Any]:
 
 
 def read(event: dict[str, Any], draft: Draft) -> str:
-    """Events and blocks of other types, such as pings and thinking, hold no text."""
+    """Record an event in `draft` and return its text. Pings, thinking and the like have none."""
     inner = event.get("delta", event)
     if reason := inner.get("stop_reason"):
         if reason == "refusal":

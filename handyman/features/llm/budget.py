@@ -1,4 +1,4 @@
-"""How the model's context is shared out, and which tools get a place in it."""
+"""Estimates tokens, divides the model's context, and picks the tools that fit in it."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -15,17 +15,18 @@ from handyman.text.clip import compact_json
 # The server has the tokenizer and we do not. Many models spend a token on a whole word, but also on each
 # digit, and one or more on each letter outside ASCII.
 _TOKEN = re.compile(r' [A-Z]?[a-z]{1,9}|[A-Z]?[a-z]{1,5}| ?[A-Z]{1,3}| ?"[]{}[:,"]{0,2}| ?\S|\s{1,8}')
-# As in `drwxr` or `libxml`: no word of a vocabulary, so it is split.
+# A run of consonants, as in `drwxr` or `libxml`, is in no vocabulary, so it costs an extra token.
 _CONSONANTS = re.compile(r"[b-df-hj-np-tv-xz]{3}")
 _MESSAGE_FRAME = 12
 _TOOL_FRAME = 20
-# Further down, a tool shares only some common word, and one from the head of the list serves better.
+# A tool ranked below this shares only a common word with the prompt, so the list's own order serves better.
 _RANKED = 8
 TEMPLATE_TOKENS = 100
-"""What a chat template says about calling tools."""
+"""A chat template spends about this many tokens on explaining how to call tools."""
 
 
 def tokens(text: str) -> int:
+    """Estimate how many tokens a model needs for `text`."""
     wide = (len(text.encode("utf-8", "replace")) - len(text)) // 2
     return _TOKEN.subn("", text)[1] + _CONSONANTS.subn("", text)[1] + wide
 
@@ -44,18 +45,18 @@ def tool_tokens(specs: Iterable[ToolSpec]) -> int:
 
 
 def request_tokens(context_tokens: int) -> int:
-    """The part of the context that a request may fill. The reply needs the rest."""
+    """Return how much of the context a request may fill. The reply needs the rest."""
     return context_tokens - min(context_tokens // 4, 4096)
 
 
 def sized_for_model(settings: Settings) -> Settings:
-    """Caps a result at about a third of the context, so that tools cut it, and say how to go on."""
+    """Cap results at about a third of the context, so that tools cut them and say how to go on."""
     fitting = max(500, min(settings.ollama_num_ctx, DEFAULT_RESULT_CHARS))
     return replace(settings, max_result_chars=settings.max_result_chars or fitting)
 
 
 def pick_tools(tools: Sequence[Tool], prompt: str, used: Collection[str], room: int) -> list[ToolSpec]:
-    """All of them if they leave the conversation enough of `room`, or else those that suit the prompt."""
+    """Return every tool if that leaves the conversation enough `room`, else those that suit the prompt."""
     specs = {tool.name: ToolSpec(tool.name, tool.description, portable_schema(tool.schema)) for tool in tools}
     left = room * 3 // 5
     if tool_tokens(specs.values()) <= left:
@@ -70,5 +71,5 @@ def pick_tools(tools: Sequence[Tool], prompt: str, used: Collection[str], room: 
         if cost <= (left if kept else room * 4 // 5):
             kept.add(name)
             left -= cost
-    # In a steady order, so that the server can reuse what it has already read.
+    # The order is stable, so that the server can reuse its prompt cache.
     return [spec for name, spec in specs.items() if name in kept]

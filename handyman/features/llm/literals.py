@@ -18,7 +18,7 @@ _DOUBTFUL_ESCAPE = re.compile(r"\\[abfv0-7/]")
 
 
 def as_arguments(written: Any) -> dict[str, Any] | None:
-    """A call's arguments as an object, or None when they are no such thing."""
+    """Return a call's arguments as a JSON object, or None if they cannot be read as one."""
     # Some models encode the object as a string, which the API then encodes again.
     for _ in range(2):
         if isinstance(written, str):
@@ -33,7 +33,7 @@ def as_arguments(written: Any) -> dict[str, Any] | None:
 
 
 def python_calls(text: str) -> list[ToolCall]:
-    """A whole reply such as `[read_file(path="a")]`, as Llama writes them."""
+    """Parse a reply that consists of calls in Llama's style, such as `[read_file(path="a")]`."""
     try:
         tree = _expression(text) if re.match(r"\[?\w+\(", text) else None
         calls = []
@@ -41,7 +41,7 @@ def python_calls(text: str) -> list[ToolCall]:
             if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Name)) or node.args:
                 return []
             arguments = {keyword.arg: _literal(keyword.value) for keyword in node.keywords if keyword.arg}
-            # A name that is given twice, or `**`.
+            # A name was given twice, or `**` was used.
             if len(arguments) < len(node.keywords):
                 return []
             calls.append(ToolCall(node.func.id, arguments))
@@ -51,7 +51,7 @@ def python_calls(text: str) -> list[ToolCall]:
 
 
 def decoded(text: str) -> Any:
-    """Single quotes and a comma too many are forgiven. What cannot be read comes back as it is."""
+    """Parse JSON, forgiving single quotes and a trailing comma. Return unreadable text unchanged."""
     try:
         return json.loads(text, strict=False)
     except (ValueError, RecursionError):
@@ -74,9 +74,9 @@ def _expression(text: str) -> ast.expr:
 
 
 def _would_be_misread(text: str) -> bool:
-    """Where a model forgets to escape, Python may still find a reading: one that loses part of the value.
+    """True if the model forgot an escape, and Python would parse the text but lose part of the value.
 
-    It joins the two strings of `"print("")"`, and takes the end of `"color: "#fff""` for a comment.
+    Python joins the two strings of `"print("")"`, and takes the end of `"color: "#fff""` for a comment.
     """
     position = 0
     for string in _STRING.finditer(text):
@@ -97,6 +97,8 @@ def _literal(node: ast.expr) -> Any:
 
 
 class _JsonWords(ast.NodeTransformer):
+    """Turns JSON's `true`, `false` and `null` into Python's constants."""
+
     def visit_Name(self, node: ast.Name) -> ast.expr:
         words = {"true": True, "false": False, "null": None}
         return ast.Constant(words[node.id]) if node.id in words else node

@@ -1,4 +1,4 @@
-"""What is said to a model and what it answers, in no API's own terms."""
+"""The requests to a model and its replies, independent of any one API."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ class ContextOverflowError(ModelError):
 class ToolCall:
     name: str
     arguments: Any
-    """As the model wrote them: an object, or text that should hold one. In a request, always an object."""
+    """A reply has an object here, or text that should hold one. A request always has an object."""
     id: str = ""
 
 
@@ -29,7 +29,7 @@ class Message:
     content: str
     calls: tuple[ToolCall, ...] = ()
     answers: ToolCall | None = None
-    """The call whose result a `tool` message holds."""
+    """In a `tool` message, this is the call whose result it holds."""
 
 
 @dataclass(frozen=True)
@@ -45,26 +45,26 @@ class Request:
     messages: Sequence[Message]
     tools: Sequence[ToolSpec] = ()
     schema: Mapping[str, Any] | None = None
-    """A JSON schema for the reply's text. Servers keep to its shape, but not to its bounds."""
+    """The reply's text must follow this JSON schema. Servers enforce its shape, but not its bounds."""
     context_tokens: int | None = None
-    """For a server that sizes the context for each request."""
+    """Only Ollama uses this, since it sizes the context for each request."""
     temperature: float | None = None
     max_tokens: int | None = None
-    """The longest reply, with its thinking."""
+    """The reply, including its thinking, may have at most this many tokens."""
 
 
 @dataclass(frozen=True)
 class Reply:
     text: str
-    """Without the model's thinking."""
+    """The model's thinking has been removed from this."""
     calls: tuple[ToolCall, ...] = ()
     cut_off: bool = False
-    """The model reached a limit on length."""
+    """True if the model reached a limit on length."""
 
 
 @dataclass
 class Draft:
-    """A reply while it arrives."""
+    """The state of a reply that is still arriving."""
 
     calls: dict[int, ToolCall] = field(default_factory=dict)
     finished: bool = False
@@ -72,12 +72,12 @@ class Draft:
 
 
 class Api(Protocol):
-    """One wire format. A module with these names is one."""
+    """A model API's wire format. The modules `ollama`, `openai` and `anthropic` each implement it."""
 
     START_ADVICE: str
-    """How to bring its server up."""
+    """This tells the user how to start the server."""
     WRONG_SERVER: str
-    """What to check when something else answers."""
+    """This tells the user what to check when another kind of server answers."""
 
     def address(self, base_url: str) -> str: ...
 
@@ -86,6 +86,6 @@ class Api(Protocol):
     def body(self, request: Request) -> dict[str, Any]: ...
 
     def read(self, event: dict[str, Any], draft: Draft) -> str:
-        """Takes one streamed event, or a whole answer, into `draft`, and gives the text in it."""
+        """Record one streamed event, or a whole answer, in `draft`, and return its text."""
 
     def refusal(self, status: int, body: str, model: str, server: str) -> ModelError: ...

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 
 from handyman.features.llm.messages import ContextOverflowError, ModelError
 from handyman.text.encoding import printable
@@ -12,7 +13,7 @@ _OVERFLOW = re.compile(r"exceeds? .{0,30}context|maximum context|prompt (is )?to
 
 
 def refusal(status: int, body: str, model: str, server: str) -> ModelError:
-    """`status` is 200 for a complaint in the middle of a stream."""
+    """Return the error for a local server's complaint. `status` is 200 for one in mid-stream."""
     said = complaint(body)
     if _OVERFLOW.search(said):
         return ContextOverflowError(
@@ -44,7 +45,12 @@ def plain_refusal(status: int, said: str, server: str, advice: str) -> ModelErro
 
 
 def complaint(body: str) -> str:
-    return shorten(printable(" ".join(_complaint(body).split())), 300).rstrip(".")
+    """Return the message in an error body, as one short line."""
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        # Ollama sends `{"error": text}`, and the others send `{"error": {"message": text}}`.
+        error = json.loads(body)["error"]
+        body = str(error["message"] if isinstance(error, dict) else error)
+    return shorten(printable(" ".join(body.split())), 300).rstrip(".")
 
 
 def _advice(status: int) -> str:
@@ -53,12 +59,3 @@ def _advice(status: int) -> str:
     if status in (404, 405) or 300 <= status < 400:
         return WRONG_SERVER
     return "Try again in a moment." if status in (429, 503) else "Its log may say more."
-
-
-def _complaint(body: str) -> str:
-    """Ollama's is `{"error": text}`, and the others' `{"error": {"message": text}}`."""
-    try:
-        error = json.loads(body)["error"]
-        return str(error["message"] if isinstance(error, dict) else error)
-    except (ValueError, LookupError, TypeError, RecursionError):
-        return body

@@ -4,12 +4,12 @@ import re
 
 _TAGS = {"<think>": "</think>", "<thinking>": "</thinking>", "[THINK]": "[/THINK]"}
 _LONGEST_TAG = max(map(len, _TAGS.values()))
-# In backticks it is being talked about.
+# A tag in backticks is being talked about, and ends nothing.
 _LONE_END = re.compile(r"(?<!`)</think>(?!`)")
 
 
 class ThinkingFilter:
-    """Takes a reply piece by piece. Thinking comes first, so a tag further on is just text."""
+    """A filter for a streamed reply. Thinking comes first, so a tag further on is ordinary text."""
 
     def __init__(self) -> None:
         self._held = ""
@@ -17,7 +17,7 @@ class ThinkingFilter:
         self._answer: list[str] = []
 
     def add(self, piece: str) -> str:
-        """What can be shown now."""
+        """Take the next piece of the reply, and return the text that can be shown now."""
         if not self._answer:
             piece = self._after_thinking(self._held + piece)
         if piece:
@@ -25,7 +25,7 @@ class ThinkingFilter:
         return piece
 
     def answer(self) -> str:
-        """The whole text, once the reply has ended."""
+        """Return the whole text without its thinking, once the reply has ended."""
         text = "".join(self._answer) or ("" if self._closing else self._held)
         # Some chat templates write the opening tag themselves, so that only the closing one arrives.
         end = _LONE_END.search(text)
@@ -34,6 +34,7 @@ class ThinkingFilter:
         return text.strip()
 
     def _after_thinking(self, text: str) -> str:
+        """Return what follows the leading thinking, and hold back what may be half of a tag."""
         while True:
             if self._closing:
                 _, closed, rest = text.partition(self._closing)

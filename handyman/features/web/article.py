@@ -26,9 +26,9 @@ _HIDDEN = (
     "//dialog[not(@open)] | //body//*[@hidden and @hidden!='until-found']"
     " | //body//*[contains(translate(@style, ' ', ''), 'display:none') and not(.//pre)]"
 )
-# What a click on a tab or on a folded heading shows.
+# A click on a tab or on a folded heading would show these.
 _FOLDED = "@role='tabpanel' or preceding-sibling::*[1]/descendant-or-self::*[@aria-expanded]"
-# lxml parses these, and then refuses to move text that holds one.
+# lxml parses these control characters, and then refuses to move text that holds one.
 _CONTROLS = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
     r"|&#0*(?:[1-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d);?|&#x0*(?:[1-8bcef]|1[\da-f]|fff[ef])(?![\da-f]);?",
@@ -51,7 +51,7 @@ _ARTICLE_CHARS = 200
 
 
 def read_html(text: str, url: str) -> tuple[str, str]:
-    """The title, and the content as Markdown."""
+    """Return the page's title, and its main content as Markdown."""
     root = _parse(text)
     title = root.xpath("string((//title[not(ancestor::svg)])[1])").strip() or root.xpath("string(//h1)")
     description = root.xpath("string(//meta[@name='description']/@content)")
@@ -72,7 +72,7 @@ def _parse(text: str) -> Element:
     text = re.sub(r"</(?:html|body)\s*>|\A\s*<\?xml[^>]*>", "", _CONTROLS.sub("", text), flags=re.IGNORECASE)
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = html.document_fromstring(f"{text}<p></p>".encode(errors="replace"), parser)
-    # After an unclosed <head>, it leaves tags that it does not know, such as <main>, in there.
+    # After an unclosed <head>, the parser leaves tags that it does not know, such as <main>, in the head.
     body = root.find("body")
     for stray in root.xpath("head/*[not(self::title or self::noscript) and (* or text())]")[::-1]:
         if body is not None:
@@ -95,7 +95,7 @@ def _squeezed(text: str | None) -> str:
 
 
 def _article_weights(root: Element) -> Counter[Element]:
-    """How many characters of the article each element holds."""
+    """Count how many characters of the article each element holds."""
     article = _squeezed(trafilatura.extract(deepcopy(root), fast=True))
     pieces = [
         (element, text)
@@ -113,7 +113,7 @@ def _article_weights(root: Element) -> Counter[Element]:
 
 
 def _container(root: Element, weights: Counter[Element]) -> Element:
-    """The smallest part that holds the article; the whole page when it has none."""
+    """Return the smallest element that holds the article, or the whole page if it has no article."""
     if weights[root] < _ARTICLE_CHARS:
         return root
     found = root
@@ -125,7 +125,7 @@ def _container(root: Element, weights: Counter[Element]) -> Element:
     # What the author marked as the content is all wanted, though only a part of it reads like prose.
     if marked := found.xpath(_MAIN) or found.xpath(_ARTICLE):
         return marked[0]
-    # Nor is one paragraph the content of a page that is mostly a table, a listing or code.
+    # One paragraph is not the content of a page that is mostly a table, a listing or code.
     half = (_length(root) - _link_length(root)) / 2
     # The heading, code and further articles are wanted too, however short.
     wanted = "descendant::pre | descendant::article"
@@ -151,7 +151,7 @@ def _is_links(element: Element) -> bool:
 
 
 def _furniture(content: Element, weights: Counter[Element]) -> list[Element]:
-    """Menus, banners and the like inside `content`."""
+    """Find the menus, banners and the like inside `content`."""
     found, waiting = [], list(content)
     half = _length(content) / 2
     while waiting:
@@ -187,6 +187,6 @@ def _is_furniture(element: Element, weight: int, half: float) -> bool:
 
 
 def _is_contents(element: Element) -> bool:
-    """A list of the page's own headings, which can fill a whole answer."""
+    """True for a table of contents, which could fill a whole answer."""
     inward = sum(map(_length, element.xpath(".//a[starts-with(@href, '#')]")))
     return inward > 0.8 * _length(element)

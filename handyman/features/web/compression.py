@@ -1,4 +1,4 @@
-"""Unpacks a body without ever holding more than the limit. httpx would unpack each chunk whole."""
+"""Decompresses a body without ever holding more than the limit. httpx would expand each chunk whole."""
 
 import zlib
 
@@ -25,7 +25,7 @@ def unpack(body: bytes, content_encoding: str) -> bytes:
     try:
         for coding in content_encoding.lower().replace(",", " ").split()[::-1][:_LAYERS]:
             body = _decode(body, coding) if body else body
-        # A .gz file, or a server that compresses without saying so.
+        # The body may be a .gz file, or the server may compress without saying so.
         return _gunzip(body)
     except (zlib.error, brotli.error):
         raise ToolError("The page's compressed data is damaged or cut short. Try again.") from None
@@ -66,7 +66,7 @@ def _gunzip(body: bytes) -> bytes:
 
 
 def _inflate(body: bytes, window: int) -> tuple[bytes, bytes]:
-    """The first stream's content, and what follows that stream."""
+    """Return the first stream's content, and the bytes that follow that stream."""
     stream = zlib.decompressobj(window)
     content = stream.decompress(body, BODY_BYTES + 1)
     check_size(len(content))

@@ -1,4 +1,4 @@
-"""A web search: through the operator's SearXNG if there is one, else through ddgs."""
+"""Searches the web through the operator's SearXNG if there is one, and otherwise through ddgs."""
 
 import json
 
@@ -17,7 +17,7 @@ _SECONDS = 45
 
 
 async def search(services: Services, query: str, most: int) -> list[Hit]:
-    """An empty list means that the engines did answer, and had nothing."""
+    """Return at most `most` distinct hits. An empty list means that the engines answered and had nothing."""
     if services.settings.searxng_url:
         hits = await _ask_searxng(services.use(Downloader), services.settings.searxng_url, query)
     else:
@@ -39,7 +39,7 @@ async def search(services: Services, query: str, most: int) -> list[Hit]:
 async def _ask_searxng(downloader: Downloader, base: str, query: str) -> list[Hit]:
     url = httpx.URL(base.removesuffix("/search") + "/search", params={"q": query, "format": "json"})
     try:
-        # The operator chose this host, so it may be private. Where it redirects to may not.
+        # The operator chose this host, so it may be private. A host that it redirects to may not.
         download = await downloader.get(url, Guard([url.raw_host.decode()]))
     except ToolError as error:
         raise unanswered(f"SearXNG (MCP_SEARXNG_URL) gave no answer. {error}") from None

@@ -20,7 +20,7 @@ _TAG = regex.compile(
 )
 _FEED_START = regex.compile(r"\s*(?:<\?[^>]*>\s*)*<(?:rss|feed|urlset|sitemapindex)\b")
 _JSON_START = regex.compile(r'\s*(?:\[\s*)*(?:\{\s*"|")')
-# A string, or the blanks between tokens. Parsing would round numbers and drop repeated keys.
+# This matches a string, or the blanks between tokens. Parsing would round numbers and drop repeated keys.
 _JSON_PART = regex.compile(r'("(?:[^"\\]++|\\.)*+")|\s+')
 _SAMPLE_CHARS = 16384
 
@@ -32,7 +32,7 @@ class Page:
 
 
 def extract(body: bytes, content_type: str, url: str) -> Page:
-    """The content decides its kind, since servers mislabel it."""
+    """Return the body's title and text. The content decides its format, since servers mislabel it."""
     kind = content_type.partition(";")[0].strip().lower()
     if body.lstrip().startswith(b"%PDF-") or (b"%PDF-" in body[:1024] and kind == "application/pdf"):
         title, text = _read_pdf(body)
@@ -60,6 +60,8 @@ def _read_text(body: bytes, content_type: str, kind: str, url: str) -> tuple[str
 
 
 def _compact_json(text: str) -> str | None:
+    """Return JSON without its blanks and Unicode escapes, or None if `text` is not JSON."""
+
     def keep(part: regex.Match[str]) -> str:
         string = part[1] or ""
         return json.dumps(json.loads(string), ensure_ascii=False) if "\\u" in string else string

@@ -1,4 +1,4 @@
-"""What every search engine's answer is turned into."""
+"""The outcomes of a search, whichever engine ran it: hits, or an error that says why there are none."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ class Hit:
 
 
 def unanswered(reason: str) -> ToolError:
-    """A model that reads "no results" concludes that the thing does not exist."""
+    """Return the error for a failed search, worded so that a model does not take it for "no results"."""
     return ToolError(
         f"The search did not go through: {reason.rstrip('.')}. This says nothing about whether results "
         "exist. Try again later, or use fetch_content on a URL that you know."

@@ -1,4 +1,4 @@
-"""HTML as Markdown that is cheap for a model to read."""
+"""Converts HTML to Markdown that costs a model few tokens."""
 
 import re
 from copy import deepcopy
@@ -46,7 +46,7 @@ class _Converter(MarkdownConverter):
     convert_th = convert_td
 
     def convert_sup(self, el: Any, text: str, parent_tags: set[str]) -> str:
-        # Else 10<sup>6</sup> would read as 106.
+        # Without a caret, 10<sup>6</sup> would read as 106.
         if not (text[:1].isalnum() or text[:1] in ("-", "−")):
             return text
         return f"^({text})" if re.search(r"\w ?[-+−/]", text) else f"^{text}"
@@ -57,7 +57,7 @@ class _Converter(MarkdownConverter):
 
 
 def to_markdown(element: Any, url: str, base: str) -> str:
-    """Changes `element`. Links are made absolute from the page's `url` and its `<base>`."""
+    """Convert `element`, changing it in place. Links are resolved against `url` and the page's `<base>`."""
     _tidy_links(element, _absolute(url, base) or url)
     for block in element.iter(*_BLOCKS):
         block.tag = "div"
@@ -76,7 +76,7 @@ def to_markdown(element: Any, url: str, base: str) -> str:
     try:
         return converter.convert(html.tostring(element, encoding="unicode", with_tail=False)).strip()
     except RecursionError:
-        # Hundreds of tags that were never closed.
+        # Hundreds of unclosed tags nest too deeply to convert, so only the text is kept.
         return "\n".join(filter(None, map(str.strip, element.itertext())))
 
 
@@ -125,7 +125,7 @@ def _tidy_tables(element: Any) -> None:
 
 
 def _fill_row_spans(rows: list[Any]) -> None:
-    """Markdown has no spans, so the cell is repeated. Else those below would shift into its column."""
+    """Repeat each cell in the rows that it spans. Markdown has no spans, so their cells would shift left."""
     for index, row in enumerate(rows):
         column = 0
         for cell in row:
@@ -142,6 +142,7 @@ def _span(cell: Any, name: str) -> int:
 
 
 def _position(row: Any, column: int) -> int:
+    """Return the index in `row` at which a cell must be inserted to stand in `column`."""
     for index, cell in enumerate(row):
         if column <= 0:
             return index

@@ -16,6 +16,8 @@ _CHALLENGE = re.compile(r"captcha|unusual traffic|anomaly-modal|are you a robot|
 
 
 class _Watched(DDGS):
+    """A ddgs client that records in `troubles` why each engine gave no answer."""
+
     def __init__(self, query: str, seconds: int) -> None:
         super().__init__(timeout=seconds)
         self._query = query
@@ -49,7 +51,7 @@ class _Watched(DDGS):
 
 
 def search(query: str, most: int, seconds: int) -> list[Hit]:
-    """`seconds` is for each engine."""
+    """Return the hits for `query`, giving each engine `seconds` to answer."""
     client = _Watched(query, seconds)
     try:
         return [Hit(row["title"], row["href"], row["body"]) for row in client.text(query, max_results=most)]

@@ -1,4 +1,4 @@
-"""Puts into words what a page shows without any: formulas, icons, ticks and frames."""
+"""Replaces a page's formulas, icons, checkboxes and frames with text."""
 
 from typing import Any
 
@@ -40,7 +40,7 @@ def _replace(element: Element, text: str) -> None:
 
 
 def _linear(element: Element) -> str:
-    """Else a half would read as 12."""
+    """Flatten MathML, keeping operators such as `/`."""
     parts = [_linear(child) for child in element]
     if element.tag in _JOINTS:
         return _JOINTS[element.tag].join(part if part.isalnum() else f"({part})" for part in parts)

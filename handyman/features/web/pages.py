@@ -1,4 +1,4 @@
-"""Fetched pages, kept for a few minutes so that paging sees one version and costs no request."""
+"""Fetches pages and caches them for a few minutes, so that paging sees one version and costs no request."""
 
 import asyncio
 import pickle
@@ -100,7 +100,7 @@ class Pages:
 
 
 def _pack(fetched: Fetched) -> bytes:
-    """As a string, a page with one emoji takes four bytes a character."""
+    """Compress a page for the cache. As a string, 10 MiB of text with one emoji would take 40 MiB."""
     return zlib.compress(pickle.dumps(fetched), 1)
 
 

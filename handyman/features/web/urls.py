@@ -1,4 +1,4 @@
-"""URLs as models write them, and as pages point to them."""
+"""Parses URLs as models write them, and resolves the references in pages."""
 
 import re
 from html import unescape
@@ -18,7 +18,10 @@ _REFRESH_TARGET = re.compile(r"content=[\"']?[0-5] ?[;,] ?(?:url ?= ?)?[\"']?([^
 
 
 def parse_url(given: str) -> httpx.URL:
-    """Quotes or a link around it are dropped. A missing scheme is https, or http for this machine."""
+    """Parse a model's URL, dropping any quotes or Markdown link around it.
+
+    A missing scheme becomes https, or http for this machine.
+    """
     text = given.strip()
     if link := _MARKDOWN_LINK.fullmatch(text):
         text = link[1]
@@ -33,7 +36,7 @@ def parse_url(given: str) -> httpx.URL:
 
 
 def follow(base: httpx.URL, reference: str) -> httpx.URL:
-    """Where `reference` leads from `base`, without a fragment."""
+    """Resolve `reference` against `base` and drop its fragment. Refuse all but valid web URLs."""
     try:
         url = base.join(reference).copy_with(fragment=None)
         valid = url.host and "%" not in url.host and (url.port is None or 0 < url.port < 65536)
@@ -47,12 +50,12 @@ def follow(base: httpx.URL, reference: str) -> httpx.URL:
 
 
 def shown(url: httpx.URL) -> str:
-    """For an answer: short, and without a password."""
+    """Return the URL as an answer may show it: shortened, and without a password."""
     return shorten(str(url.copy_with(userinfo=b"")), 200)
 
 
 def refresh_target(body: bytes) -> str | None:
-    """Where a stub page sends browsers on to. Static sites have no other way to redirect."""
+    """Return the target of a stub page's meta refresh, which is how static sites redirect."""
     if len(body) > _STUB_BYTES or not body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
         return None
     tag = _REFRESH_TAG.search(_INACTIVE.sub("", body.decode(errors="replace")))

@@ -30,16 +30,17 @@ class Guard:
         self._lookup = lookup
 
     def addresses(self, host: str, port: int) -> list[str]:
-        """Those of the host's addresses that may be connected to; at least one. It blocks."""
+        """Return the host's permitted addresses, or raise ToolError if it has none. This blocks on DNS."""
         found = self._resolve(host)
-        usable = [a for a in found if self._is_listed(host, port) or self._permits(a, port)]
+        listed = self._is_listed(host, port)
+        usable = [address for address in found if listed or self._permits(address, port)]
         if not usable:
             raise _refusal(host, port, found[0])
-        # A network that has IPv6 in name only is more common than the reverse.
+        # IPv4 goes first, since a network with broken IPv6 is more common than the reverse.
         return [str(address) for address in sorted(usable, key=lambda address: address.version)]
 
     def check_for_proxy(self, host: str, port: int) -> None:
-        """A proxy picks the address itself, so every one must be permitted. It blocks."""
+        """Raise ToolError unless every address is permitted, since a proxy may pick any. This blocks."""
         if not self._is_listed(host, port):
             for address in self._resolve(host):
                 if not self._permits(address, port):
@@ -65,7 +66,7 @@ class Guard:
 
 
 def literal_address(host: str) -> Address | None:
-    """The address that `host` spells, in any form that the system takes, such as 0x7f.1 or 2130706433."""
+    """Return the address that `host` spells in any form that the system accepts, such as 0x7f.1."""
     with suppress(ValueError):
         return ip_address(host)
     with suppress(OSError, ValueError):
@@ -93,7 +94,7 @@ def _canonical(host: str) -> str:
 
 
 def _entry(text: str) -> tuple[str, int | None]:
-    """`host`, `host:port` or `[IPv6]:port`. People also paste a URL."""
+    """Parse an entry of the allow list: `host`, `host:port`, `[IPv6]:port` or a pasted URL."""
     text = text.rpartition("://")[2].partition("/")[0]
     host, _, port = text.rpartition(":")
     if port.isdecimal() and (":" not in host or host.endswith("]")):

@@ -1,4 +1,4 @@
-"""The operator's proxy variables. httpx reads only the process's own, which leaves out `.env`."""
+"""Chooses a proxy from the operator's variables. httpx reads only `os.environ`, which leaves out `.env`."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -8,6 +8,8 @@ from handyman.runtime.http.address_guard import literal_address, means_this_mach
 
 
 def proxy_for(scheme: str, host: str, port: int, environ: Mapping[str, str]) -> str | None:
+    """Return the URL of the proxy for this server, or None if it is reached directly."""
+
     def variable(name: str) -> str:
         return environ.get(name, environ.get(name.upper(), "")).strip()
 
@@ -20,6 +22,7 @@ def proxy_for(scheme: str, host: str, port: int, environ: Mapping[str, str]) -> 
 
 
 def _covers(entry: str, host: str, port: int) -> bool:
+    """True if this entry of NO_PROXY exempts the server."""
     if address := literal_address(host):
         with suppress(ValueError):
             return address in ip_network(entry.strip("[]"), strict=False)
