@@ -4,20 +4,20 @@ Invariants: a string meant for a string parameter passes untouched. A guess is n
 either a known synonym or it is reported. A parameter listed under the tool's `exact` is not repaired.
 """
 
-import json
-import math
 import re
 from collections.abc import Mapping
-from functools import cache
 from typing import Any
 
 from handyman.errors import ToolError
 from handyman.registry.manifest import Tool
+from handyman.registry.parameter_types import parameter_validator
+from handyman.settings.validation import MismatchError
 from handyman.text.clip import compact_json
-from handyman.text.encoding import has_surrogate, printable
+from handyman.text.encoding import printable
 from handyman.text.wording import did_you_mean, shorten
 
-# Names that models learnt from other servers. Each may stand for the first listed that the tool has.
+# Models have learnt these names from other servers. A name that is listed under several parameters stands
+# for the first of them in the tool's schema.
 _SYNONYMS = {
     "path": "file_path filepath file filename file_name target_file dir directory dir_path folder",
     "content": "text contents file_content file_text body data",
@@ -47,56 +47,38 @@ _SYNONYMS = {
     "edit_id": "id",
     "job_id": "id job",
 }
-_TYPES: dict[str, tuple[type, ...]] = {
-    "string": (str,),
-    "integer": (int,),
-    "number": (int, float),
-    "boolean": (bool,),
-    "array": (list,),
-    "object": (dict,),
-}
-_EXPECTED = {
-    "string": "a string",
-    "integer": "a whole number",
-    "number": "a number",
-    "boolean": "true or false",
-    "array": "a list",
-    "object": "an object",
-}
-# Beyond this, neither SQLite nor a client's float holds an integer exactly.
-_LARGEST_INTEGER = 2**53
+_validate_undeclared = parameter_validator({})
 
 
 def prepare(tool: Tool, arguments: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """The handler's keyword arguments, and notes for the model. Raises ToolError with every problem."""
-    named, unknown = _place(tool, arguments)
-    # Running a mutating tool without an argument that it was given could do something else than was meant.
+    """Return the handler's keyword arguments and notes for the model. A ToolError lists every problem."""
+    named, unknown = _by_parameter(tool, arguments)
+    # A tool that changes things could do harm if it ran without an argument that it was given.
     problems, notes = ([], unknown) if tool.read_only else (unknown, [])
-    required = tool.schema.get("required", ())
     ready = {}
     for name, given in named.items():
         try:
-            value = _value(tool, name, given, name in required)
-        except ValueError as error:
-            problems.append(f"'{name}' must be {error}, not {printable(shorten(compact_json(given)))}.")
-        else:
-            if value is not None:
+            if (value := _value(tool, name, given)) is not None:
                 ready[name] = value
-    problems += [f"'{name}' is required." for name in required if named.get(name) is None]
+        except MismatchError as error:
+            nesting = "".join("a list in which each item is " for _ in error.path)
+            shown = printable(shorten(compact_json(given)))
+            problems.append(f"'{name}' must be {nesting}{error}, not {shown}.")
+    problems += [f"'{name}' is required." for name in tool.required if named.get(name) is None]
     if problems:
         raise ToolError(" ".join([f"{tool.name} did not run.", *problems, *notes, f"Use {signature(tool)}."]))
     return ready, [f"Ignored: {note}" for note in notes]
 
 
 def signature(tool: Tool) -> str:
-    required = tool.schema.get("required", ())
-    return f"{tool.name}({', '.join(name + ('' if name in required else '?') for name in tool.properties)})"
+    parameters = (name if name in tool.required else f"{name}?" for name in tool.properties)
+    return f"{tool.name}({', '.join(parameters)})"
 
 
-def _place(tool: Tool, arguments: Mapping[str, Any]) -> tuple[Mapping[str, Any], list[str]]:
-    """The arguments under their parameters' names, and a sentence for each that has no place."""
+def _by_parameter(tool: Tool, arguments: Mapping[str, Any]) -> tuple[Mapping[str, Any], list[str]]:
+    """Return the arguments under their parameters' names, and a sentence on each that fits none."""
     properties = tool.properties
-    if arguments.keys() <= properties.keys() or tool.schema.get("additionalProperties"):
+    if tool.schema.get("additionalProperties"):
         return arguments, []
     named = {name: value for name, value in arguments.items() if name in properties}
     unknown: list[str] = []
@@ -120,97 +102,13 @@ def _synonym(name: str, properties: Mapping[str, Any]) -> str | None:
     return next((p for p in properties if plain in _SYNONYMS.get(p, "").split()), None)
 
 
-def _value(tool: Tool, name: str, given: Any, required: bool) -> Any:
-    """None stands for the default. Raises ValueError with what was expected."""
-    rule = tool.properties.get(name, {})
-    exact = name in tool.entry.get("exact", ())
+def _value(tool: Tool, name: str, given: Any) -> Any:
+    """Return the validated argument, or None if the handler's default is meant."""
+    optional, exact = name not in tool.required, name in tool.entry.get("exact", ())
     if given is None:
         # For a destructive tool, leaving it out may mean "everything", and a null must not pass for that.
-        return "" if exact and tool.destructive and not required and rule.get("type") == "string" else None
-    optional = not required and not exact
-    if optional and given in ("", []):
+        is_text = tool.properties.get(name, {}).get("type") == "string"
+        return "" if optional and exact and is_text and tool.destructive else None
+    if optional and not exact and given in ("", []):
         return None
-    value = _typed(rule, given, repair=not exact)
-    low, high = tool.entry.get("bounds", {}).get(name) or (rule.get("minimum"), rule.get("maximum"))
-    if type(value) in (int, float) and (low is not None or high is not None):
-        if optional and value == 0 and low is not None and low > 0:
-            return None
-        _check_bounds(value, low, high)
-    return value
-
-
-def _check_bounds(value: float, low: float | None, high: float | None) -> None:
-    if (low is not None and value < low) or (high is not None and value > high):
-        limits = [f"at least {low}"] * (low is not None) + [f"at most {high}"] * (high is not None)
-        raise ValueError(" and ".join(limits))
-
-
-def _typed(rule: Mapping[str, Any], value: Any, *, repair: bool) -> Any:
-    kind = rule.get("type")
-    if isinstance(kind, str) and kind in _TYPES and type(value) not in _TYPES[kind]:
-        value = _converted(kind, value) if repair else None
-        if value is None:
-            raise ValueError(_EXPECTED[kind])
-    _check_representable(value, kind)
-    if "enum" in rule and value not in rule["enum"]:
-        folded = [option for option in rule["enum"] if _folded(option) == _folded(value)]
-        if len(folded) != 1:
-            raise ValueError("one of " + ", ".join(map(str, rule["enum"])))
-        return folded[0]
-    if isinstance(value, list) and isinstance(rule.get("items"), dict):
-        try:
-            return [_typed(rule["items"], item, repair=repair) for item in value]
-        except ValueError as error:
-            raise ValueError(f"a list in which each item is {error}") from None
-    return value
-
-
-def _check_representable(value: Any, kind: object) -> None:
-    if isinstance(value, float) and not math.isfinite(value):
-        raise ValueError("a finite number")
-    if kind == "integer" and abs(value) > _LARGEST_INTEGER:
-        raise ValueError("a smaller number")
-    if isinstance(value, str | list | dict) and has_surrogate(
-        value if isinstance(value, str) else compact_json(value)
-    ):
-        raise ValueError("valid Unicode, without a lone surrogate (\\ud800 to \\udfff)")
-
-
-def _folded(option: object) -> str:
-    return re.sub(r"[\s_-]+", "-", str(option).strip().lower())
-
-
-def _converted(kind: str, value: Any) -> Any:
-    """`value` as a `kind`, or None when it is no such thing."""
-    if isinstance(value, bool):
-        return None
-    if kind == "string":
-        # Some clients send every number as a float. 1.10 would lose a digit, so only whole ones pass.
-        whole = isinstance(value, int) or (isinstance(value, float) and value.is_integer())
-        return str(int(value)) if whole else None
-    if kind in ("array", "object"):
-        decoded = _decoded(value)
-        if type(decoded) in _TYPES[kind]:
-            return decoded
-        return [value] if kind == "array" and isinstance(value, str | int | float) else None
-    try:
-        return _validator(kind).validate_python(value.strip() if isinstance(value, str) else value)
-    except ValueError:
-        return None
-
-
-def _decoded(value: Any) -> Any:
-    try:
-        return json.loads(value) if isinstance(value, str) else None
-    except (ValueError, RecursionError):
-        return None
-
-
-@cache
-def _validator(kind: str) -> Any:
-    # Well-formed calls never need it. This is pydantic's engine, without the slow import of its models.
-    from pydantic_core import SchemaValidator, core_schema
-
-    whole = core_schema.int_schema()
-    number = core_schema.union_schema([whole, core_schema.float_schema()])
-    return SchemaValidator({"integer": whole, "number": number, "boolean": core_schema.bool_schema()}[kind])
+    return tool.validators.get(name, _validate_undeclared)(given)

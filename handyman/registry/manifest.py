@@ -1,39 +1,29 @@
 """Reading and checking a `tools.json`. docs/toolboxes.md describes the format."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from handyman.errors import ConfigError, ToolError
-from handyman.settings.envfile import read_config_text
-from handyman.text.jsonfile import STRICT, parse
+from pydantic import BaseModel, BeforeValidator, Field
+
+from handyman.registry.parameter_types import parameter_validator
+from handyman.settings.envfile import json_config
+from handyman.settings.validation import (
+    Array,
+    Boolean,
+    MismatchError,
+    Object,
+    String,
+    Validator,
+    expecting,
+    validator,
+)
+from handyman.settings.values import Digits
 
 CHILDREN = "children"
 """The toolset of every child server's tools."""
-
-_TOOL_NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
-# What a tool that does not say is assumed to do: the protocol's cautious defaults.
-_ANNOTATIONS = {"readOnlyHint": False, "destructiveHint": True, "openWorldHint": True}
-_HINT_TYPES = dict.fromkeys(_ANNOTATIONS, bool)
-_KEY_TYPES: dict[str, type] = {
-    "description": str,
-    "inputSchema": dict,
-    "annotations": dict,
-    "toolset": str,
-    "module": str,
-    "bounds": dict,
-    "exact": list,
-    "own_cap": bool,
-    "requires": str,
-    "starts_jobs": bool,
-    "keywords": list,
-    "like": str,
-    "phases": list,
-    "example": dict,
-}
-_JSON_NAMES = {str: "a string", dict: "an object", list: "a list", bool: "true or false"}
 
 
 @dataclass(frozen=True)
@@ -52,6 +42,10 @@ class Tool:
         return properties
 
     @property
+    def required(self) -> list[str]:
+        return list(self.schema.get("required", ()))
+
+    @property
     def read_only(self) -> bool:
         return bool(self.annotations["readOnlyHint"])
 
@@ -59,11 +53,27 @@ class Tool:
     def destructive(self) -> bool:
         return not self.read_only and bool(self.annotations["destructiveHint"])
 
+    def bounds(self, name: str) -> Sequence[Any]:
+        """Return the parameter's lowest and highest value, with None for an open end."""
+        rule, bounds = self.properties[name], self.entry.get("bounds", {}).get(name)
+        return [rule.get("minimum"), rule.get("maximum")] if bounds is None else bounds
+
+    @cached_property
+    def validators(self) -> dict[str, Validator]:
+        """Each parameter's validator. They are built at the tool's first call, to keep start-up short."""
+        exact = self.entry.get("exact", ())
+        return {
+            name: parameter_validator(
+                rule, self.bounds(name), exact=name in exact, required=name in self.required
+            )
+            for name, rule in self.properties.items()
+        }
+
 
 @dataclass(frozen=True)
 class Profile:
     members: tuple[str, ...]
-    """Names of tools, toolsets and other profiles."""
+    """The names of its tools, its toolsets and the profiles that it includes."""
     max_result_chars: int | None = None
 
 
@@ -72,89 +82,113 @@ class Manifest:
     tools: tuple[Tool, ...]
     profiles: Mapping[str, Profile]
     prefix: str = ""
-    """For a child server, what the names of its tools start with. It is known before they are."""
+    """What the names of a child server's tools start with. It is known before the child has started."""
+
+
+_AN_OBJECT = expecting("an object")
+_WITH_TOOLS = expecting('an object with a "tools" list')
+
+
+class _Hints(BaseModel):
+    """A tool's annotations, with the protocol's cautious defaults."""
+
+    readOnlyHint: Boolean = False
+    destructiveHint: Boolean = True
+    openWorldHint: Boolean = True
+
+
+class _Property(BaseModel):
+    enum: Array = []
+
+
+class _InputSchema(BaseModel):
+    type: Annotated[Literal["object"], expecting('"object"')] = "object"
+    properties: Annotated[dict[str, Annotated[_Property, _AN_OBJECT]], _AN_OBJECT] = {}
+    required: Annotated[list[str], expecting("a list of names")] = []
+
+
+class _Entry(BaseModel):
+    name: Annotated[
+        str,
+        Field(pattern=r"^[A-Za-z0-9_.-]{1,128}$"),
+        expecting('up to 128 letters, digits, "_", "." and "-"'),
+    ]
+    description: String = ""
+    inputSchema: Annotated[_InputSchema, _AN_OBJECT] = _InputSchema()
+    annotations: Annotated[_Hints, _AN_OBJECT] = _Hints()
+    toolset: String = ""
+    module: String = ""
+    bounds: Object = {}
+    exact: Array = []
+    own_cap: Boolean = False
+    requires: String = ""
+    starts_jobs: Boolean = False
+    keywords: Array = []
+    like: String = ""
+    phases: Array = []
+    example: Object = {}
+
+
+class _Profile(BaseModel):
+    tools: list[Any]
+    max_result_chars: Annotated[
+        Digits,
+        BeforeValidator(lambda cap: str(cap or 0).removesuffix(".0")),
+        expecting("a number of characters"),
+    ] = 0
+
+
+class _Document(BaseModel):
+    tools: list[Any]
+    profiles: Annotated[dict[str, Annotated[_Profile, _WITH_TOOLS]], _AN_OBJECT] = {}
+
+
+# In lax mode the text "false" would pass as an annotation. It would later count as true, and so let a tool
+# that writes into a read-only server.
+_validate_entry = validator(_Entry, expecting('an object with a "name"'), strict=True)
+_validate_document = validator(_Document, _WITH_TOOLS, strict=True)
+_validate_bounds = validator(
+    list[int | float | bool | None], Field(min_length=2, max_length=2), expecting("two numbers"), strict=True
+)
 
 
 def read_manifest(path: Path) -> Manifest:
-    try:
-        document = parse(path, read_config_text(path), STRICT)
-        if not isinstance(document, dict) or not isinstance(document.get("tools"), list):
-            raise ValueError('expected an object with a "tools" list')
-        tools = tuple(parse_tool(entry, path.parent.name) for entry in document["tools"])
+    with json_config(path) as given:
+        document = _checked(_validate_document, given)
+        tools = tuple(parse_tool(entry, path.parent.name) for entry in document.tools)
         for tool in tools:
             if not tool.entry.get("module", "").isidentifier():
                 raise ValueError(f"tool '{tool.name}': \"module\" must name a file in tools/, without .py")
-        return Manifest(tools, _profiles(document.get("profiles", {})))
-    except ToolError as error:
-        raise ConfigError(str(error)) from None
-    except ValueError as error:
-        raise ConfigError(f"{path}: {error}.") from None
+    profiles = {
+        name: Profile(tuple(map(str, profile.tools)), profile.max_result_chars or None)
+        for name, profile in document.profiles.items()
+    }
+    return Manifest(tools, profiles)
 
 
-def parse_tool(entry: object, default_toolset: str) -> Tool:
-    """Raises ValueError, naming the tool and the key."""
-    name = entry.get("name") if isinstance(entry, dict) else None
-    if not isinstance(entry, dict) or not isinstance(name, str) or not _TOOL_NAME.fullmatch(name):
-        raise ValueError(f'each tool needs a "name" of letters, digits, "_", "." and "-", not {name!r}')
-    try:
-        _check_types(entry, _KEY_TYPES)
-        schema, annotations = _schema(entry), _annotations(entry)
-    except ValueError as error:
-        raise ValueError(f"tool '{name}': {error}") from None
-    toolset = entry.get("toolset", default_toolset)
-    return Tool(name, entry.get("description") or name, schema, annotations, toolset, entry)
-
-
-def _check_types(members: Mapping[str, Any], types: Mapping[str, type]) -> None:
-    for key, kind in types.items():
-        if key in members and not isinstance(members[key], kind):
-            raise ValueError(f'"{key}" must be {_JSON_NAMES[kind]}')
-
-
-def _schema(entry: Mapping[str, Any]) -> dict[str, Any]:
+def parse_tool(entry: Any, default_toolset: str) -> Tool:
+    """Return the tool that an entry describes. A ValueError names the tool and the key that is wrong."""
+    subject = f"tool {entry['name']!r}" if isinstance(entry, dict) and "name" in entry else "each tool"
+    checked = _checked(_validate_entry, entry, subject)
     # One schema without "type": "object" empties the whole list in some clients.
     schema = {"type": "object", "properties": {}, **entry.get("inputSchema", {})}
-    properties = schema["properties"]
-    if schema["type"] != "object" or not isinstance(properties, dict):
-        raise ValueError('"inputSchema" must be of type object, with "properties"')
-    if not all(isinstance(rule, dict) for rule in properties.values()):
-        raise ValueError("each property must be an object")
-    required = schema.get("required", [])
-    if not isinstance(required, list) or any(not isinstance(n, str) or n not in properties for n in required):
-        raise ValueError('"required" must list names from "properties"')
-    for parameter, rule in properties.items():
-        if not _is_usable(rule, entry.get("bounds", {}).get(parameter)):
-            raise ValueError(f"'{parameter}' needs two numbers for bounds, and a list for enum")
-    return schema
-
-
-def _is_usable(rule: dict[str, Any], bounds: object) -> bool:
-    ends = [rule.get("minimum"), rule.get("maximum")] if bounds is None else bounds
-    numeric = (
-        isinstance(ends, list) and len(ends) == 2 and all(isinstance(e, int | float | None) for e in ends)
-    )
-    return numeric and isinstance(rule.get("enum", []), list)
-
-
-def _annotations(entry: Mapping[str, Any]) -> dict[str, Any]:
-    annotations = {**_ANNOTATIONS, **entry.get("annotations", {})}
-    # The text "false" would count as true, and so let a tool that writes into a read-only server.
-    _check_types(annotations, _HINT_TYPES)
+    annotations = checked.annotations.model_dump() | entry.get("annotations", {})
     if annotations["readOnlyHint"]:
         annotations["destructiveHint"] = False
-    return annotations
+    toolset = entry.get("toolset", default_toolset)
+    tool = Tool(checked.name, checked.description or checked.name, schema, annotations, toolset, entry)
+    if not tool.properties.keys() >= set(tool.required):
+        raise ValueError(f'{subject}: "required" must list names from "properties"')
+    for name in tool.properties:
+        _checked(_validate_bounds, tool.bounds(name), f"{subject}: the bounds of '{name}'")
+    return tool
 
 
-def _profiles(section: object) -> dict[str, Profile]:
-    if not isinstance(section, dict):
-        raise ValueError('"profiles" must be an object')
-    return {name: _profile(name, body) for name, body in section.items()}
-
-
-def _profile(name: str, body: object) -> Profile:
-    if not isinstance(body, dict) or not isinstance(body.get("tools"), list):
-        raise ValueError(f"profile '{name}' must be an object with a \"tools\" list")
-    cap = str(body.get("max_result_chars") or 0).removesuffix(".0")
-    if not cap.isdecimal():
-        raise ValueError(f"profile '{name}': \"max_result_chars\" must be a number of characters")
-    return Profile(tuple(map(str, body["tools"])), int(cap) or None)
+def _checked(validate: Validator, value: object, subject: str = "") -> Any:
+    """Return the validated value, or raise ValueError with a sentence that names the subject and the key."""
+    try:
+        return validate(value)
+    except MismatchError as error:
+        key = f'"{".".join(map(str, error.path))}"' if error.path else ""
+        place = ": ".join(filter(None, [subject, key])) or "it"
+        raise ValueError(f"{place} must be {error}") from None

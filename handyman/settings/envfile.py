@@ -1,14 +1,21 @@
-"""Reading a `.env` file as people save it."""
+"""Reading configuration files, such as `.env`, in whatever form an editor has saved them."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from handyman.errors import ConfigError, explain
+from dotenv import dotenv_values
+from dotenv.parser import parse_stream
+
+from handyman.errors import ConfigError, ToolError, explain
 from handyman.text.encoding import decode
+from handyman.text.jsonfile import STRICT, parse
 
 
 def read_config_text(path: Path) -> str:
-    """A configuration file's text, whatever its encoding and line endings."""
+    """Return the file's text with LF line endings, whatever its encoding."""
     try:
         text, _ = decode(path.read_bytes())
     except OSError as error:
@@ -16,12 +23,20 @@ def read_config_text(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_env_file(path: Path) -> dict[str, str]:
-    from dotenv import dotenv_values
-    from dotenv.parser import parse_stream
+@contextmanager
+def json_config(path: Path) -> Iterator[Any]:
+    """Yield the file's JSON. A ValueError from the block becomes a ConfigError that names the file."""
+    try:
+        yield parse(path, read_config_text(path), STRICT)
+    except ToolError as error:
+        raise ConfigError(str(error)) from None
+    except ValueError as error:
+        raise ConfigError(f"{path}: {error}.") from None
 
+
+def read_env_file(path: Path) -> dict[str, str]:
     text = read_config_text(path)
-    # python-dotenv skips a line that it cannot read, and that line might be the one that closes something.
+    # python-dotenv skips a line that it cannot read, and that line might be the one that restricts access.
     for entry in parse_stream(io.StringIO(text)):
         if entry.error or (entry.key is not None and entry.value is None):
             source = entry.original.string

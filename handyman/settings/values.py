@@ -1,67 +1,50 @@
-"""Parsers for the values of settings. Each raises ValueError with what it expected."""
+"""Parsers for the values of settings. Each takes text, and raises ValueError with what it expected."""
 
-import math
 import os
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from handyman.settings.validation import Validator, expecting, validator
 
 MASK = "***"
 
-_SWITCH = {"on": True, "true": True, "yes": True, "1": True}
-_SWITCH |= {"off": False, "false": False, "no": False, "0": False}
+# pydantic's `int` and `bool` would also take such text as "+8_0" and "t".
+Digits = Annotated[int, BeforeValidator(lambda text: int(text) if text.isdecimal() else None)]
+_ON, _OFF = ("on", "true", "yes", "1"), ("off", "false", "no", "0")
+_LOWER_CASE = BeforeValidator(str.lower)
+_Seconds = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(float)]
+
+switch = validator(Literal[_ON + _OFF], _LOWER_CASE, AfterValidator(_ON.__contains__), expecting("on or off"))
+seconds = validator(_Seconds, Field(gt=0), expecting("a number of seconds above 0"))
+short_name = validator(
+    str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$"), expecting("up to 64 letters, digits, - and _")
+)
+# A secret has to fit into an HTTP header.
+secret = validator(str, Field(pattern=r"^[!-~]*$"), expecting("ASCII without spaces"))
 
 
-def switch(text: str) -> bool:
-    if text.lower() not in _SWITCH:
-        raise ValueError("on or off")
-    return _SWITCH[text.lower()]
+def whole(low: int, high: int | None = None) -> Validator:
+    wanted = f"a whole number from {low} " + ("up" if high is None else f"to {high}")
+    return validator(Digits, Field(ge=low, le=high), expecting(wanted))
 
 
-def whole(low: int, high: float = math.inf) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not (text.isdecimal() and low <= int(text) <= high):
-            raise ValueError(f"a whole number from {low}" + (f" to {high}" if high < math.inf else " up"))
-        return int(text)
-
-    return parse
-
-
-def seconds(text: str) -> float:
-    try:
-        value = float(text)
-    except ValueError:
-        value = 0
-    if not 0 < value < math.inf:
-        raise ValueError("a number of seconds above 0")
-    return value
+def seconds_within(low: float, high: float) -> Validator:
+    """Return a parser that gives whole seconds as an int, so that 60 is not saved and shown as 60.0."""
+    return validator(
+        _Seconds,
+        Field(ge=low, le=high),
+        AfterValidator(lambda value: int(value) if value.is_integer() else value),
+        expecting(f"a number of seconds from {low} to {high}"),
+    )
 
 
-def seconds_within(low: float, high: float) -> Callable[[str], float]:
-    def parse(text: str) -> float:
-        with suppress(ValueError):
-            if low <= (value := float(text)) <= high:
-                return int(value) if value.is_integer() else value
-        raise ValueError(f"a number of seconds from {low} to {high}")
-
-    return parse
-
-
-def short_name(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", text):
-        raise ValueError("up to 64 letters, digits, - and _")
-    return text
-
-
-def choice(*options: str) -> Callable[[str], str]:
-    def parse(text: str) -> str:
-        if text.lower() not in options:
-            raise ValueError(" or ".join(options))
-        return text.lower()
-
-    return parse
+def choice(*options: str) -> Validator:
+    return validator(Literal[options], _LOWER_CASE, expecting(" or ".join(options)))
 
 
 def words(text: str) -> tuple[str, ...]:
@@ -83,35 +66,27 @@ def paths(text: str) -> tuple[Path, ...]:
     return tuple(path(word) for word in words(text))
 
 
-def secret(text: str) -> str:
-    # It travels in an HTTP header.
-    if not all("!" <= character <= "~" for character in text):
-        raise ValueError("ASCII without spaces")
-    return text
-
-
 def url(text: str) -> str:
-    try:
+    # pydantic's HttpUrl would take "http:host", and would rewrite the address that the user gave.
+    with suppress(ValueError):
         parts = urlsplit(text)
-        valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        valid = False
-    if not valid or not text.isprintable() or " " in text:
-        raise ValueError("an http or https URL, such as http://localhost:8080")
-    return text.rstrip("/")
+        has_address = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        if has_address and text.isprintable() and " " not in text:
+            return text.rstrip("/")
+    raise ValueError("an http or https URL, such as http://localhost:8080")
 
 
 def base_url(text: str) -> str:
-    # Routes are appended to it, and after either sign they would no longer be the path.
+    # Routes are appended to this URL, and after "?" or "#" they would not be part of its path.
     if "?" in text or "#" in text:
         raise ValueError("an http or https URL without ? or #")
     return url(text)
 
 
-def without_password(address: str) -> str:
-    """A URL as it may be shown."""
-    return re.sub(r"(?<=://)[^/]*@", MASK + "@", address, count=1)
-
-
 def origins(text: str) -> tuple[str, ...]:
     return tuple(url(word).lower() for word in words(text))
+
+
+def without_password(address: str) -> str:
+    """Return the URL with its user name and password masked, so that it can be shown."""
+    return re.sub(r"(?<=://)[^/]*@", MASK + "@", address, count=1)

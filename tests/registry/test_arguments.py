@@ -39,6 +39,7 @@ REFUSALS = [
     ({"limit": True}, "whole number"),
     ({"limit": 101}, "at least 1 and at most 100"),
     ({"offset": 10**30}, "smaller"),
+    ({"ratio": True}, "'ratio' must be a number, not true."),
     ({"ratio": "nan"}, "finite"),
     ({"flag": "perhaps"}, "true or false"),
     ({"content": {"a": 1}}, "a string"),
@@ -55,6 +56,38 @@ REFUSALS = [
 def test_what_cannot_be_repaired_is_refused_by_name(server):
     for arguments, cause in REFUSALS:
         assert cause in server.fails("echo", **arguments)
+
+
+def test_a_refusal_has_one_plain_sentence_for_each_argument(server):
+    assert server.fails("add", a="one") == (
+        "add did not run. 'a' must be a number, not \"one\". 'b' is required. Use add(a, b)."
+    )
+
+
+@pytest.mark.parametrize(
+    ("rule", "good", "bad", "wanted"),
+    [
+        ({"type": ["integer", "string"], "maximum": 5}, "many", 6, "at most 5"),
+        (
+            {"type": ["array", "null"], "items": {"type": "boolean"}},
+            [True],
+            [2],
+            "each item is true or false",
+        ),
+        ({"type": "integer", "minimum": 0.5}, 1, -1, "at least 0.5"),
+        ({"type": "integer", "enum": [1.0, 2.0]}, 1, 3, "one of 1.0, 2.0"),
+        ({"enum": ["a", "\ud83d"]}, "a", "b", "one of a"),
+    ],
+)
+def test_the_less_common_schemas_of_a_toolbox_hold_too(site, rule, good, bad, wanted):
+    schema = {"properties": {"n": rule, "unused": {"enum": []}}}
+    tool = {"name": "show", "module": "own", "inputSchema": schema}
+    (site.out / "tools").mkdir()
+    (site.out / "tools/own.py").write_text("def show(n): return repr(n)")
+    (site.out / "tools.json").write_text(json.dumps({"tools": [tool]}))
+    server = site.stdio("--toolbox", site.out)
+    assert server.ok("show", n=good) == repr(good)
+    assert wanted in server.fails("show", n=bad)
 
 
 def test_other_servers_names_for_arguments_work(site, server):

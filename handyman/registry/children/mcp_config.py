@@ -9,11 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from handyman import limits
-from handyman.errors import ConfigError, ToolError
 from handyman.settings import values
-from handyman.settings.envfile import read_config_text
+from handyman.settings.envfile import json_config
 from handyman.text.encoding import has_surrogate
-from handyman.text.jsonfile import STRICT, parse
 
 log = logging.getLogger(__name__)
 
@@ -34,18 +32,14 @@ class Server:
 
 def read_servers(path: Path) -> list[Server]:
     servers: dict[str, Server] = {}
-    try:
-        for key, entry in _entries(parse(path, read_config_text(path), STRICT)).items():
+    with json_config(path) as document:
+        for key, entry in _entries(document).items():
             try:
                 server = _server(key, entry, path.absolute().parent)
             except ValueError as error:
                 raise ValueError(f"server '{key}': {error}") from None
             if server and servers.setdefault(server.name, server) is not server:
                 raise ValueError(f"two servers would both be called '{server.name}'; rename '{key}'")
-    except ToolError as error:
-        raise ConfigError(str(error)) from None
-    except ValueError as error:
-        raise ConfigError(f"{path}: {error}.") from None
     return list(servers.values())
 
 
@@ -87,7 +81,7 @@ def _server(key: str, entry: object, folder: Path) -> Server | None:
 
 def _switch(given: Mapping[str, Any], key: str, default: bool) -> bool:
     try:
-        return values.switch(str(given.get(key, default)))
+        return bool(values.switch(str(given.get(key, default))))
     except ValueError:
         raise ValueError(f'"{key}" must be true or false') from None
 
@@ -103,7 +97,7 @@ def _text(value: object, key: str) -> str:
 
 def _timeout(value: Any) -> float:
     try:
-        seconds = values.seconds(str(value))
+        seconds: float = values.seconds(str(value))
     except ValueError:
         raise ValueError('"timeout" must be a number of seconds') from None
     # Some clients count this key in milliseconds.
