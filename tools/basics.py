@@ -1,4 +1,4 @@
-"""The date, sums, and whether the server is there."""
+"""Tools that tell the date, add two numbers, and show that the server is running."""
 
 import math
 import time
@@ -21,7 +21,7 @@ def today(timezone: str = "UTC") -> str:
 async def add(a: float, b: float) -> str:
     if isinstance(a, int) and isinstance(b, int) and max(abs(a), abs(b)) < 1e300:
         return str(a + b)
-    # In decimal, so that 0.1 and 0.2 make 0.3.
+    # The sum is taken in decimal, so that 0.1 and 0.2 make 0.3.
     with localcontext(prec=MAX_PREC):
         total = (Decimal(repr(a)) + Decimal(repr(b))).normalize()
     if not math.isfinite(total):

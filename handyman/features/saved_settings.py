@@ -16,7 +16,7 @@ from handyman.text.jsonfile import JsonObject
 from handyman.text.wording import did_you_mean, shorten
 from handyman.workspace.journal.locks import locked
 
-# The root is built into the workspace and the sandbox. These are read at each call.
+# These take effect at once. A new root needs a restart, since the workspace and the sandbox keep it.
 _LIVE = tuple(key for key in KEYS if key != ROOT_KEY)
 _FLAGS = tuple(f"{secret}_set" for secret in URL_OF_SECRET)
 
@@ -74,7 +74,7 @@ class SavedSettings:
                 raise ToolError(f"{self._file} was not changed: {explain(error)}.") from None
 
     def _checked(self, given: Mapping[str, object]) -> dict[str, object]:
-        """The values to save; None removes one."""
+        """Return the values to save, with None for each that is to be removed."""
         changes: dict[str, object] = {}
         problems = []
         shown = _shown(self._services.settings)
@@ -103,7 +103,7 @@ class SavedSettings:
         return self._outlook(document)
 
     def _outlook(self, document: JsonObject) -> dict[str, Any]:
-        """What would differ after a restart, found by working out what that would load."""
+        """Return the keys that a restart would change, and notes on saved values that it would ignore."""
         now = self._services.settings
         coming, notes = saved.lay_under(self._unsaved, document)
         pending = [key for key in KEYS if getattr(now, key) != getattr(coming, key)]
@@ -111,7 +111,7 @@ class SavedSettings:
 
 
 def _orphaned_secrets(before: Mapping[str, object], changes: Mapping[str, object]) -> Iterator[str]:
-    """The saved secrets whose URL this update replaces. Refuses one that would join an earlier URL."""
+    """Yield the secrets whose URL this update replaces. Refuse a new one for a URL saved earlier."""
     for secret, url in URL_OF_SECRET.items():
         default = saved.default_of(url)
         old = default if is_blank(before.get(url)) else str(before[url]).strip().rstrip("/")

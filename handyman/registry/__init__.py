@@ -1,1 +1,1 @@
-"""The one way to call a tool: profiles, arguments and results."""
+"""The registry of tools. It loads them, picks those that a client sees, checks calls and bounds results."""

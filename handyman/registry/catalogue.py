@@ -19,7 +19,7 @@ DEFAULT_PROFILE = "standard"
 DEFAULT_RESULT_CHARS = 24_000
 LEAN = "lean"
 USE_TOOL = "use_tool"
-"""It reaches every permitted tool, so a client has it only by asking for `lean`."""
+"""This tool reaches every permitted tool, so a client has it only by asking for `lean`."""
 
 
 class UnknownNameError(HandymanError):
@@ -36,7 +36,7 @@ class View:
 
     @cached_property
     def listing(self) -> list[dict[str, Any]]:
-        # A job that nothing can read would be lost, so the way to start one is not offered.
+        # Without get_job a job's output would be lost, so the `background` parameter is then left out.
         jobs = any(tool.name == "get_job" for tool in self.listed)
         return [
             {
@@ -63,24 +63,25 @@ class Catalogue:
         for source in sources:
             self._add(source)
         self._servers = {source.name: source.manifest.prefix for source in sources if source.manifest.prefix}
+        # The default profile includes whatever the operator has added or enabled.
         self._added = set(self._servers.values()) | {
             name
             for name, tool in self.tools.items()
             if self.source_of[name] is not sources[0] or "requires" in tool.entry
         }
         try:
-            chosen = self._chosen = self._expand(_permitting(settings.tools))
+            self._chosen = self._expand(_permitting(settings.tools))
         except UnknownNameError as error:
             raise ConfigError(f"MCP_TOOLS: {error}") from None
-        self.permitted = {n: t for n, t in self.tools.items() if n in chosen and not self._withheld(t)}
+        self.permitted = {n: t for n, t in self.tools.items() if n in self._chosen and not self._withheld(t)}
         self.view = lru_cache(maxsize=64)(self._view)
 
     def may_permit(self, prefix: str) -> bool:
-        """Whether `--tools` leaves any tool of a child server. If not, there is no reason to start it."""
+        """True if `--tools` permits any tool of the child server with this prefix, so that it may start."""
         return any(name.startswith(prefix) for name in self._chosen)
 
     def why_not(self, name: str, view: View) -> str:
-        """Why `name` cannot be called through `view`."""
+        """Return a sentence that says why `name` cannot be called through `view`."""
         if any(name.startswith(prefix) and not self.may_permit(prefix) for prefix in self._servers.values()):
             return f"Tool '{shorten(name)}' is not available: MCP_TOOLS (--tools) leaves it out."
         if name not in self.tools:
@@ -110,6 +111,7 @@ class Catalogue:
             self.profiles[name] = profile
 
     def _withheld(self, tool: Tool) -> str | None:
+        """Return the reason why the settings rule this tool out, if they do."""
         if self._settings.read_only and not tool.read_only:
             return "the server is read-only (MCP_READ_ONLY, --read-only)"
         variable = tool.entry.get("requires")
@@ -118,7 +120,7 @@ class Catalogue:
         return None
 
     def _view(self, selection: str = "") -> View:
-        """`selection` is a comma list, as in `?tools=`; it picks among the permitted tools."""
+        """Return the view for `selection`, a comma list as in `?tools=` that picks among permitted tools."""
         picked = values.words(selection)
         names = picked or self._settings.tools or (DEFAULT_PROFILE,)
         chosen = self._expand(names)
@@ -129,6 +131,7 @@ class Catalogue:
         return View(listed, callable_, cap)
 
     def _expand(self, names: Iterable[str], inside: tuple[str, ...] = ()) -> set[str]:
+        """Return the tools that `names` stand for. `inside` holds the profiles that are being expanded."""
         chosen: set[str] = set()
         for name in names:
             in_toolset = {tool.name for tool in self.tools.values() if tool.toolset == name}
@@ -166,7 +169,7 @@ class Catalogue:
 
 
 def _permitting(names: Sequence[str]) -> Sequence[str]:
-    """`lean` alone sets no limit, and where there is no limit a client may ask for `lean`."""
+    """Return what `--tools` permits. `lean` alone sets no limit, and without a limit `lean` is allowed."""
     return (*names, "all", LEAN) if set(names) <= {LEAN} or "all" in names else names
 
 

@@ -14,12 +14,12 @@ from handyman.registry.manifest import Tool
 T = TypeVar("T")
 
 
-class Turns:
+class PathOrder:
     def __init__(self) -> None:
         self._last_edit: dict[str, asyncio.Future[None]] = {}
 
-    async def take(self, tool: Tool, path: str, work: Callable[[], Awaitable[T]]) -> T:
-        """Runs `work` once the earlier edits of `path` have ended."""
+    async def run(self, tool: Tool, path: str, work: Callable[[], Awaitable[T]]) -> T:
+        """Run `work` once the earlier edits of `path` have ended."""
         key, done = os.path.normpath(path), asyncio.get_running_loop().create_future()
         earlier = self._last_edit.get(key)
         # A program or a remote call may take long, and nothing should have to wait for it.
@@ -31,7 +31,7 @@ class Turns:
             return await work()
         finally:
             if earlier and not earlier.done():
-                # Cancelled as it waited. The calls behind it still have to wait for those before it.
+                # This call was cancelled while it waited. Later calls must still wait for the earlier ones.
                 earlier.add_done_callback(lambda _: self._end(key, done))
             else:
                 self._end(key, done)

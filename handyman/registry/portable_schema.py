@@ -43,7 +43,7 @@ class _Rewriter:
         self._rules_left = _RULES
 
     def rule(self, given: object, inside: tuple[str, ...], depth: int) -> Schema:
-        """`inside` holds the references being followed, by which a cycle is seen."""
+        """Return a rule's portable form. `inside` holds the open references, to detect cycles."""
         rule, inside = self._flattened(given, inside, depth)
         depth = depth if self._rules_left > 0 else _DEPTH
         kinds, options = rule.get("type"), _list(rule.get("anyOf")) or _list(rule.get("oneOf"))
@@ -63,7 +63,7 @@ class _Rewriter:
     def _flattened(
         self, given: object, inside: tuple[str, ...], depth: int
     ) -> tuple[Schema, tuple[str, ...]]:
-        """With `$ref` and `allOf` worked in."""
+        """Return the rule with its `$ref` and `allOf` merged in, and the references followed so far."""
         self._rules_left -= 1
         rule = dict(_dict(given))
         parts = list(_list(rule.pop("allOf", None)))
@@ -79,7 +79,7 @@ class _Rewriter:
         return _merged(base, rule), inside
 
     def _target(self, reference: str) -> Schema:
-        """A reference to another document is never fetched."""
+        """Return the rule that a reference points to. Another document is never fetched."""
         first, *steps = unquote(reference).split("/")
         node: Any = self._root if first == "#" else None
         for step in steps:
@@ -120,7 +120,7 @@ class _Rewriter:
 def _kinds(given: object, rule: Schema) -> list[str]:
     named = [kind for kind in (_list(given) or [given]) if kind in _KINDS.values()]
     shown = [_KINDS[type(option)] for option in _options(rule) if option is not None]
-    implied = ["object"] * ("properties" in rule) + ["array"] * ("items" in rule)
+    implied = [kind for kind, keyword in (("object", "properties"), ("array", "items")) if keyword in rule]
     return list(dict.fromkeys(named or shown or implied))
 
 

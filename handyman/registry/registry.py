@@ -1,25 +1,23 @@
-"""The one door to every tool: a call is checked, routed to its handler, and its result bounded."""
+"""The one entry to every tool. It checks a call, routes it to its handler, and bounds the result."""
 
 import logging
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from handyman.content import Failure
 from handyman.errors import ConfigError, HandymanError
 from handyman.registry.arguments import prepare
 from handyman.registry.catalogue import Catalogue, UnknownNameError, View
+from handyman.registry.children.servers import Children
 from handyman.registry.manifest import Tool
-from handyman.registry.path_order import Turns
+from handyman.registry.path_order import PathOrder
 from handyman.registry.results import Result, build_result
 from handyman.registry.toolbox import Source, Toolbox, user_toolbox
 from handyman.runtime.call_log.recorder import CallLog
 from handyman.services import Context, Progress, Services, no_progress
 from handyman.settings.load import PACKAGE_DIR
 from handyman.text.wording import shorten
-
-if TYPE_CHECKING:
-    from handyman.registry.children.servers import Children
 
 log = logging.getLogger(__name__)
 
@@ -34,11 +32,11 @@ class Registry:
             # The model can write to this code, so none of it may be left to load later.
             builtin.load_all()
         self._sources: list[Source] = [builtin, *(user_toolbox(f, settings) for f in settings.toolboxes)]
-        self._children = _children(services)
-        self._sources += self._children.sources if self._children else ()
+        self._children = services.use(Children)
+        self._sources += self._children.sources
         self._catalogue = Catalogue(self._sources, settings)
         self._reload_problem = ""
-        self._turns = Turns()
+        self._path_order = PathOrder()
 
     @property
     def catalogue(self) -> Catalogue:
@@ -53,32 +51,32 @@ class Registry:
         return self._catalogue
 
     async def ready(self, *, patient: bool = False) -> None:
-        """Await this before listing: it starts any child servers, and waits a while for their tools.
+        """Start any child servers, and wait a while for their tools. Await this before listing tools.
 
         A `patient` caller waits until each has listed them or run into its timeout.
         """
-        if self._children:
-            await self._children.ready(self.catalogue.may_permit, patient=patient)
+        await self._children.ready(self.catalogue.may_permit, patient=patient)
 
     def view(self, selection: str = "") -> View:
-        """Raises UnknownNameError for a selection that names nothing."""
+        """Return the tools of a client with this selection. An unknown name raises UnknownNameError."""
         return self.catalogue.view(selection)
 
     async def call(
         self, name: str, arguments: Mapping[str, Any], selection: str = "", progress: Progress = no_progress
     ) -> Result:
-        """Raises UnknownNameError for a tool that is not on offer; any other failure is a result."""
+        """Call a tool. One that is not on offer raises UnknownNameError; any other failure is a result."""
         return await self._log.record(name, arguments, self._call(name, arguments, selection, progress))
 
     async def _call(
         self, name: str, arguments: Mapping[str, Any], selection: str, progress: Progress
     ) -> Result:
-        if self._children and name not in self.catalogue.tools:
+        catalogue = self.catalogue
+        if name not in catalogue.tools:
             try:
-                await self._children.ready_for(name, self.catalogue.may_permit)
+                await self._children.ready_for(name, catalogue.may_permit)
             except HandymanError as error:
                 return build_result(Failure(str(error)), None)
-        catalogue = self.catalogue
+            catalogue = self.catalogue
         view = catalogue.view(selection)
         tool = view.callable.get(name)
         if tool is None:
@@ -106,7 +104,7 @@ class Registry:
             return await handler(ready, context)
 
         path = ready.get("path")
-        value = await (self._turns.take(tool, path, work) if isinstance(path, str) else work())
+        value = await (self._path_order.run(tool, path, work) if isinstance(path, str) else work())
         return build_result(value, _cap(tool, context), notes)
 
 
@@ -115,14 +113,6 @@ def _cap(tool: Tool, context: Context) -> int | None:
 
 
 def builtin_folder() -> Path:
-    """A wheel carries the built-in toolbox inside the package; a checkout has it beside the package."""
+    """Return the built-in toolbox's folder: inside the package in a wheel, and beside it in a checkout."""
     packaged = PACKAGE_DIR / "builtin"
     return packaged if packaged.is_dir() else PACKAGE_DIR.parent
-
-
-def _children(services: Services) -> "Children | None":
-    if services.settings.mcp_config is None:
-        return None
-    from handyman.registry.children.servers import Children
-
-    return services.use(Children)

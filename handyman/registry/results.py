@@ -17,8 +17,7 @@ def build_result(value: object, max_chars: int | None, notes: Sequence[str] = ()
     failed = isinstance(value, Failure)
     if isinstance(value, Failure):
         value = value.value
-    is_blocks = isinstance(value, list) and any(isinstance(item, Block) for item in value)
-    parts: list[object] = value if isinstance(value, list) and is_blocks else [value]
+    parts = value if isinstance(value, list) and any(isinstance(item, Block) for item in value) else [value]
     room = sys.maxsize if max_chars is None else max_chars
     blocks = []
     left_out = 0
@@ -40,7 +39,7 @@ def build_result(value: object, max_chars: int | None, notes: Sequence[str] = ()
 
 
 def result_text(result: Result) -> str:
-    """A result as plain text, for a terminal or a model without MCP."""
+    """Return a result as plain text, for a terminal or a model without MCP."""
     return "\n".join(map(_block_text, result["content"]))
 
 

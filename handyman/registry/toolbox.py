@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 Stamp = tuple[int, int, int] | None
 Caller = Callable[[dict[str, Any], Context], Awaitable[object]]
-"""Runs one tool with these arguments."""
+"""A function that runs one tool with the given arguments."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Handler:
 
 
 class Source(Protocol):
-    """Where tools come from. A toolbox is one kind, and a child server the other."""
+    """A source of tools, which is either a toolbox or a child server."""
 
     @property
     def name(self) -> str: ...
@@ -53,7 +53,7 @@ class Source(Protocol):
     def manifest(self) -> Manifest: ...
 
     def refresh(self) -> bool:
-        """Whether the manifest has changed. Called for each request, so it must be cheap."""
+        """True if the manifest has changed. This is called for each request, so it must be cheap."""
 
     async def handler(self, tool: Tool) -> Caller: ...
 
@@ -67,7 +67,7 @@ class _Module:
 
 class Toolbox:
     def __init__(self, folder: Path, *, hot_reload: bool, untrusted: Path | None = None) -> None:
-        """Nothing is loaded from the folder `untrusted`, or through it."""
+        """Read the manifest. Nothing is loaded from the folder `untrusted`, or through a link in it."""
         self._untrusted = untrusted
         self.name = str(folder)
         self._hot_reload = hot_reload
@@ -79,7 +79,7 @@ class Toolbox:
         self._locks: dict[str, threading.Lock] = {}
 
     def refresh(self) -> bool:
-        """Raises ConfigError, once, for a manifest that was saved broken; the last good one stays."""
+        """Reload a changed manifest. A broken one raises ConfigError once, and the last good one stays."""
         if not self._hot_reload or (stamp := _stamp(self._manifest_path)) == self._stamp:
             return False
         self._stamp = stamp
@@ -88,7 +88,7 @@ class Toolbox:
 
     async def handler(self, tool: Tool) -> Handler:
         name = tool.entry["module"]
-        # In order of arrival, or later calls would overtake the one that waits for the module to load.
+        # Without this lock, later calls would overtake the one that waits for the module to load.
         async with self._arrivals[name]:
             module = self._current(name) or await in_thread(self._load, name)
         if tool.name not in module.handlers:
@@ -114,12 +114,14 @@ class Toolbox:
         return f"{self.name}/tools/{name}.py"
 
     def _current(self, name: str) -> _Module | None:
+        """Return the loaded module, unless its file has changed since."""
         module = self._modules.get(name)
         if module and self._hot_reload and module.stamp != _stamp(self._path(name)):
             return None
         return module
 
     def _load(self, name: str) -> _Module:
+        # The thread of a cancelled call may still be loading this module.
         with self._locks.setdefault(name, threading.Lock()):
             if module := self._current(name):
                 return module

@@ -1,1 +1,1 @@
-"""What the operator configures, and how it is read."""
+"""The operator's settings, and the code that reads and checks them."""

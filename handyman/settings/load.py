@@ -32,7 +32,7 @@ class _Source:
     name: str
     variables: Mapping[str, str]
     folder: Path
-    """What a relative path in this source starts from."""
+    """The folder from which a relative path in this source starts."""
 
 
 def load_settings(
@@ -44,7 +44,7 @@ def load_settings(
     mcp_config: Path | None = None,
     environ: Mapping[str, str] | None = None,
 ) -> Settings:
-    """`flags` holds the command line's values under the names of their variables."""
+    """Load the settings. `flags` holds the command line's values under the names of their variables."""
     environ = dict(os.environ if environ is None else environ)
     home = Path(environ.get("HOME") or Path.home()).resolve()
     sources = [_Source("flag", flags or {}, Path.cwd()), _Source("environment", environ, Path.cwd())]
@@ -52,7 +52,8 @@ def load_settings(
 
     if env_file is None:
         env_file = _default_env_file(sources, checkout, _xdg(environ, "CONFIG", home / ".config"), warnings)
-    # Other programs' variables resemble ours, as OLLAMA_MODELS does. All in the file is meant for us.
+    # Other programs' variables resemble ours, as OLLAMA_MODELS does, so in the environment only MCP_ names
+    # are checked for typos. In the file, every name is.
     names = [name for name in environ if name.upper().startswith("MCP_")]
     if env_file is not None:
         env_file = env_file.absolute()
@@ -100,7 +101,7 @@ def load_settings(
 
 
 def _parse(sources: Sequence[_Source]) -> tuple[dict[str, Any], dict[str, str]]:
-    """Each setting's value from the first source that has one, and that source's name."""
+    """Return each setting's value from the first source that has one, and that source's name."""
     found: dict[str, Any] = {}
     origins: dict[str, str] = {}
     for setting in fields(Settings):
@@ -122,7 +123,7 @@ def _parse(sources: Sequence[_Source]) -> tuple[dict[str, Any], dict[str, str]]:
 
 
 def _near_misses(names: Iterable[str]) -> list[str]:
-    """A mistyped MCP_READ_ONLY must not pass in silence."""
+    """Return a warning for each name that looks mistyped, since it might be meant as MCP_READ_ONLY."""
     known = [name for setting in fields(Settings) for name in setting.metadata.get("variables", ())]
     guesses = {name: did_you_mean(name, known, 0.85) for name in names if name not in known}
     return [f"{name} is not a setting.{guess}" for name, guess in guesses.items() if guess]
@@ -201,7 +202,7 @@ def _settings_file(given: Path | None, base: Path, state_dir: Path) -> Path:
             f"OLLAMADEV_SETTINGS_FILE: {given} is inside the workspace, where a model or a clone can "
             "write it. Choose a file outside it."
         )
-    # A link to the file stays a link when the file is replaced.
+    # Saving replaces the file, so a link is resolved here in order to survive that.
     return Path(os.path.realpath(given))
 
 

@@ -9,7 +9,7 @@ from handyman.settings.schema import Settings
 
 
 def trusted_program(name: str, settings: Settings) -> str | None:
-    """The program's path, unless the model could have put it there.
+    """Return the program's path, unless the model could have put it there.
 
     PATH often holds a folder of the workspace, such as an activated `.venv/bin`.
     """
@@ -24,7 +24,10 @@ def trusted_program(name: str, settings: Settings) -> str | None:
 
 
 def forget_workspace_imports(settings: Settings) -> None:
-    """Libraries load on first use, so with `PYTHONPATH=.` the model could supply one of them."""
+    """Remove the workspace from `sys.path`.
+
+    Some libraries load on first use, so with `PYTHONPATH=.` the model could supply one of them.
+    """
     # Without hot reload the server's own code is in the workspace, of which the operator was warned.
     if settings.hot_reload:
         sys.path[:] = [

@@ -1,7 +1,8 @@
-"""Saved settings: what a tool call may choose, beneath all that the operator set.
+"""The settings that a tool call may save. Whatever the operator has set overrides them.
 
 Invariants: the file is untrusted, so it is checked again at each start, and nothing in it stops one. The
-root only narrows. The operator's key never goes to a saved URL; `saved_settings` ties a saved key to its own.
+root only narrows. The operator's key never goes to a saved URL. features/saved_settings.py ties each saved
+key to its own URL.
 """
 
 import os
@@ -12,6 +13,7 @@ from typing import Any
 from handyman.errors import ToolError, explain
 from handyman.settings import values
 from handyman.settings.schema import Settings
+from handyman.settings.validation import expecting, validator
 from handyman.text.encoding import Encoding, decode
 from handyman.text.jsonfile import JsonObject
 from handyman.text.wording import shorten
@@ -32,6 +34,7 @@ KEYS = (
 
 _FIELDS = {setting.name: setting for setting in fields(Settings)}
 _MAX_CHARS = 4096
+_validate_scalar = validator(str | int | float, expecting("a string or a number"), strict=True)
 
 
 def field_of(key: str) -> str:
@@ -47,7 +50,7 @@ def is_blank(value: object) -> bool:
 
 
 def read_file(path: Path) -> tuple[JsonObject, Encoding]:
-    """Raises ToolError."""
+    """Return the file's JSON and encoding. A missing file is empty, and a damaged one raises ToolError."""
     try:
         text, encoding = decode(path.read_bytes())
     except FileNotFoundError:
@@ -74,7 +77,7 @@ def at_start(unsaved: Settings) -> Settings:
 
 
 def lay_under(unsaved: Settings, saved: JsonObject) -> tuple[Settings, list[str]]:
-    """The settings with the saved ones filled in, and a sentence on each value that is passed over."""
+    """Return the settings with the saved ones filled in, and a sentence on each value that is ignored."""
     usable, notes = _usable(unsaved, saved)
     chosen = {field_of(key): value for key, value in usable.items() if field_of(key) not in unsaved.sources}
     sources = {**unsaved.sources, **dict.fromkeys(chosen, SAVED)}
@@ -87,10 +90,8 @@ def lay_under(unsaved: Settings, saved: JsonObject) -> tuple[Settings, list[str]
 
 
 def parse_value(unsaved: Settings, key: str, value: object) -> object:
-    """Raises ValueError with what was expected."""
-    if isinstance(value, bool) or not isinstance(value, str | int | float):
-        raise ValueError("a string or a number")
-    text = str(value).strip()
+    """Return the setting that a JSON value stands for, or raise ValueError with what was expected."""
+    text = str(_validate_scalar(value)).strip()
     if len(text) > _MAX_CHARS or not text.isprintable():
         raise ValueError(f"one line of at most {_MAX_CHARS} characters")
     return _narrowed(unsaved, text) if key == ROOT_KEY else _FIELDS[key].metadata["parse"](text)
@@ -122,7 +123,7 @@ def _narrowed(unsaved: Settings, text: str) -> Path:
         root = None
     if not (root and root.is_relative_to(outer) and str(root).isprintable() and os.path.isdir(root)):
         raise ValueError(f"a folder inside {outer}, since a saved root can only narrow the workspace")
-    # Without regard to case, as the workspace's own rules are.
+    # Case is ignored here, as it is in the workspace's own rules.
     lower = Path(str(root).lower())
     private = (Path(str(folder).lower()) for folder in (cache, unsaved.state_root))
     if {".git", ".mcp_cache"} & set(lower.parts[len(outer.parts) :]) or any(
@@ -136,5 +137,5 @@ def _narrowed(unsaved: Settings, text: str) -> Path:
 
 
 def leads_through(path: Path, folder: Path) -> bool:
-    """Whether the way to `path` enters `folder`, where a link could turn it elsewhere."""
+    """True if the way to `path` enters `folder`, where a link could turn it elsewhere."""
     return any(Path(os.path.realpath(step)).is_relative_to(folder) for step in (path, *path.parents))

@@ -21,7 +21,10 @@ def _setting(name: str, parse: Callable[[str], object] = str, default: object = 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """A tool can replace `services.settings`. Read a URL and its key from one instance, at each call."""
+    """The settings in effect.
+
+    A tool can replace `services.settings`, so read a URL and its key from one instance, at each call.
+    """
 
     base_dir: Path = field(metadata=_variable("MCP_BASE_DIR", values.path, also="WORKSPACE_ROOT"))
     cache_dir: Path = field(metadata=_variable("MCP_CACHE_DIR", values.path))
@@ -73,11 +76,11 @@ class Settings:
     gitea_token: str | None = _setting("GITEA_TOKEN", values.secret)
     gitea_repo: str | None = _setting("GITEA_REPO")
 
-    # Set by flags alone.
+    # Only flags set these.
     toolboxes: tuple[Path, ...] = ()
     mcp_config: Path | None = None
 
-    # Worked out while loading.
+    # These are worked out while loading.
     outer_dir: Path
     """The operator's root, in which nothing is trusted. A saved setting can make `base_dir` narrower."""
     state_dir: Path
@@ -85,24 +88,24 @@ class Settings:
     home: Path
     env_file: Path | None = None
     standalone: bool = False
-    """The workspace is a checkout's `workspace/`: no repository or ignore rule above it applies."""
+    """True if the workspace is a checkout's `workspace/`. No repository or ignore rule above that applies."""
     hot_reload: bool = True
     environ: Mapping[str, str] = field(default_factory=dict, repr=False)
-    """The environment, laid over the `.env` file."""
+    """The variables of the environment, and those of `.env` that it does not override."""
     sources: Mapping[str, str] = field(default_factory=dict)
-    """Where each setting that is not at its default came from."""
+    """The name of the source of each setting that is not at its default."""
     warnings: tuple[str, ...] = ()
     unsaved: "Settings | None" = field(default=None, repr=False, compare=False)
-    """These settings as they were before the saved ones were laid under them."""
+    """These settings as they were before the saved ones were filled in."""
 
     @property
     def journal_file(self) -> Path:
-        """Its paths are relative to the root, so a narrowed root has a journal of its own."""
+        """The undo journal's file. Its paths are relative to the root, so a narrowed root has its own."""
         if self.base_dir == self.outer_dir:
             return self.state_dir / "journal.db"
         return self.state_dir / f"journal-{hashlib.sha256(bytes(self.base_dir)).hexdigest()[:12]}.db"
 
     @property
     def workspace_root(self) -> Path:
-        """The name under which `base_dir` is saved."""
+        """The same as `base_dir`, under the name that the saved settings use."""
         return self.base_dir

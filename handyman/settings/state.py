@@ -10,7 +10,7 @@ from handyman.settings.schema import Settings
 
 
 def state_path(settings: Settings, name: str) -> Path:
-    """A path in this workspace's state folder, which is made on first use."""
+    """Return a path in this workspace's state folder, which is made on first use."""
     settings.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     return settings.state_dir / name
 
@@ -20,7 +20,7 @@ def write_private(path: Path, data: bytes, *, replace: bool = True) -> None:
     temporary = path.with_name(_temporary_name(path))
     with ExitStack() as cleanup:
         try:
-            # No waiting: the folder may be the user's, and locked by the very script that runs us.
+            # Waiting could deadlock: the folder may be the user's, and locked by the script that runs us.
             cleanup.enter_context(folder_lock(path.parent, wait=False))
             # Under the lock each write uses the same name, and so clears up after a killed one.
             temporary.unlink(missing_ok=True)
@@ -36,7 +36,7 @@ def write_private(path: Path, data: bytes, *, replace: bool = True) -> None:
 
 
 def remove_private(path: Path) -> None:
-    """With what a killed write has left, which may hold a secret too."""
+    """Remove the file and any temporary file of a killed write, which may hold a secret too."""
     for leftover in path.parent.glob(f"{glob.escape(_temporary_name(path))}*"):
         leftover.unlink(missing_ok=True)
     path.unlink(missing_ok=True)

@@ -12,7 +12,7 @@ _OFFSET = re.compile(r"(?:utc|gmt)?([+-])([01]?[0-9])(?::?([0-5][0-9]))?")
 
 
 def find_timezone(name: str) -> tzinfo:
-    """Takes `Europe/Paris` or `paris` in any case, and offsets such as `UTC+5:30`."""
+    """Return the zone for a name such as `Europe/Paris` or `paris`, or an offset such as `UTC+5:30`."""
     wanted = name.strip().lower().replace(" ", "_")
     if wanted in ("utc", "z"):
         return UTC

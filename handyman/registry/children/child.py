@@ -43,7 +43,7 @@ class Child:
         return partial(self._call, tool.entry["remote"])
 
     def listing(self) -> asyncio.Task[str] | None:
-        """Brings the manifest up to date. Gives the task that does so, if it is worth waiting for."""
+        """Start any update that the manifest needs, and return its task if it is worth waiting for."""
         if self._failed_at is not None:
             if time.monotonic() - self._failed_at > _RETRY_SECONDS:
                 self._updating()
@@ -53,7 +53,7 @@ class Child:
         return self._update
 
     async def running(self) -> Session:
-        """Raises ToolError when it cannot be started."""
+        """Return the session, starting the server if needed. Raise ToolError if it cannot be started."""
         session = self._session
         starting = self._update is not None and not self._update.done()
         stale = starting or session is None or session.connection.ending or session.connection.tools_changed
@@ -92,7 +92,7 @@ class Child:
         return self._update
 
     async def _start_and_list(self) -> str:
-        """Gives what went wrong, or nothing."""
+        """Start the server if needed and list its tools. Return what went wrong, or an empty string."""
         session = self._session if self._session and not self._session.connection.ending else None
         try:
             if session is None:

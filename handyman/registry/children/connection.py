@@ -1,4 +1,4 @@
-"""JSON-RPC with one run of a child.
+"""The JSON-RPC connection to one process of a child server.
 
 Invariant: every request ends, in its result or in a ToolError whose text continues "Server 'name' ...".
 A connection that has ended stays so; a restart is a new one.
@@ -49,10 +49,10 @@ class Connection:
         self._pending: dict[object, _Pending] = {}
         self._stderr = b""
         self.ending = ""
-        """Why it ended, once it has."""
+        """The reason why the connection ended. It is empty while the connection is open."""
         self.tools_changed = False
         self.gone = self._loop.create_task(self._run())
-        """Done when no process of the child is left."""
+        """This task is done when no process of the child is left."""
 
     async def request(self, method: str, params: Message, progress: Progress | None = None) -> Message:
         if self.ending:
@@ -100,24 +100,24 @@ class Connection:
 
     def _send(self, message: Message) -> None:
         assert self._process.stdin
-        # Not drained: a child that does not read runs into the deadline like any other that hangs.
+        # There is no need to drain, since a child that does not read times out like any other that hangs.
         if not self.ending and not self._process.stdin.is_closing():
             self._process.stdin.write(jsonrpc.encode(message) + b"\n")
 
     async def _run(self) -> None:
-        complaints = self._loop.create_task(self._read_stderr())
+        stderr_reader = self._loop.create_task(self._read_stderr())
         try:
             await self._read_stdout()
             with suppress(TimeoutError):
                 async with asyncio.timeout(_EXIT_SECONDS):
                     await self._process.wait()
-                    await asyncio.wait([complaints])
+                    await asyncio.wait([stderr_reader])
             code = self._process.returncode
             self.close("closed its output" if code is None else f"exited with code {code}")
             await self._process.wait()
         finally:
             self.close("was stopped", expected=True)
-            complaints.cancel()
+            stderr_reader.cancel()
 
     async def _read_stdout(self) -> None:
         assert self._process.stdout

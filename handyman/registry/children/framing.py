@@ -17,7 +17,7 @@ class MessageReader:
         self._partial = bytearray()
 
     def feed(self, chunk: bytes) -> Iterator[Message]:
-        """The messages that `chunk` completes. Raises ValueError for a line that is too long."""
+        """Yield the messages that `chunk` completes. Raise ValueError for a line that is too long."""
         self._partial += chunk
         if len(self._partial) > LINE_BYTES:
             raise ValueError("the line is too long")
@@ -28,7 +28,7 @@ class MessageReader:
 
 def _message(line: bytearray) -> Message | None:
     text = line.decode(errors="replace").rstrip()
-    # Noise that lacks a line break of its own stands in front of the next message.
+    # Other output that lacks a line break ends up on the same line, in front of the next message.
     for start in (0, *(opening.start() for opening in islice(_OPENING.finditer(text), 8))):
         try:
             value, end = FINITE.raw_decode(text, start)

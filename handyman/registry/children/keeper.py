@@ -21,7 +21,7 @@ _GRACE_SECONDS = 1.0
 
 
 def keep(lifeline: int) -> int:
-    """Gives the child's exit status, as a shell would."""
+    """Run the child, and return its exit status as a shell would report it."""
     os.set_inheritable(lifeline, False)
     with open(lifeline, "rb", closefd=False) as lines:
         argv, environment = json.loads(lines.readline())
@@ -61,7 +61,7 @@ def _watch(child: int, lifeline: int) -> int:
     signal.set_wakeup_fd(wakeup)
     for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGALRM):
         signal.signal(number, lambda *_: None)
-    # The protocol's order: the end of its input, then SIGTERM, then SIGKILL.
+    # MCP stops a server by closing its input, then sending SIGTERM, and then SIGKILL.
     steps = [signal.SIGKILL, signal.SIGTERM]
     stopping = False
     while (status := _reap(child)) is None:
@@ -77,7 +77,7 @@ def _watch(child: int, lifeline: int) -> int:
 
 
 def _reap(child: int) -> int | None:
-    """Collects the orphans that have ended, and the child's status if it has."""
+    """Reap the orphans that have exited, and return the child's status if it has exited too."""
     while (ended := os.waitpid(-1, os.WNOHANG))[0]:
         if ended[0] == child:
             return os.waitstatus_to_exitcode(ended[1])
@@ -97,7 +97,7 @@ def _descendants() -> list[int]:
 
 
 def _send(pids: list[int], number: int) -> bool:
-    """Whether any could be signalled: one that runs as another user cannot."""
+    """Signal the processes, and return True if any was reached. Another user's process cannot be."""
     sent = False
     for pid in pids:
         with suppress(OSError):
@@ -107,5 +107,5 @@ def _send(pids: list[int], number: int) -> bool:
 
 
 if __name__ == "__main__":
-    # Python's own exit would stumble on the closed streams.
+    # A normal exit would try to flush the closed streams.
     os._exit(keep(int(sys.argv[1])))

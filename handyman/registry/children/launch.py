@@ -22,7 +22,8 @@ from handyman.settings.schema import Settings
 
 log = logging.getLogger(__name__)
 
-# Read now, because the workspace may hold Handyman's own code, and a child can be restarted at any time.
+# The keeper is read at start-up, because the workspace may hold Handyman's own code, and the model could
+# change it before a child restarts.
 _KEEPER = Path(__file__).with_name("keeper.py").read_text(encoding="utf-8")
 _RUN_KEEPER = "import os; exec(os.environ['KEEPER'])"
 _PYTHON_NEEDS = {"LD_LIBRARY_PATH"}
@@ -35,12 +36,12 @@ _REFERENCE = re.compile(r"\$\{(?:env:)?(\w+)\}")
 
 
 def started_from(config: Path, settings: Settings) -> bool:
-    """Whether this Handyman is itself a child of `config`, and would start itself without end."""
+    """True if this Handyman is itself a child of `config`, and would start itself without end."""
     return str(config.resolve()) in settings.environ.get(_ANCESTORS, "").split("\n")
 
 
 async def launch(server: Server, settings: Settings) -> tuple[Process, socket.socket]:
-    """The keeper, whose pipes are the child's, and the lifeline, whose closing ends them both."""
+    """Return the keeper, whose pipes are the child's, and the lifeline, whose closing ends them both."""
     order = json.dumps(await in_thread(command_of, server, settings)).encode() + b"\n"
     ours, theirs = socket.socketpair()
     with theirs:
@@ -66,7 +67,7 @@ async def launch(server: Server, settings: Settings) -> tuple[Process, socket.so
 
 
 def command_of(server: Server, settings: Settings) -> tuple[list[str], dict[str, str]]:
-    """The child's argv and environment. Raises ToolError when it could not start."""
+    """Return the child's argv and environment. Raise ToolError if it would not be able to start."""
     if not os.path.isdir(server.cwd):
         raise ToolError(f'cannot start in {server.cwd}: there is no such folder. Correct its "cwd"')
     environment = _environment(server, settings)

@@ -22,12 +22,12 @@ _NAME_CHARS = 40
 @dataclass(frozen=True)
 class Server:
     name: str
-    """Holds no "__", so the tools of two servers never share a name."""
+    """The name holds no "__", so the tools of two servers never share a name."""
     argv: tuple[str, ...]
     env: Mapping[str, str] = field(repr=False)
     cwd: Path
     timeout: float
-    """How many seconds of silence count as a hang."""
+    """After this many seconds without an answer or progress, the server is stopped."""
 
 
 def read_servers(path: Path) -> list[Server]:

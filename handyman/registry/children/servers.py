@@ -24,7 +24,7 @@ class Children:
         self._overdue: WeakSet[asyncio.Task[str]] = WeakSet()
 
     async def ready(self, wanted: Callable[[str], bool], *, patient: bool) -> None:
-        """A slow start holds up a listing once, and goes on in the background."""
+        """Wait for the wanted servers' tools. A slow start delays one listing, but not later ones."""
         tasks = {
             task: child.name
             for child in self.sources
@@ -38,7 +38,7 @@ class Children:
                 log.warning("Server '%s' has not listed its tools yet; they come later.", tasks[task])
 
     async def ready_for(self, tool: str, wanted: Callable[[str], bool]) -> None:
-        """Starts the server that would have this tool. Raises ToolError when it cannot."""
+        """Start the server that would have this tool. Raise ToolError if it cannot be started."""
         for child in self.sources:
             if tool.startswith(child.manifest.prefix) and wanted(child.manifest.prefix):
                 await child.running()

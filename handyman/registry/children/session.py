@@ -1,4 +1,4 @@
-"""MCP with one run of a child, in whichever era it speaks."""
+"""The MCP session with one process of a child server, in a legacy or the modern revision."""
 
 import asyncio
 from contextlib import suppress
@@ -26,7 +26,7 @@ class Session:
         self._probe: asyncio.Task[None] | None = None
 
     async def open(self) -> None:
-        """Tries `initialize` first.
+        """Find out which revision the child speaks, trying `initialize` first.
 
         A modern server must answer it, if only with an error, while legacy ones are known to exit or fall
         silent on a `server/discover`, and silence cannot be told from a slow start.
@@ -75,7 +75,7 @@ class Session:
         return result
 
     async def _check_alive(self) -> None:
-        """A client may always give up before the deadline. This request meets it in the client's place."""
+        """Send a request that times out if the child hangs, since a client may always cancel too early."""
         with suppress(ToolError):
             await self._request("server/discover" if self._modern else "ping", {})
 

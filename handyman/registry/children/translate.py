@@ -1,4 +1,4 @@
-"""A child's tools and results in our terms. Nothing malformed gets through to a client."""
+"""Translates a child's tools and results, so that nothing malformed gets through to a client."""
 
 import logging
 import re
@@ -18,7 +18,7 @@ _HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
 _NAME_CHARS = 120
 _DESCRIPTION_CHARS = 4000
 _LEAST_CHARS = 200
-# The fields of each kind of block, the required and then the optional. All are strings.
+# Each kind of block has these required and optional fields, which are all strings.
 _FIELDS = {
     "text": (("text",), ()),
     "image": (("data", "mimeType"), ()),
@@ -55,7 +55,7 @@ def translate_tools(prefix: str, entries: Iterable[Any]) -> tuple[Tool, ...]:
 
 
 def translate_result(result: Mapping[str, Any], max_chars: int) -> object:
-    """What a handler of ours would return."""
+    """Return the child's result in the form that a handler of ours would return."""
     given = result.get("content") or []
     items = given if isinstance(given, list) else [given]
     # The registry caps text blocks. Embedded files share one cap here.
@@ -86,6 +86,6 @@ def _block(item: Any, max_chars: int) -> Block:
 
 
 def _strings(item: Mapping[str, Any], required: tuple[str, ...], optional: tuple[str, ...]) -> dict[str, str]:
-    """Empty unless every required field is there."""
+    """Return the named fields that are strings, or nothing if a required one is not among them."""
     found = {key: item[key] for key in (*required, *optional) if isinstance(item.get(key), str)}
     return found if found.keys() >= set(required) else {}

@@ -6,7 +6,7 @@ import json
 import pytest
 from mcp import Client
 
-from tests.harness import HANDYMAN, MODERN, looks_failed, message, tool_call, wait_until
+from tests.harness import MODERN, looks_failed, message, tool_call, wait_until
 from tests.registry.children.servers import configured, listed, received, scripted, sdk
 
 IMAGE = {"type": "image", "data": "AAAA", "mimeType": "image/png"}
@@ -166,12 +166,6 @@ def test_the_url_selects_one_server(site):
     tools = web.post(message("tools/list"), query="?tools=a").json()["result"]["tools"]
     assert {tool["name"][:3] for tool in tools} == {"a__"}
     assert "?tools=" in web.post(tool_call("b__echo"), query="?tools=a").json()["error"]["message"]
-
-
-def test_without_a_configuration_the_client_is_not_imported(site):
-    command = [HANDYMAN[0], "-X", "importtime", *HANDYMAN[1:]]
-    assert "handyman.registry.children" not in site.cli("tools", command=command).stderr
-    assert "handyman.registry.children" in site.cli("tools", *configured(site), command=command).stderr
 
 
 def test_embedded_files_share_one_cap_and_blank_text_does_not_hide_the_answer(site):
