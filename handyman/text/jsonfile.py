@@ -6,7 +6,6 @@ Invariants: damage is reported with its line. An edit changes one member and lea
 import json
 import math
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -20,13 +19,13 @@ _BETWEEN = re.compile(r"[ \t\r\n,:]*")
 
 
 class _RefusedError(ValueError):
-    """Python would read it, and STRICT does not."""
+    """STRICT met a duplicate key, NaN or Infinity, all of which Python would accept."""
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members = dict(pairs)
     if len(members) < len(pairs):
-        raise _RefusedError(_twice(Counter(key for key, _ in pairs).most_common(1)[0][0]))
+        raise _RefusedError
     return members
 
 
@@ -34,8 +33,8 @@ def _twice(key: str) -> str:
     return f'"{shorten(key)}" is given twice'
 
 
-def _refuse(name: str) -> NoReturn:
-    raise _RefusedError(f"{name} is not JSON")
+def _refuse(_constant: str) -> NoReturn:
+    raise _RefusedError
 
 
 def _finite(text: str) -> float | None:
@@ -45,9 +44,9 @@ def _finite(text: str) -> float | None:
 
 _PLAIN = json.JSONDecoder()
 STRICT = json.JSONDecoder(object_pairs_hook=_unique, parse_constant=_refuse)
-"""For what is acted on. Python's own reading would drop the first of two equal keys in silence."""
+"""The decoder for JSON that is acted on. Python's default silently drops the first of two equal keys."""
 FINITE = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)
-"""For what is passed on. Python programs write NaN, which no client could read, so it becomes null."""
+"""The decoder for JSON that is passed on. It makes null of NaN, which Python writes and no client reads."""
 
 
 class DamagedError(ToolError):
@@ -62,33 +61,20 @@ def line_at(text: str, offset: int) -> int:
 
 
 def parse(name: object, text: str, decoder: json.JSONDecoder = _PLAIN) -> Any:
+    # `json` counts columns from the last LF. A line break cannot be inside a value, so none is changed.
+    text = to_lf(text)
     try:
         return decoder.decode(text)
     except json.JSONDecodeError as error:
-        raise DamagedError(name, text, *_damage(error)) from None
+        raise DamagedError(name, text, error.pos, f"{error.msg} (column {error.colno})") from None
     except _RefusedError:
         raise DamagedError(name, text, *next(_refused(text))) from None
     except (ValueError, RecursionError):
         raise ToolError(f"{name} is nested too deeply, or holds too long a number.") from None
 
 
-def _damage(error: json.JSONDecodeError) -> tuple[int, str]:
-    """Where and what. Python's own words do not name the slips that people make most."""
-    before, after = error.doc[: error.pos].rstrip(_BLANK), error.doc[error.pos : error.pos + 3]
-    if before.endswith(",") and after.startswith(("}", "]")):
-        return len(before), "a trailing comma"
-    if "trailing comma" in error.msg:  # Since 3.13, Python points at the comma itself.
-        return error.pos, "a trailing comma"
-    if after.startswith(("//", "/*", "#", "```")):
-        return error.pos, "JSON cannot hold a comment or a code fence"
-    if not after:
-        return len(before), "it ends too early" if before else "it is empty"
-    problem = error.msg.removesuffix(" at").removesuffix(" starting")
-    return error.pos, problem[0].lower() + problem[1:]
-
-
 def _refused(text: str) -> Iterator[tuple[int, str]]:
-    """Where and what, since a decoder does not tell its hooks the place."""
+    """Yield the offset and cause of each thing that STRICT refuses, since its hooks get no position."""
     open_objects: list[set[str]] = []
     for token in re.finditer(r'("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]|NaN|Infinity', text):
         if token[0] == "{":
@@ -151,7 +137,7 @@ class JsonObject:
         return JsonObject(self._name, self.text[:start] + new + self.text[end:])
 
     def _scan(self) -> dict[str, _Member]:
-        """The text is known to be valid."""
+        """Return the position of each member in the text, which is known to be valid JSON."""
         members: dict[str, _Member] = {}
         read = _PLAIN.raw_decode
         end = self._open + 1

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.text.json_wording import TRAILING_COMMA
+
 TOOL = '{"tools": [{"name": "a", "module": "m",\n%s}]}'
 PROFILE = '{"tools": [], "profiles": {"p": %s}}'
 
@@ -9,7 +11,7 @@ PROFILE = '{"tools": [], "profiles": {"p": %s}}'
 @pytest.mark.parametrize(
     ("manifest", "cause"),
     [
-        (TOOL % '"toolset": "t",', "line 2: a trailing comma"),
+        (TOOL % '"toolset": "t",', f"line 2: {TRAILING_COMMA}"),
         (TOOL % '"name": "b"', 'line 2: "name" is given twice'),
         (TOOL % '"inputSchema": {"properties": {"n": {"default": NaN}}}', "line 2: NaN is not JSON"),
         (

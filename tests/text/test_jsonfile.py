@@ -41,13 +41,15 @@ def test_damage_is_reported_with_its_line(text, ending):
         JsonObject("file", text.replace("\n", ending))
 
 
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [('{\n"a": 1,\n}', "trailing comma"), ("{\n// why\n}", "comment"), ('{\n"a": 1\n', "early")],
-)
-def test_a_common_slip_is_named(text, cause):
-    with pytest.raises(ToolError, match=f"line 2: .*{cause}"):
-        JsonObject("file", text)
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("text", ['{\n"a": 1,\n}', "{\n  // why\n}", '{\n"a": 1\n', '{\n"a": "b'])
+def test_a_slip_is_named_in_the_words_of_this_pythons_json(text, ending):
+    with pytest.raises(json.JSONDecodeError) as own:
+        json.loads(text)
+    with pytest.raises(ToolError) as refusal:
+        JsonObject("file", text.replace("\n", ending))
+    cause = f"line {own.value.lineno}: {own.value.msg} (column {own.value.colno})"
+    assert str(refusal.value) == f"file is damaged at {cause}. It was left as it is."
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ def test_an_export_that_an_editor_saved_again_is_read(site, encoding):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("# Memory", "line 1: JSON cannot hold a comment"),
+        ("# Memory", "line 1: Expecting value (column 1)"),
         ("{}", "not the JSON"),
         (document(notes=[NOTE])[:-1] + ',\n"notes": []}', 'line 2: "notes" is given twice'),
         (document(notes=[NOTE | {"updated_at": "0001-01-01T00:00+02:00"}]), "not a real time"),

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.registry.children.servers import configured, listed, scripted
+from tests.text.json_wording import TRAILING_COMMA
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -27,7 +28,7 @@ def test_a_file_from_another_client_is_read(site, encoding):
 @pytest.mark.parametrize(
     ("text", "problem"),
     [
-        ('{"mcpServers": {\n"a": {},\n}}', "line 2: a trailing comma"),
+        ('{"mcpServers": {\n"a": {},}}', f"line 2: {TRAILING_COMMA}"),
         ("[]", 'expected {"mcpServers"'),
         ('{"mcpServers": {"a": {"command": "x"}, "a": {"command": "y"}}}', '"a" is given twice'),
         ('{"mcpServers": {"a b": {"command": "x"}, "a__b": {"command": "y"}}}', "both be called 'a_b'"),
