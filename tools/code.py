@@ -64,7 +64,7 @@ def _whole_word(word: str) -> str:
     return r"\b" * word[0].isalnum() + escape(word) + r"\b" * word[-1].isalnum()
 
 
-def apply_file_patch(ctx: Context, path: str, patch: str, reverse: bool = False) -> str:
+def apply_file_patch(ctx: Context, path: str, patch: str, reverse: bool = False, encoding: str = "") -> str:
     editor = ctx.use(Editor)
     path = editor.target(path)
     changes = parse(patch).reversed() if reverse else parse(patch)
@@ -75,7 +75,7 @@ def apply_file_patch(ctx: Context, path: str, patch: str, reverse: bool = False)
                 f"The patch creates {path}, which exists already. Patch its present lines instead."
             )
         is_new = not exists and not any(hunk.side("-") for hunk in changes.hunks)
-        document = plan.read_or_new(path) if is_new else plan.read(path)
+        document = plan.read_or_new(path, encoding) if is_new else plan.read(path, encoding)
         text = apply(document.text, changes, has_bom=bool(document.encoding.bom))
         # Before the write, so that a lack of memory cannot make a finished edit look refused.
         diff = short_diff(document.text, text)
@@ -85,8 +85,10 @@ def apply_file_patch(ctx: Context, path: str, patch: str, reverse: bool = False)
             raise ToolError(f"The patch deletes {path}, but the file has more lines than the patch shows.")
         else:
             plan.remove_file(path)
-    if is_new or changes.deletes:
-        return f"{'Created' if is_new else 'Deleted'} {path} ({plan.receipt})."
+    if is_new:
+        return f"Created {path} ({plan.receipt}).{document.encoding_note}"
+    if changes.deletes:
+        return f"Deleted {path} ({plan.receipt})."
     verb = "Reverted" if reverse else "Applied"
     summary = f"{verb} {count(len(changes.hunks), 'hunk')} in {path} ({plan.receipt})."
-    return f"{summary}\n{diff}".rstrip("\n")
+    return f"{summary}{document.encoding_note}\n{diff}".rstrip("\n")

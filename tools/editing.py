@@ -14,20 +14,24 @@ def write_file(ctx: Context, path: str, content: str) -> str:
     return actions.write(ctx, path, content)
 
 
-def append_to_file(ctx: Context, path: str, content: str) -> str:
+def append_to_file(ctx: Context, path: str, content: str, encoding: str = "") -> str:
     editor = ctx.use(Editor)
     path = editor.target(path)
     with editor.editing(ctx.tool, path) as plan:
-        document = plan.read_or_new(path)
+        document = plan.read_or_new(path, encoding)
         plan.update(document, operations.append(document.text, content))
-    return f"Appended {count(line_count(content), 'line')} to {path} ({plan.receipt})."
+    return (
+        f"Appended {count(line_count(content), 'line')} to {path} ({plan.receipt}).{document.encoding_note}"
+    )
 
 
-def replace_in_file(ctx: Context, path: str, old_text: str, new_text: str, replace_all: bool = False) -> str:
+def replace_in_file(
+    ctx: Context, path: str, old_text: str, new_text: str, replace_all: bool = False, encoding: str = ""
+) -> str:
     editor = ctx.use(Editor)
     path = editor.target(path)
     with editor.editing(ctx.tool, path) as plan:
-        document = plan.read(path)
+        document = plan.read(path, encoding)
         replaced = operations.replace(document.text, old_text, new_text, every=replace_all)
         # Before the write, so that a lack of memory cannot make a finished edit look refused.
         diff = short_diff(document.text, replaced.text)
@@ -35,17 +39,18 @@ def replace_in_file(ctx: Context, path: str, old_text: str, new_text: str, repla
     if replaced.text == document.text:
         return f"{path} is unchanged: new_text is the same as the text that it replaces."
     summary = f"Replaced {count(replaced.count, 'match', 'matches')} in {path} ({plan.receipt})."
-    return f"{' '.join([summary, *replaced.notes])}\n{diff}".rstrip("\n")
+    return f"{' '.join([summary, *replaced.notes])}{document.encoding_note}\n{diff}".rstrip("\n")
 
 
-def insert_after_marker(ctx: Context, path: str, marker: str, content: str) -> str:
+def insert_after_marker(ctx: Context, path: str, marker: str, content: str, encoding: str = "") -> str:
     editor = ctx.use(Editor)
     path = editor.target(path)
     with editor.editing(ctx.tool, path) as plan:
-        document = plan.read(path)
+        document = plan.read(path, encoding)
         text, line = operations.insert_after(document.text, marker, content)
         plan.update(document, text)
-    return f"Inserted {count(line_count(content) or 1, 'line')} after line {line} of {path} ({plan.receipt})."
+    inserted = count(line_count(content) or 1, "line")
+    return f"Inserted {inserted} after line {line} of {path} ({plan.receipt}).{document.encoding_note}"
 
 
 def delete_file(ctx: Context, path: str) -> str:

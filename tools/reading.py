@@ -40,9 +40,15 @@ def _row(entry: Entry) -> str:
 
 
 def read_file(
-    ctx: Context, path: str, line_start: int = 1, line_count: int = 100, end_line: int = 0, column: int = 1
-) -> str:
-    return read_window(ctx, path, line_start, line_count, column, end_line=end_line)
+    ctx: Context,
+    path: str,
+    line_start: int = 1,
+    line_count: int = 100,
+    end_line: int = 0,
+    column: int = 1,
+    encoding: str = "",
+) -> object:
+    return read_window(ctx, path, line_start, line_count, column, end_line=end_line, encoding=encoding)
 
 
 def search_files(

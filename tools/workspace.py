@@ -36,8 +36,10 @@ def list_workspace_files(ctx: Context, root: str = "", offset: int = 0) -> str:
     return "\n".join(shown)
 
 
-def read_workspace_file(ctx: Context, path: str, line_start: int = 1, column: int = 1) -> str:
-    return read_window(ctx, path, line_start, sys.maxsize // 2, column, plain=True)
+def read_workspace_file(
+    ctx: Context, path: str, line_start: int = 1, column: int = 1, encoding: str = ""
+) -> object:
+    return read_window(ctx, path, line_start, sys.maxsize // 2, column, plain=True, encoding=encoding)
 
 
 def write_workspace_file(ctx: Context, path: str, content: str, create_dirs: bool = True) -> str:

@@ -1,14 +1,26 @@
-"""Turning a file's bytes into text and back.
+"""The one place that turns bytes into text, and text back into the same bytes.
 
-Invariant: `encoding.encode(text)` gives back the bytes that `decode` took. A byte that is not valid in
-the encoding is carried as a lone surrogate; `printable` removes those before text is shown.
+A byte order mark (BOM) settles the encoding, and after it the encoding that the caller names. Otherwise
+valid UTF-8 is UTF-8, and chardet guesses the rest.
+
+Invariant: `encoding.encode(text)` gives back the bytes that `decode` took, even after a wrong guess. A byte
+that is not valid in the encoding is carried as a lone surrogate; `printable` replaces those for display.
 """
 
 import codecs
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
-# UTF-32 comes first, since its little-endian mark starts with that of UTF-16.
+from handyman.errors import ToolError
+from handyman.text.wording import shorten
+
+PIECE_BYTES = 8192
+"""The size of the pieces in which content is sampled. The first piece tells whether it is binary."""
+
+_SAMPLE_BYTES = 64 * 1024
+# UTF-32 comes first, since its little-endian BOM starts with that of UTF-16.
 _CODEC_BY_BOM = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -16,14 +28,17 @@ _CODEC_BY_BOM = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
-_BOMS = tuple(_CODEC_BY_BOM)
-_WIDE_BOMS = _BOMS[1:]
-_SAMPLE_BYTES = 64 * 1024
+# The codecs on the left would add a BOM to content that has none.
+_WITHOUT_BOM = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
+# Python counts these as text encodings, but no file is stored in them.
+_NOT_FOR_FILES = {"idna", "punycode", "raw-unicode-escape", "unicode-escape"}
+_WIDE = ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
+# Each candidate costs some accuracy on short texts. CP866 is left out because it wins on a lone © or €.
+_LEGACY = ["iso8859-1", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"]
+_LEGACY += ["koi8-r", "cp932", "euc-jp", "gb18030", "big5", "cp949"]
+_DECLARATION = re.compile(rb"coding[:=]|charset=")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL_BYTES = bytes([*range(1, 7), *range(14, 26)])
-# Only encodings that leave ASCII, and so line breaks, alone.
-_LEGACY = ["cp1251", "cp932", "gb18030", "big5", "cp949", "euc_jp", "koi8_r", "cp866"]
-_LEGACY += ["cp1252", "cp1250", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"]
 
 
 @dataclass(frozen=True)
@@ -33,6 +48,7 @@ class Encoding:
 
     @property
     def wide(self) -> bool:
+        """True for UTF-16 and UTF-32, in which an ASCII character takes several bytes."""
         return self.codec.startswith(("utf-16", "utf-32"))
 
     @property
@@ -46,81 +62,110 @@ class Encoding:
         return self.codec.upper() + (" with a BOM" if self.bom else "")
 
 
-def detect(data: bytes) -> Encoding:
-    """The encoding of `data`, which may be just the start of a file."""
-    if data.startswith(_BOMS):
-        bom = next(filter(data.startswith, _BOMS))
+def decode(data: bytes, encoding: str = "") -> tuple[str, Encoding]:
+    """Return the text, and the encoding that turns it back into `data`. `encoding` overrides the guess."""
+    found = detect(data, encoding)
+    with suppress(UnicodeError):
+        text = data[len(found.bom) :].decode(found.codec, found.errors)
+        if found.codec == "utf-8" or found.encode(text) == data:
+            return text, found
+    # CP932 has two spellings for some characters, and UTF-16 may be cut short. ASCII keeps any bytes.
+    return data.decode("ascii", "surrogateescape"), Encoding("ascii")
+
+
+def decode_declared(data: bytes, declared: str) -> str:
+    """Return the text of a document that may declare its encoding, with U+FFFD for each invalid byte."""
+    # Declarations go stale, and other text is almost never valid UTF-8 by chance.
+    stale = not data.isascii() and is_utf8(data)
+    found = detect(data, "" if stale else declared)
+    return data[len(found.bom) :].decode(found.codec, "replace")
+
+
+def detect(data: bytes, encoding: str = "") -> Encoding:
+    """Return the encoding of `data`, which may be only the start of a file."""
+    return detect_pieces((data[at : at + PIECE_BYTES] for at in range(0, len(data), PIECE_BYTES)), encoding)
+
+
+def detect_pieces(pieces: Iterator[bytes], encoding: str = "") -> Encoding:
+    """Return the encoding of content that comes in pieces of PIECE_BYTES, in constant memory."""
+    named = codec_named(encoding) if encoding else ""
+    head = next(pieces, b"")
+    if bom := next(filter(head.startswith, _CODEC_BY_BOM), b""):
         return Encoding(_CODEC_BY_BOM[bom], bom)
-    return Encoding(_unmarked_utf16(data[:1024]) or detect_narrow(data))
+    if named:
+        return Encoding(_WITHOUT_BOM.get(named, named))
+    # ASCII in UTF-16 is valid UTF-8 too. With fewer NULs than that has, chardet takes small PNGs for UTF-16.
+    if head.count(0) > len(head) / 3:
+        return _guess(head, _WIDE, "utf-8")
+    sample = _sample(head, pieces)
+    # chardet would call valid UTF-8 binary for one control character, or for starting with "BM".
+    if is_utf8(sample, whole=len(sample) < _SAMPLE_BYTES):
+        return Encoding()
+    return _guess(sample, _LEGACY, "cp1252")
 
 
-def detect_narrow(data: bytes) -> str:
-    """The codec of bytes in which ASCII is ASCII."""
+def codec_named(name: str) -> str:
+    """Return Python's name for an encoding, or raise ToolError if text files cannot be in it."""
+    with suppress(LookupError, ValueError):
+        codec = codecs.lookup(name).name
+        # Codecs such as base64 and rot13 refuse to encode a string.
+        if codec not in _NOT_FOR_FILES and "a".encode(codec):
+            return codec
+    raise ToolError(
+        f"'{shorten(name, 40)}' is not a text encoding. Give one such as utf-8, cp1252 or shift_jis, "
+        "or leave encoding out."
+    )
+
+
+def is_utf8(data: bytes, *, whole: bool = True) -> bool:
+    """True if `data` is valid UTF-8. Unless it is `whole`, it may end in the middle of a character."""
     try:
-        codecs.utf_8_decode(data, "strict", False)
-    except UnicodeDecodeError as error:
-        start = data.rfind(b"\n", max(0, error.start - 4096), error.start) + 1 or error.start
-        return "utf-8" if _mostly_utf8(data[:_SAMPLE_BYTES]) else _legacy(data[start : start + _SAMPLE_BYTES])
-    # A last byte or two that start a character: a file cut short, or one accent at the very end.
-    return "cp1252" if data[:-1].isascii() and not data.isascii() else "utf-8"
-
-
-def is_binary(start: bytes) -> bool:
-    """Whether a file that starts like this is not text."""
-    sample = start[:8192]
-    if sample.startswith(_WIDE_BOMS) or _unmarked_utf16(sample[:1024]):
+        codecs.utf_8_decode(data, "strict", whole)
+    except UnicodeDecodeError:
         return False
-    controls = len(sample) - len(sample.translate(None, _CONTROL_BYTES))
-    return b"\0" in sample or controls > 2 + len(sample) // 50
+    return True
 
 
-def decode(data: bytes) -> tuple[str, Encoding]:
-    encoding = detect(data)
-    try:
-        text = data[len(encoding.bom) :].decode(encoding.codec, encoding.errors)
-        if encoding.codec == "utf-8" or encoding.encode(text) == data:
-            return text, encoding
-    except UnicodeError:
-        pass
-    # This reading is faithful for any bytes at all.
-    return data.decode("utf-8", "surrogateescape"), Encoding()
+def is_binary(start: bytes, encoding: str = "") -> bool:
+    """True if a file that starts with these bytes is not text."""
+    head = start[:PIECE_BYTES]
+    controls = len(head) - len(head.translate(None, _CONTROL_BYTES))
+    return (b"\0" in head or controls > 2 + len(head) // 50) and not detect(head, encoding).wide
 
 
 def has_surrogate(text: str) -> bool:
-    return not text.isascii() and _SURROGATE.search(text) is not None
+    return _SURROGATE.search(text) is not None
 
 
 def printable(text: str) -> str:
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+    """Replace each lone surrogate with U+FFFD, so that the text can be encoded as UTF-8."""
+    return _SURROGATE.sub("\ufffd", text)
 
 
-def _unmarked_utf16(sample: bytes) -> str | None:
-    """UTF-16 without a BOM shows as Latin letters with a zero byte beside each."""
-    if b"\0" not in sample:
-        return None
-    for codec, low, high in (("utf-16-le", 0, 1), ("utf-16-be", 1, 0)):
-        letters, zeros = sample[low::2], sample[high::2].count(0)
-        plain = sum(32 <= byte < 127 or byte in b"\t\r\n" for byte in letters)
-        if len(sample) >= 4 and min(zeros, plain) >= 0.7 * len(letters) and b"\0\0\0" not in sample:
-            return codec
-    return None
+def _sample(head: bytes, rest: Iterator[bytes]) -> bytes:
+    """Return the lines that tell encodings apart: a declaration at the top, and those that are not ASCII.
+
+    chardet scores only the first 16 KiB that it is given, and lines of ASCII drown out the others.
+    """
+    lines = head.splitlines(keepends=True)
+    sample = b"".join(line for line in lines if not line.isascii() or _DECLARATION.search(line))
+    for piece in rest:
+        if not piece.isascii():
+            sample += b"".join(line for line in piece.splitlines(keepends=True) if not line.isascii())
+        if len(sample) >= _SAMPLE_BYTES:
+            break
+    return sample
 
 
-def _mostly_utf8(sample: bytes) -> bool:
-    text = sample.decode("utf-8", "replace")
-    damaged = text.count("\ufffd")
-    intact = len(text) - len(text.encode("ascii", "ignore")) - damaged
-    return intact > 0 and intact >= 2 * damaged
+def _guess(sample: bytes, candidates: list[str], default: str) -> Encoding:
+    # Settings files are decoded at start-up, which should not wait for this import.
+    import chardet
 
-
-def _legacy(sample: bytes) -> str:
-    # Western text has a few accents among plain letters; on so little, a statistical guess is often wrong.
-    runs = re.findall(rb"[\x80-\xff]+", sample)
-    if 2 * sum(len(run) for run in runs if len(run) > 2) <= sum(map(len, runs)):
-        return "cp1252"
-    from charset_normalizer import from_bytes
-
-    lines = [line for line in sample.split(b"\n") if not line.isascii()]
-    whole_lines = lines[:-1] if len(sample) == _SAMPLE_BYTES and len(lines) > 1 else lines
-    guess = from_bytes(b"\n".join(whole_lines), cp_isolation=_LEGACY, preemptive_behaviour=False).best()
-    return guess.encoding if guess else "cp1252"
+    guess = chardet.detect(
+        sample,
+        include_encodings=["utf-8", *candidates],
+        no_match_encoding=default,
+        prefer_superset=True,
+        compat_names=False,
+    )
+    return Encoding(guess["encoding"] or default)

@@ -1,7 +1,5 @@
 """Line endings. A model sees and writes LF; a file keeps whatever each of its lines has."""
 
-from collections.abc import Iterable
-
 
 def uses_cr(text: str) -> bool:
     """Whether a lone CR ends lines here. Beside any LF it is content, as git and grep see it."""
@@ -42,8 +40,4 @@ def indentation(line: str) -> str:
 
 def numbered(number: int, line: str) -> str:
     """A line as tools show it. Nothing follows the bar, so that indentation can be copied exactly."""
-    return all_numbered([number], [line])[0]
-
-
-def all_numbered(numbers: Iterable[int], lines: Iterable[str]) -> list[str]:
-    return [f"{number}|{line}" for number, line in zip(numbers, lines, strict=True)]
+    return f"{number}|{line}"

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from handyman import limits
 from handyman.errors import ToolError
 from handyman.services import Services
-from handyman.text.encoding import Encoding, decode, is_binary
+from handyman.text.encoding import Encoding, codec_named, decode, is_binary
 from handyman.text.wording import size
 from handyman.workspace import atomic
 from handyman.workspace.files import ContentOf, Files
@@ -26,6 +26,11 @@ class Document:
     path: str
     text: str
     encoding: Encoding
+
+    @property
+    def encoding_note(self) -> str:
+        """A sentence to append to an edit's answer. It is empty for UTF-8."""
+        return "" if self.encoding.codec == "utf-8" else f" Written as {self.encoding}."
 
 
 class Editor:
@@ -86,14 +91,18 @@ class Plan:
         self._read[path] = State("file").holding([data])
         return data
 
-    def read(self, path: str) -> Document:
+    def read(self, path: str, encoding: str = "") -> Document:
+        """Read a text file. `encoding` overrides the guess of its encoding."""
         data = self.read_bytes(path)
-        if is_binary(data):
+        if is_binary(data, encoding):
             raise ToolError(f"{path} is a binary file, so it cannot be edited as text.")
-        return Document(path, *decode(data))
+        return Document(path, *decode(data, encoding))
 
-    def read_or_new(self, path: str) -> Document:
-        return self.read(path) if self.exists(path) else Document(path, "", Encoding())
+    def read_or_new(self, path: str, encoding: str = "") -> Document:
+        if self.exists(path):
+            return self.read(path, encoding)
+        # Codecs such as utf-16 start even an empty file with a BOM.
+        return Document(path, *decode("".encode(codec_named(encoding or "utf-8")), encoding))
 
     def update(self, document: Document, text: str) -> None:
         """Gives a document new text, in its own encoding."""
@@ -101,8 +110,9 @@ class Plan:
             self.write(document.path, document.encoding.encode(text))
         except UnicodeEncodeError as error:
             raise ToolError(
-                f"{document.path} is in {document.encoding}, which has no '{error.object[error.start]}'. "
-                "Leave that character out, or rewrite the whole file, which makes it UTF-8."
+                f"{document.path} was read as {document.encoding}, which has no "
+                f"'{error.object[error.start]}'. If that is the wrong encoding, edit it with encoding set. "
+                "Otherwise leave that character out, or rewrite the whole file, which makes it UTF-8."
             ) from None
 
     def write(self, path: str, data: bytes) -> None:

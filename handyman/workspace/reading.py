@@ -6,12 +6,13 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import groupby
 from operator import itemgetter
 from typing import BinaryIO
 
-from handyman.text.encoding import detect, detect_narrow, is_binary
-from handyman.text.lines import all_numbered, numbered
+from handyman.errors import ToolError
+from handyman.text.encoding import PIECE_BYTES, Encoding, detect_pieces, is_binary
+from handyman.text.lines import numbered, uses_cr
 
 _CHUNK = 256 * 1024
 _SIGNATURES = {
@@ -30,77 +31,60 @@ _SIGNATURES = {
 class Page:
     lines: list[str]
     next_column: int | None
-    """Where to go on in a line that is longer than a page."""
+    """The column at which to continue, if the line is longer than a page."""
 
 
 class TextFile:
-    def __init__(self, file: BinaryIO) -> None:
+    """An open file, read as text. `encoding` overrides the guess of its encoding."""
+
+    def __init__(self, file: BinaryIO, encoding: str = "") -> None:
         self._descriptor = file.fileno()
-        # A log that grows while it is read would never end.
+        # The size is taken once, since a log that grows while it is read would never end.
         self.size = os.fstat(self._descriptor).st_size
-        self._head = os.pread(self._descriptor, min(self.size, _CHUNK), 0)
-        self.binary = is_binary(self._head) or self._head.startswith(b"%PDF-")
-        self.encoding = detect(b"" if self.binary else self._head)
-        sample = self._head.replace(b"\0", b"") if self.encoding.wide else self._head
-        self.uses_cr = b"\n" not in sample and b"\r" in sample[:-1] + sample[-1:] * (self.size <= _CHUNK)
+        self._head = next(self._bytes(PIECE_BYTES), b"")
+        self.binary = is_binary(self._head, encoding) or self._head.startswith(b"%PDF-")
+        self.encoding = Encoding() if self.binary else detect_pieces(self._bytes(PIECE_BYTES), encoding)
+        start = next(self._decoded(), "")
+        # A CR at the end of the first chunk may be half of a CRLF.
+        self.uses_cr = uses_cr(start if self.size <= _CHUNK else start.removesuffix("\r"))
 
     @property
     def format(self) -> str:
-        """What a binary file seems to be."""
+        """The kind of file that a binary file seems to be."""
         return next((name for magic, name in _SIGNATURES.items() if self._head.startswith(magic)), "data")
 
     def count_lines(self) -> int:
         breaks, ends_with_break = self.tally
-        return breaks + (not ends_with_break)
+        return breaks if ends_with_break else breaks + 1
 
     @cached_property
     def tally(self) -> tuple[int, bool]:
-        """How many line breaks there are, and whether the last line has one."""
-        total, last = 0, b"\n"
+        """The number of line breaks, and whether the last line has one."""
+        total, last = 0, "\n"
         for last in self._chunks():
-            total += last.count(b"\n")
-        return total, last.endswith(b"\n")
+            total += last.count("\n")
+        return total, last.endswith("\n")
 
     def lines(self, numbers: Sequence[int]) -> Iterator[tuple[int, str]]:
-        """The lines with these numbers, which rise. A very long line comes in pieces with one number."""
-        for run, lines in self._runs(numbers):
-            yield from zip(run, lines, strict=True)
-
-    def _runs(self, numbers: Sequence[int]) -> Iterator[tuple[Sequence[int], list[str]]]:
-        """For each block, those of the `numbers` that it has, and their lines."""
+        """Yield the lines with these ascending numbers. A very long line comes in pieces with one number."""
         first = 1
         for block in self._blocks():
-            breaks = block.count(b"\n")
-            last = first + breaks - block.endswith(b"\n")
-            low, high = bisect_left(numbers, first), bisect_left(numbers, last + 1)
+            breaks = block.count("\n")
+            end = first + breaks if block.endswith("\n") else first + breaks + 1
+            low, high = bisect_left(numbers, first), bisect_left(numbers, end)
             if low == len(numbers):
                 return
             if low < high:
-                run, text = numbers[low:high], self._decode(block)
-                if "\r" in text:
-                    text = text.replace("\r\n", "\n").removesuffix("\r")
-                lines = text.split("\n", run[-1] - first + 1)
-                is_gapless = run[-1] - run[0] < len(run)
-                yield (
-                    run,
-                    lines[run[0] - first : run[-1] - first + 1]
-                    if is_gapless
-                    else [lines[n - first] for n in run],
-                )
+                lines = block.replace("\r\n", "\n").removesuffix("\r").split("\n")
+                for number in numbers[low:high]:
+                    yield number, lines[number - first]
             first += breaks
 
     def page(self, start: int, count: int, max_chars: int, column: int = 1, *, plain: bool = False) -> Page:
-        """Lines, numbered unless `plain`. They are whole, unless the first alone is too long.
+        """Return up to `count` lines from `start` and `column`, numbered unless `plain` is set.
 
-        The first starts at `column`.
+        Only whole lines are returned, unless the first alone is longer than `max_chars`.
         """
-        if self.size <= _CHUNK // 2 and column == 1:
-            # The usual case, without a step for each line.
-            rows: list[str] = []
-            for run, lines in self._runs(range(start, start + count)):
-                rows += lines if plain else all_numbered(run, lines)
-            if sum(map(len, rows)) + len(rows) <= max_chars:
-                return Page(rows, None)
         shown: list[str] = []
         for number, pieces in groupby(self.lines(range(start, start + count)), itemgetter(0)):
             label = "" if plain else numbered(number, "")
@@ -112,44 +96,37 @@ class TextFile:
             max_chars = room - len(text)
         return Page(shown, None)
 
-    def _chunks(self) -> Iterator[bytes]:
-        """The content in an encoding in which a line ends with the byte LF."""
-        rest = (
-            os.pread(self._descriptor, min(_CHUNK, self.size - at), at)
-            for at in range(_CHUNK, self.size, _CHUNK)
-        )
-        chunks: Iterator[bytes] = chain([self._head[len(self.encoding.bom) :]], rest)
-        if self.encoding.wide:
-            chunks = (text.encode() for text in codecs.iterdecode(chunks, self.encoding.codec, "replace"))
-        return (chunk.replace(b"\r", b"\n") if self.uses_cr else chunk for chunk in chunks if chunk)
+    def _bytes(self, step: int, start: int = 0) -> Iterator[bytes]:
+        for at in range(start, self.size, step):
+            yield os.pread(self._descriptor, min(step, self.size - at), at)
 
-    def _blocks(self) -> Iterator[bytes]:
-        """Chunks that end with a line, or within a very long line with a character."""
-        carried = b""
+    def _decoded(self) -> Iterator[str]:
+        chunks = self._bytes(_CHUNK, len(self.encoding.bom))
+        try:
+            yield from codecs.iterdecode(chunks, self.encoding.codec, "replace")
+        except UnicodeError:
+            # Despite "replace", the ISO-2022 decoders give up on an escape sequence that does not end.
+            raise ToolError(f"The file is not in {self.encoding}. Give another encoding, or none.") from None
+
+    def _chunks(self) -> Iterator[str]:
+        """Yield the text in chunks in which every line break has an LF."""
+        return (chunk.replace("\r", "\n") if self.uses_cr else chunk for chunk in self._decoded())
+
+    def _blocks(self) -> Iterator[str]:
+        """Yield the text in blocks of whole lines. Only a line that is longer than a chunk is split."""
+        carried = ""
         for chunk in self._chunks():
-            data = carried + chunk
-            end = data.rfind(b"\n") + 1 or (_character_start(data) if len(data) >= _CHUNK else 0)
-            carried = data[end:]
+            text = carried + chunk
+            end = text.rfind("\n") + 1 or (len(text) if len(text) >= _CHUNK else 0)
+            carried = text[end:]
             if end:
-                yield data[:end]
+                yield text[:end]
         if carried:
             yield carried
 
-    def _decode(self, block: bytes) -> str:
-        codec = "utf-8" if self.encoding.wide else self.encoding.codec
-        try:
-            return block.decode(codec)
-        except UnicodeDecodeError:
-            # The start of the file may have been plain ASCII, and so have told nothing.
-            return block.decode(detect_narrow(block) if self._head.isascii() else codec, "replace")
-
-
-def _character_start(data: bytes) -> int:
-    """Where the last UTF-8 character starts."""
-    return next((at for at in range(len(data) - 1, len(data) - 5, -1) if data[at] & 0xC0 != 0x80), len(data))
-
 
 def _slice(pieces: Iterator[str], skip: int, length: int) -> str:
+    """Return a slice of the joined pieces, without joining them all."""
     text = ""
     for piece in pieces:
         text += piece[skip : skip + length]

@@ -1,7 +1,9 @@
-"""A part of a file as a model reads it, with the call that goes on."""
+"""A part of a file as a model reads it, with the call that continues it."""
 
+from handyman import content
 from handyman.errors import ToolError
 from handyman.services import Context
+from handyman.text.encoding import Encoding
 from handyman.text.lines import numbered
 from handyman.text.wording import count, size
 from handyman.workspace.paths import Workspace
@@ -19,12 +21,13 @@ def read_window(
     *,
     end_line: int = 0,
     plain: bool = False,
-) -> str:
-    """Numbered lines, or with `plain` the bare text, to which nothing is added if it is the whole file."""
+    encoding: str = "",
+) -> str | list[content.Block]:
+    """Return numbered lines, or with `plain` the bare text, which has no footer if it is the whole file."""
     workspace = ctx.use(Workspace)
     path = workspace.resolve(given)
     with workspace.open(path) as opened:
-        file = TextFile(opened)
+        file = TextFile(opened, encoding)
         if file.binary:
             return f"{path} is a binary file ({file.format}, {size(file.size)}), so it is not shown."
         total = file.count_lines()
@@ -37,21 +40,37 @@ def read_window(
             line_count = (total + 1 + end_line if end_line < 0 else end_line) - start + 1
             if line_count < 1:
                 raise ToolError(f"end_line {end_line} comes before line_start {start}.")
-        page = file.page(start, line_count, max(2, ctx.max_chars - _NOTICE_CHARS), column, plain=plain)
+        note = _encoding_note(file.encoding, overridden=bool(encoding))
+        room = max(2, ctx.max_chars - _NOTICE_CHARS - len(note))
+        page = file.page(start, line_count, room, column, plain=plain)
     if column > 1 and not page.next_column and page.lines[0] == ("" if plain else numbered(start, "")):
         raise ToolError(f"column {column} is past the end of line {start}. Leave it out to read whole lines.")
     end = start + len(page.lines) - 1
-    if page.next_column:
-        place = (
-            f"Line {start} of {total} is cut. Continue with line_start={start}, column={page.next_column}."
-        )
-    else:
-        place = f"Lines {start}-{end} of {total}." + f" Continue with line_start={end + 1}." * (end < total)
+    place = _place(start, end, total, page.next_column)
     text = "\n".join(page.lines)
     if not plain:
-        return f"{text}\n[{place}]"
-    if (start, end, column, page.next_column) == (1, total, 1, None):
+        text = f"{text}\n[{place}]"
+    elif (start, end, column, page.next_column) == (1, total, 1, None):
         _, ends_with_break = file.tally
-        return text + "\n" * ends_with_break
-    # Said first as well, since a model that misses it writes the part back over the whole.
-    return f"[Partial: this is not the whole file.]\n{text}\n[Partial. {place}]"
+        text += "\n" if ends_with_break else ""
+    else:
+        # This is said first as well, since a model that misses it writes the part back over the whole.
+        text = f"[Partial: this is not the whole file.]\n{text}\n[Partial. {place}]"
+    # The note has a block of its own, so that it is not taken for a line of the file and written back.
+    return [content.text(text), content.text(note)] if note else text
+
+
+def _place(start: int, end: int, total: int, next_column: int | None) -> str:
+    if next_column:
+        return f"Line {start} of {total} is cut. Continue with line_start={start}, column={next_column}."
+    following = f" Continue with line_start={end + 1}." if end < total else ""
+    return f"Lines {start}-{end} of {total}.{following}"
+
+
+def _encoding_note(encoding: Encoding, *, overridden: bool) -> str:
+    if encoding.codec == "utf-8":
+        return ""
+    if encoding.bom:
+        return f"[Read as {encoding}.]"
+    advice = "Give edits the same encoding." if overridden else "If that looks wrong, set encoding."
+    return f"[Read as {encoding}. {advice}]"

@@ -1,4 +1,3 @@
-import codecs
 import re
 
 import pytest
@@ -48,48 +47,9 @@ def test_refusals_name_no_tool_that_the_ollamadev_profile_lacks(site):
     assert set(re.findall(r"\b(?:list|read|write|run)_\w+", " ".join(answers))) <= set(server.tools())
 
 
-WESTERN = "café crème\n\nnaïve €5\n"
-RUSSIAN = "Привет, мир! Это обычный текстовый файл.\n\nОн сохранён в старой кодировке.\n"
-JAPANESE = "これは普通のテキストファイルです。\n\n古い文字コードで保存されています。\n"
-SAVED_AS = {
-    "utf-8": (WESTERN, WESTERN.encode()),
-    "bom": (WESTERN, WESTERN.encode("utf-8-sig")),
-    "crlf": (WESTERN, WESTERN.replace("\n", "\r\n").encode()),
-    "cr": (WESTERN, WESTERN.replace("\n", "\r").encode()),
-    "no-final-newline": (WESTERN, WESTERN.rstrip().encode()),
-    "utf-16": (WESTERN, WESTERN.replace("\n", "\r\n").encode("utf-16")),
-    "utf-16-be": (WESTERN, codecs.BOM_UTF16_BE + WESTERN.encode("utf-16-be")),
-    "utf-16-unmarked": (WESTERN, WESTERN.encode("utf-16-le")),
-    "utf-32": (WESTERN, WESTERN.encode("utf-32")),
-    "cp1252": (WESTERN, WESTERN.encode("cp1252")),
-    "cp1251": (RUSSIAN, RUSSIAN.encode("cp1251")),
-    "shift-jis": (JAPANESE, JAPANESE.encode("cp932")),
-}
-
-
-@pytest.mark.parametrize("form", SAVED_AS)
-def test_a_file_reads_searches_and_edits_the_same_however_it_was_saved(site, server, form):
-    text, data = SAVED_AS[form]
-    first, _, third = text.splitlines()
-    site.write("a.txt", data)
-    assert server.ok("read_file", path="a.txt") == f"1|{first}\n2|\n3|{third}\n[Lines 1-3 of 3.]"
-    # In a folder, ripgrep takes these two forms for binary.
-    where = "a.txt" if form in ("utf-32", "utf-16-unmarked") else "."
-    assert server.ok("search_files", query=third[:5], path=where) == f"a.txt:3:{third}"
-    server.ok("replace_in_file", path="a.txt", old_text=f"{first}\n", new_text=f"{first}\nXYZ\n")
-    assert server.ok("read_file", path="a.txt", line_count=3).startswith(f"1|{first}\n2|XYZ\n3|\n")
-    server.ok("replace_in_file", path="a.txt", old_text="XYZ\n", new_text="")
-    assert site.read("a.txt") == data
-
-
 def test_only_a_line_break_ends_a_line(site, server):
     site.write("a.txt", "a\x0cb\u2028c\nd\n")
     assert server.ok("read_file", path="a.txt") == "1|a\x0cb\u2028c\n2|d\n[Lines 1-2 of 2.]"
-
-
-def test_an_accent_far_into_a_legacy_file_is_read(site, server):
-    site.write("a.txt", b"plain\n" * 100_000 + "café\n".encode("cp1252"))
-    assert server.ok("read_file", path="a.txt", line_start=-1).startswith("100001|café\n")
 
 
 def test_binary_and_empty_files_are_described(site, server):

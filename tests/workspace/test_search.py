@@ -53,7 +53,7 @@ def test_a_bad_search_names_its_cause(server, arguments, cause):
 
 
 def test_a_wildcard_matches_a_letter_of_a_legacy_encoding(site, server):
-    site.write("a.txt", "un café noir\n".encode("cp1252"))
+    site.write("a.txt", "un café noir\nune crème brûlée\n".encode("cp1252"))
     for query in (
         "caf. noir",
         r"un \w+ noir",

@@ -11,7 +11,7 @@ from handyman.registry.registry import Registry
 from handyman.registry.results import result_text
 from handyman.runtime import jsonrpc
 from handyman.services import Services
-from handyman.text.encoding import decode, detect, printable
+from handyman.text.encoding import decode, printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,8 +24,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace, services: Services) -> int:
     raw = sys.stdin.buffer.read() if options.arguments == "-" else os.fsencode(options.arguments)
+    text, encoding = decode(raw)
     # PowerShell writes UTF-16. Other bytes that are not UTF-8 are refused, since a guess would be written.
-    arguments = jsonrpc.parse(printable(decode(raw)[0]).encode() if detect(raw).wide else raw)
+    arguments = jsonrpc.parse(printable(text).encode() if encoding.wide else raw)
     if not isinstance(arguments, dict):
         raise HandymanError('The arguments must be a JSON object, such as {"path": "README.md"}.')
     result = run_and_close(services.use(Registry).call(options.tool, arguments), services)

@@ -1,5 +1,6 @@
 """Status, diff and log, worded for a model and cut into pages."""
 
+import re
 from collections.abc import Iterator
 from io import BytesIO
 from itertools import chain, islice, tee
@@ -9,7 +10,7 @@ from handyman.features.git.invocation import Session
 from handyman.features.git.status import COMPARING, Status, read_status, shown
 from handyman.sandbox.output import Output
 from handyman.text.clip import fitting
-from handyman.text.encoding import detect_narrow
+from handyman.text.encoding import detect, is_utf8
 from handyman.text.wording import shorten, size
 from handyman.workspace.paths import ROOT
 
@@ -17,6 +18,7 @@ _NOTICE_CHARS = 150
 _LINE_CHARS = 2000
 _UNTRACKED = "Git does not see this path (ignored, empty or in another repository): no checkpoint saves it."
 _DIFF = ("diff", "--no-ext-diff", "--no-textconv")
+_FILE_START = re.compile(rb"^(?=diff --git )", re.MULTILINE)
 
 
 async def changes(session: Session, path: str, *, staged: bool) -> tuple[Status, Iterator[str]]:
@@ -73,12 +75,14 @@ def page(lines: Iterator[str], start: int, limit: int) -> str:
 
 
 def _lines(output: Output) -> Iterator[str]:
-    """Each is decoded by itself, because one diff holds files of several encodings."""
-    for line in BytesIO(output.head if output.dropped else output.head + output.tail):
-        try:
-            text = line.decode("utf-8")
-        except UnicodeDecodeError:
-            text = line.decode(detect_narrow(line), "replace")
-        yield text.removesuffix("\n")
+    """Yield the output's lines as text. Each file in a diff may have an encoding of its own."""
+    for part in _FILE_START.split(output.head if output.dropped else output.head + output.tail):
+        lines = BytesIO(part).readlines()
+        # The diff of a file that was converted to UTF-8 has lines in both encodings.
+        other = detect(b"".join(line for line in lines if not is_utf8(line)))
+        if other.codec != "utf-8":
+            yield f"[Read as {other}:]"
+        for line in lines:
+            yield line.decode("utf-8" if is_utf8(line) else other.codec, "replace").removesuffix("\n")
     if output.dropped:
         yield f"[Only the first {size(len(output.head))} can be shown. Give a path to see another part.]"

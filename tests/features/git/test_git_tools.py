@@ -43,8 +43,8 @@ def test_the_diff_is_of_the_work_tree_or_of_what_is_staged(repo, server):
     repo.write("a.txt", "two\n")
     assert "Nothing is staged." in server.ok("git_status_diff", staged=True)
     repo.git("add", ".")
-    repo.write("a.txt", "caf\xe9 three\n".encode("latin-1"))
-    assert server.ok("git_status_diff").endswith("-two\n+café three")
+    repo.write("a.txt", "crème brûlée\n".encode("latin-1"))
+    assert server.ok("git_status_diff").endswith("-two\n+crème brûlée")
     assert server.ok("git_status_diff", staged=True).endswith("-one\n+two")
     assert "MM a.txt" in server.ok("git_status_diff")
 

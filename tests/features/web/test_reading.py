@@ -152,13 +152,21 @@ def test_markup_that_carries_meaning_is_not_flattened(read, page, expected):
         (JAPANESE, "euc_jp", None, None),
         (JAPANESE, "iso2022_jp", None, "iso-2022-jp"),
         ("“Café” costs 5 €.", "cp1252", "latin1", None),
-        ("“Café” costs 5 €.", "cp1252", "utf-8", "utf-16"),
+        ("“Café” costs 5 €.", "cp1252", "latin1", "utf-16"),
+        (RUSSIAN, "cp1251", "utf-8", "windows-1251"),
+        ("汉字 𠀀", "gb18030", "gb2312", None),
         ("Zażółć gęślą jaźń", "iso8859_2", None, "iso-8859-2"),
     ],
 )
 def test_any_charset_is_read_whether_declared_rightly_wrongly_or_not(read, words, codec, in_header, in_page):
-    page = "<html>" + f"<meta charset={in_page}>" * bool(in_page) + f"<p>{words}</p>"
-    assert read(page.encode(codec), "text/html" + f"; charset={in_header}" * bool(in_header)) == words
+    meta = f"<meta charset={in_page}>" if in_page else ""
+    kind = f"text/html; charset={in_header}" if in_header else "text/html"
+    assert read(f"<html>{meta}<p>{words}</p>".encode(codec), kind) == words
+
+
+def test_a_byte_that_the_declared_charset_lacks_spoils_only_itself(read):
+    page = f"<html><p>{RUSSIAN}".encode() + b"\xd0</p>"
+    assert read(page, "text/html; charset=utf-8") == f"{RUSSIAN}\ufffd"
 
 
 def test_the_content_and_not_its_label_decides_how_it_is_read(read):

@@ -61,10 +61,10 @@ def test_notes_and_issues_have_diffs_though_an_answer_names_no_edit(web):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_diff_reads_a_file_as_it_was_saved(site, web, encoding):
-    site.write("a.txt", "Le café est très bon à Noël\r\n\r\nold\r\n".encode(encoding))
+    site.write("a.txt", "Le café est très bon, même en été\r\n\r\nold\r\n".encode(encoding))
     web.ok("replace_in_file", path="a.txt", old_text="old", new_text="déjà")
     assert targets(web, ended_calls(web, 1)[0])[0]["lines"] == [
-        [" ", 1, 1, "Le café est très bon à Noël"],
+        [" ", 1, 1, "Le café est très bon, même en été"],
         [" ", 2, 2, ""],
         ["-", 3, None, "old"],
         ["+", None, 3, "déjà"],

@@ -44,7 +44,7 @@ REPLACEMENTS = {
     "CRLF quoted for an LF file": (b"a\nb\n", "a\r\nb", "a\r\nc", b"a\nc\n"),
     "endings changed on purpose": (b"a\r\nb\r\n", "a\r\n", "a\n", b"a\nb\r\n"),
     "literal, not a regex": (b"a.*b $1\n", ".*", r"\1$&", b"a\\1$&b $1\n"),
-    "a damaged byte elsewhere": ("éé a".encode() + b"\xff", "a", "é", "éé é".encode() + b"\xff"),
+    "a damaged byte elsewhere": ("éé a".encode() + b"\xff", "a", "b", "éé b".encode() + b"\xff"),
     "trailing blanks": (b"a  \nb\t\nc\n", "a\nb", "a\nx", b"a  \nx\nc\n"),
     "indentation left out": (
         b"class A:\n    def f():\n        return 1\n",
@@ -154,7 +154,7 @@ def test_a_near_miss_shows_the_nearest_lines_and_writes_nothing(site, server):
         (b"abc", "", "x", "append_to_file"),
         (b"abc", " \n ", "x", "not found"),
         (b"\0\1abc\0\0\0", "abc", "x", "binary"),
-        ("café".encode("cp1252"), "caf", "日本", "CP1252"),
+        ("crème brûlée".encode("cp1252"), "cr", "日本", "CP1252"),
         (b"a" * 200_000, "a", "b", "100000"),
         (b"a" * 1000, "a", "b" * 100_000, "64 MiB"),
     ],
