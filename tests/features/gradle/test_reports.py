@@ -61,6 +61,9 @@ def test_a_report_reads_the_same_however_it_was_saved(site, server):
         text.encode("utf-16"),
         text.encode("cp1252"),
         text.replace("UTF-8", "IBM850").encode("cp850"),
+        text.replace("UTF-8", "x-java-only").encode(),
+        text.replace("UTF-8", "ISO-8859-1").encode(),
+        text.replace("<testsuite ", '<testsuite xmlns="urn:junit" ').encode(),
         f"\n\n{text}".replace("\n", "\r\n").encode(),
         text.replace("café", "\x1bcafé&#27;&#x0;").encode(),
     ):
@@ -84,6 +87,7 @@ def test_bad_reports_are_refused_with_the_cause(site, server):
         ('<testsuite tests="many"/>', "not a count"),
         ("<testsuites>" * 100_000, "nested"),
         (f'<!DOCTYPE a [<!ENTITY x SYSTEM "file://{site.out}/s.txt">]><testsuite>&x;</testsuite>', "DOCTYPE"),
+        ('<!DOCTYPE a [<!ATTLIST testsuite tests CDATA "5">]><testsuite/>', "DOCTYPE"),
         ('<!DOCTYPE a [<!ENTITY x "a"><!ENTITY y "&x;&x;">]><testsuite name="&y;"/>', "DOCTYPE"),
     ]:
         site.write("bad.xml", xml)
