@@ -1,4 +1,4 @@
-"""Outlines, symbols, notes left in code, and patches."""
+"""Tools that outline files, find symbols and TODO comments, and apply patches."""
 
 import re
 from collections.abc import Sequence
@@ -25,7 +25,8 @@ async def get_file_outline(ctx: Context, path: str, line_start: int = 1) -> str:
     path, symbols = await lookup.outline(ctx.services, path)
     symbols = [symbol for symbol in symbols if symbol.line >= line_start]
     if not symbols:
-        return f"{path} has no declarations" + f" from line {line_start} on" * (line_start > 1) + "."
+        where = f" from line {line_start} on" if line_start > 1 else ""
+        return f"{path} has no declarations{where}."
     rows = outline_rows(symbols)
     shown = fitting(rows, ctx.max_chars - _FOOTER_CHARS)
     if len(shown) < len(rows):
@@ -38,8 +39,8 @@ async def get_file_outline(ctx: Context, path: str, line_start: int = 1) -> str:
 
 async def find_symbol(ctx: Context, name: str, symbol_type: str = "any", file_glob: str = "") -> str:
     found = await lookup.find(ctx.services, name, symbol_type, file_glob, most_hits(ctx.max_chars))
-    skipped = f"\n[Over {size(lookup.SOURCE_BYTES)}, so not parsed: {shorten(', '.join(found.too_large))}]"
-    skipped *= bool(found.too_large)
+    too_large = shorten(", ".join(found.too_large))
+    skipped = f"\n[Over {size(lookup.SOURCE_BYTES)}, so not parsed: {too_large}]" if too_large else ""
     if found.hits:
         return grep_listing(found, ctx.max_chars - len(skipped), "Narrow symbol_type or file_glob.") + skipped
     if found.other_kinds:
@@ -61,7 +62,9 @@ def get_todos(ctx: Context, file_glob: str = "", patterns: Sequence[str] = _MARK
 
 
 def _whole_word(word: str) -> str:
-    return r"\b" * word[0].isalnum() + escape(word) + r"\b" * word[-1].isalnum()
+    before = r"\b" if word[0].isalnum() else ""
+    after = r"\b" if word[-1].isalnum() else ""
+    return before + escape(word) + after
 
 
 def apply_file_patch(ctx: Context, path: str, patch: str, reverse: bool = False, encoding: str = "") -> str:
@@ -77,7 +80,7 @@ def apply_file_patch(ctx: Context, path: str, patch: str, reverse: bool = False,
         is_new = not exists and not any(hunk.side("-") for hunk in changes.hunks)
         document = plan.read_or_new(path, encoding) if is_new else plan.read(path, encoding)
         text = apply(document.text, changes, has_bom=bool(document.encoding.bom))
-        # Before the write, so that a lack of memory cannot make a finished edit look refused.
+        # The diff comes first, so that a lack of memory cannot make a finished edit look refused.
         diff = short_diff(document.text, text)
         if not changes.deletes:
             plan.update(document, text)

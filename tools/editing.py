@@ -1,4 +1,4 @@
-"""Writing, editing and removing files. Each change can be undone."""
+"""Tools that write, edit and remove files. Each change can be undone."""
 
 from handyman.services import Context
 from handyman.text.lines import line_count
@@ -33,7 +33,7 @@ def replace_in_file(
     with editor.editing(ctx.tool, path) as plan:
         document = plan.read(path, encoding)
         replaced = operations.replace(document.text, old_text, new_text, every=replace_all)
-        # Before the write, so that a lack of memory cannot make a finished edit look refused.
+        # The diff comes first, so that a lack of memory cannot make a finished edit look refused.
         diff = short_diff(document.text, replaced.text)
         plan.update(document, replaced.text)
     if replaced.text == document.text:

@@ -1,4 +1,4 @@
-"""Listing, reading and searching files."""
+"""Tools that list, read and search files."""
 
 from itertools import islice
 
@@ -30,9 +30,9 @@ def list_files(
     if len(shown) < len(found):
         wider = ", or raise max_entries" if len(shown) == max_entries else ""
         rows.append(f"[Cut at {len(shown)} entries. Call list_files on a subfolder{wider}.]")
-    return "\n".join(rows) or f"{start} is empty" + (
-        ", or holds only what git ignores." if recursive else "."
-    )
+    if rows:
+        return "\n".join(rows)
+    return f"{start} is empty, or holds only what git ignores." if recursive else f"{start} is empty."
 
 
 def _row(entry: Entry) -> str:
@@ -65,6 +65,6 @@ def search_files(
     found = search(ctx.services, wanted, ctx.use(Workspace).resolve(path), max_results, context_lines)
     if not found.hits:
         looks_like_regex = not wanted.is_regex and any(sign in query for sign in ("|", ".*", "\\", "^"))
-        advice = ' For a regular expression, set pattern_type="regex".' * looks_like_regex
+        advice = ' For a regular expression, set pattern_type="regex".' if looks_like_regex else ""
         return "No matches." + (found.advice or advice)
     return grep_listing(found, ctx.max_chars, "Narrow path or file_glob, or raise max_results.")

@@ -1,4 +1,4 @@
-"""pytest, shell checks, and the results that test runs leave."""
+"""Tools that run pytest and shell checks, and that read the results of test runs."""
 
 from handyman.features.gradle.devices import adb_program
 from handyman.features.gradle.project import Project
@@ -72,5 +72,5 @@ def get_sandbox_status(ctx: Context) -> dict[str, object]:
         "gradlew_present": Project(ctx.use(Workspace)).has("gradlew"),
         "sandbox_works": settings.sandbox and sandbox.problem() is None,
         "sandbox": sandbox.status(),
-        "programs": found + ["adb"] * bool(adb_program(settings)),
+        "programs": [*found, "adb"] if adb_program(settings) else found,
     }

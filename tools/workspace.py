@@ -58,7 +58,7 @@ def move_workspace_file(ctx: Context, src: str, dst: str, overwrite: bool = Fals
         dst += os.path.basename(source)
     target = workspace.resolve(dst, writing=True, follow=False)
     with ctx.use(Editor).editing(ctx.tool, source, target) as plan:
-        replacing = ", replacing what was there" * plan.exists(target)
+        replacing = ", replacing what was there" if plan.exists(target) else ""
         plan.move(source, target, overwrite=overwrite)
     return f"Moved {source} to {target}{replacing} ({plan.receipt})."
 
@@ -71,6 +71,6 @@ def search_workspace(
         ctx.services, pattern, file_glob, limit, ignore_case=ignore_case, context_lines=context_lines
     )
     if not found.hits:
-        advice = " For alternatives, write a|b without a backslash." * ("\\|" in pattern)
+        advice = " For alternatives, write a|b without a backslash." if "\\|" in pattern else ""
         return "No matches." + (found.advice or advice)
     return grep_listing(found, ctx.max_chars, "Narrow pattern or file_glob, or set context_lines=0.")

@@ -61,6 +61,7 @@ def line_at(text: str, offset: int) -> int:
 
 
 def parse(name: object, text: str, decoder: json.JSONDecoder = _PLAIN) -> Any:
+    """Parse JSON, or raise a ToolError that names the file `name` and the damaged line."""
     # `json` counts columns from the last LF. A line break cannot be inside a value, so none is changed.
     text = to_lf(text)
     try:
@@ -98,7 +99,7 @@ class _Member:
 
 
 class JsonObject:
-    """A text that holds one object. A blank text counts as an empty object."""
+    """The text of one JSON object, edited member by member. A blank text counts as an empty object."""
 
     def __init__(self, name: object, text: str) -> None:
         self._name = name
@@ -114,6 +115,7 @@ class JsonObject:
         return line_at(self.text, self._members[key].start)
 
     def setting(self, key: str, value: object, *, ascii_only: bool = False) -> "JsonObject":
+        """Return a copy with `key` set. A new member goes last, and is indented like the one before it."""
         name, written = (json.dumps(part, ensure_ascii=ascii_only) for part in (key, value))
         if key in self._members:
             return self._spliced(self._members[key].value_start, self._members[key].end, written)

@@ -2,7 +2,7 @@
 
 
 def uses_cr(text: str) -> bool:
-    """Whether a lone CR ends lines here. Beside any LF it is content, as git and grep see it."""
+    """True if lines end with a lone CR. In a text with any LF, a CR is content, as it is to git and grep."""
     return "\r" in text and "\n" not in text
 
 
@@ -11,7 +11,7 @@ def to_lf(text: str) -> str:
 
 
 def ending_at(text: str, offset: int) -> str:
-    """The ending of the line at `offset`, or else of the line before it."""
+    """Return the ending of the line at `offset`, or of the line before it if that one has none."""
     newline = text.find("\n", offset)
     if newline < 0:
         newline = text.rfind("\n")
@@ -21,7 +21,7 @@ def ending_at(text: str, offset: int) -> str:
 
 
 def with_ending(text: str, ending: str) -> str:
-    """A CRLF that `text` spells out stays."""
+    """Replace each LF with `ending`. A CRLF that is already in the text stays as it is."""
     return text if ending == "\n" else "\r\n".join(part.replace("\n", ending) for part in text.split("\r\n"))
 
 
@@ -39,5 +39,5 @@ def indentation(line: str) -> str:
 
 
 def numbered(number: int, line: str) -> str:
-    """A line as tools show it. Nothing follows the bar, so that indentation can be copied exactly."""
+    """Format a line as tools show it. No space follows the bar, so indentation can be copied exactly."""
     return f"{number}|{line}"

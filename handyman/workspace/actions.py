@@ -1,4 +1,4 @@
-"""Changes that more than one tool makes. Each gives the answer for the model."""
+"""Changes that more than one tool makes. Each function returns the answer for the model."""
 
 import os
 
@@ -26,7 +26,7 @@ def write(ctx: Context, given: str, content: str, *, create_dirs: bool = True) -
 
 
 def _lost_format(replaced: bytes, content: str) -> str:
-    """The content is written exactly as given, and the model cannot see what that changes."""
+    """Return a warning if `content` drops the old file's encoding or CRLF, which the model cannot see."""
     if is_binary(replaced):
         return " It was a binary file."
     encoding = detect(replaced)

@@ -41,7 +41,7 @@ class Editor:
         self._leftovers = services.use(Leftovers)
 
     def target(self, given: str) -> str:
-        """The canonical path of a file that is to be written."""
+        """Return the canonical path of a file that is to be written."""
         path = self._workspace.resolve(given, writing=True)
         if path == ROOT or given.endswith("/"):
             raise ToolError(f"'{given}' names a folder. Give the path of a file.")
@@ -49,9 +49,9 @@ class Editor:
 
     @contextmanager
     def editing(self, tool: str, *paths: str) -> Iterator["Plan"]:
-        """Locks these canonical paths. What the block plans is done when it ends, as one edit."""
+        """Lock these canonical paths and yield a plan, which is applied as one edit when the block ends."""
         with self._journal.lock(self._files, paths):
-            # Before planning, or a folder would be moved or saved with a leftover in it.
+            # Sweep first, or a folder would be moved or journalled with a leftover temporary file in it.
             self._leftovers.sweep()
             plan = Plan(self._workspace, self._files)
             try:
@@ -67,7 +67,7 @@ class Editor:
 
 
 class Plan:
-    """Changes that are not made yet. Reads see the disk, not the plan."""
+    """A set of changes that are not made yet. Its reads see the disk, not the planned changes."""
 
     def __init__(self, workspace: Workspace, files: Files) -> None:
         self._workspace = workspace
@@ -78,7 +78,7 @@ class Plan:
 
     @property
     def receipt(self) -> str:
-        """For the answer, once the block has ended."""
+        """The words that name the edit in an answer. They are known once the `editing` block has ended."""
         return "no change" if self.edit_id is None else f"edit {self.edit_id}"
 
     def exists(self, path: str) -> bool:
@@ -105,7 +105,7 @@ class Plan:
         return Document(path, *decode("".encode(codec_named(encoding or "utf-8")), encoding))
 
     def update(self, document: Document, text: str) -> None:
-        """Gives a document new text, in its own encoding."""
+        """Replace a document's text, keeping its encoding."""
         try:
             self.write(document.path, document.encoding.encode(text))
         except UnicodeEncodeError as error:
@@ -116,7 +116,7 @@ class Plan:
             ) from None
 
     def write(self, path: str, data: bytes) -> None:
-        """Creates the file and its folders, or replaces it and keeps its mode, owner and attributes."""
+        """Create the file and its folders, or replace it and keep its mode, owner and attributes."""
         _check_size(path, len(data), "would be")
         status = self._workspace.status(path)
         if status is None:
@@ -141,7 +141,7 @@ class Plan:
         self.changes |= {folder: Change.to(folder, State("folder")) for folder in reversed(missing)}
 
     def remove_file(self, path: str) -> None:
-        """A link is removed itself."""
+        """Remove a file, or a symbolic link without following it."""
         status = self._workspace.status(path)
         if status is None:
             raise self._workspace.not_found(path)
@@ -167,7 +167,7 @@ class Plan:
         self.changes |= {item: Change(item, None) for item in reversed(found)}
 
     def move(self, source: str, target: str, *, overwrite: bool) -> None:
-        """A file, a link or a whole folder. Only a file or link is ever overwritten, and only by one."""
+        """Move a file, a link or a whole folder. A folder never overwrites and is never overwritten."""
         self._check_move(source, target, overwrite=overwrite)
         too_large = ToolError(
             f"{source} was not moved: it is over the {size(limits.JOURNAL_BYTES)} that the undo journal "
@@ -194,7 +194,7 @@ class Plan:
         existing = self._workspace.status(target)
         if existing is None:
             return
-        # Two names, too, on a drive that ignores case; removing the old one would remove both.
+        # On a drive that ignores case, two names can be one file, and removing the old would remove both.
         if os.path.samestat(status, existing):
             raise ToolError(f"{source} and {target} are one and the same, so nothing was moved.")
         if stat.S_ISDIR(existing.st_mode):
@@ -211,7 +211,7 @@ class Plan:
             self._check_writable(target, existing)
 
     def _everything_in(self, path: str, verb: str, too_large: ToolError) -> list[str]:
-        """`path` and all below it, each folder before what it holds."""
+        """Return `path` and everything below it, with each folder before its contents."""
         found, total = [path], 0
         for item in found:
             status = self._workspace.status(item)

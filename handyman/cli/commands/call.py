@@ -1,4 +1,4 @@
-"""`handyman call TOOL [JSON]`. It exits with 1 when the tool fails, and with 2 when it is not called."""
+"""The command `handyman call TOOL [JSON]`. It exits with 1 if the tool fails, or 2 if it cannot be called."""
 
 import argparse
 import json
@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, services: Services) -> int:
     raw = sys.stdin.buffer.read() if options.arguments == "-" else os.fsencode(options.arguments)
     text, encoding = decode(raw)
-    # PowerShell writes UTF-16. Other bytes that are not UTF-8 are refused, since a guess would be written.
+    # PowerShell pipes UTF-16. Any other encoding is refused, since a wrong guess would end up in a file.
     arguments = jsonrpc.parse(printable(text).encode() if encoding.wide else raw)
     if not isinstance(arguments, dict):
         raise HandymanError('The arguments must be a JSON object, such as {"path": "README.md"}.')

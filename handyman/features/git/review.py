@@ -22,7 +22,7 @@ _FILE_START = re.compile(rb"^(?=diff --git )", re.MULTILINE)
 
 
 async def changes(session: Session, path: str, *, staged: bool) -> tuple[Status, Iterator[str]]:
-    """The status, and the lines of the whole answer."""
+    """Return the status, and the lines of the answer: the branch, the changed paths and the diff."""
     status = await read_status(session, path, every_file=path != ROOT)
     if any(session.prefix.startswith(entry.path) and entry.code == "??" for entry in status.entries):
         # The workspace itself is the untracked folder, which says nothing of what is in it.

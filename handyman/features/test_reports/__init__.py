@@ -1,1 +1,1 @@
-"""Runs that end in a verdict, and the reports and logs that it rests on."""
+"""Verdicts on test, build and lint runs, and the parsers of the reports and logs that they rest on."""

@@ -14,7 +14,7 @@ from handyman.text.wording import shorten
 _LINE_CHARS = 400
 _UNRESOLVED_SHOWN = 50
 
-# kotlinc's and AAPT's prefixes; then the form of javac and Android Lint.
+# kotlinc and AAPT start an error with a prefix, while javac and Android Lint put it after the line number.
 _COMPILER = regex.compile(r"^(?:e|ERROR|error):|:\d++: ?(?:AAPT: )?[Ee]rror:")
 _MANIFEST = regex.compile(r"\.xml(?::[\d:-]++)? Error:$")
 _COMPILER_DETAIL = ("symbol:", "required:", "found:", "reason:")
@@ -33,7 +33,7 @@ _NOISE = regex.compile(
 
 
 def lines_of(log: str, root: str = "") -> list[str]:
-    """Without indentation or blank lines, and with paths relative to the workspace `root`."""
+    """Return the log's non-blank lines, stripped, with paths made relative to the workspace `root`."""
     lines = (line[:2000].strip() for line in log.split("\n"))
     return [shorten(relative(line, root), _LINE_CHARS) for line in lines if line]
 
@@ -59,17 +59,17 @@ def compiler_errors(lines: list[str]) -> list[str]:
         # javac names the symbol below the source line and its caret.
         elif found and index - last <= 5 and line.startswith(_COMPILER_DETAIL):
             found[-1] += f"; {' '.join(line.split())}"
-    # Gradle repeats them in its own account.
+    # Gradle repeats the errors in its own account of the failure.
     return list(dict.fromkeys(found))
 
 
 def findings(lines: list[str]) -> list[str]:
-    """Those of ktlint and detekt."""
+    """Return the lines in which ktlint or detekt reports a finding."""
     return [line for line in lines if _FINDING.search(line)]
 
 
 def failed_tests(lines: list[str]) -> list[str]:
-    """Each with its cause, which Gradle puts on the next line."""
+    """Return a line for each failed test, joined with its cause, which Gradle puts on the next line."""
     found = []
     for index, ending in _test_lines(lines):
         if ending == "FAILED":
@@ -80,7 +80,7 @@ def failed_tests(lines: list[str]) -> list[str]:
 
 
 def what_went_wrong(lines: list[str]) -> list[str]:
-    """Gradle's own account, and the place in a build script that it blames."""
+    """Return Gradle's own account of a failure, and the place in a build script that it blames."""
     found, room = [], 0
     for line in lines:
         if line.startswith(("* ", "BUILD ")):
@@ -100,7 +100,7 @@ def is_about_tests(line: str) -> bool:
 
 
 def stated_counts(lines: list[str]) -> Counts | None:
-    """The sum of Gradle's summaries, one for each task; else pytest's last."""
+    """Return the sum of Gradle's summaries, of which each task has one, or else pytest's last summary."""
     stated = []
     for line in lines:
         if total := _GRADLE_COUNTS.match(line):
@@ -114,7 +114,7 @@ def pytest_counts(lines: list[str]) -> Counts | None:
 
 
 def summary(log: str) -> dict[str, Any]:
-    """A count that the log does not give is null."""
+    """Summarise a log's counts and unresolved problems. A count that the log does not give is None."""
     # A log that was copied from a web page has no-break spaces.
     lines = lines_of(as_displayed(to_lf(log)).replace("\xa0", " "))
     endings = [ending for _, ending in _test_lines(lines)]
@@ -140,6 +140,7 @@ def summary(log: str) -> dict[str, Any]:
 
 
 def _test_lines(lines: list[str]) -> Iterator[tuple[int, str]]:
+    """Yield the index and outcome of each line on which Gradle reports one test."""
     for index, line in enumerate(lines):
         if " > " in line and (match := _TEST.match(line)):
             yield index, match[2]

@@ -1,4 +1,4 @@
-"""How many tests ended in which way."""
+"""The numbers of tests that passed, failed and were skipped."""
 
 from dataclasses import dataclass
 
@@ -29,12 +29,12 @@ class Counts:
         return self.failures + self.errors
 
     def as_json(self, failures_key: str = "failed") -> dict[str, int]:
-        """A client takes the mere words for a failure, so those counts are left out when they are 0."""
+        """Return the counts. Zero failures and errors are left out, as a client fails a run on the words."""
         bad = {key: n for key, n in ((failures_key, self.failures), ("errors", self.errors)) if n}
         return {"total": self.total, "passed": self.passed, **bad, "skipped": self.skipped}
 
     def __str__(self) -> str:
-        """In Gradle's own form, so that parse_test_results can read it too."""
+        """Word the counts as Gradle does, so that parse_test_results can read them too."""
         parts = {"passed": self.passed, "failed": self.failed, "skipped": self.skipped}
         return ", ".join(
             [f"{count(self.total, 'test')} completed", *(f"{n} {word}" for word, n in parts.items() if n)]

@@ -1,4 +1,4 @@
-"""What a finished run's log and reports say. This runs in a worker process."""
+"""Gathers what a finished run's log and reports say. It runs in a worker process."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ _TAIL_LINES = 15
 class Evidence:
     tests: junit.Results = field(default_factory=junit.Results)
     problems: list[str] = field(default_factory=list)
-    """Compiler errors and a linter's findings."""
+    """These are the compiler's errors or the linter's findings."""
     logged_failures: list[str] = field(default_factory=list)
     account: list[str] = field(default_factory=list)
     tail: list[str] = field(default_factory=list)
@@ -28,7 +28,7 @@ class Evidence:
 def gather(
     outputs: tuple[Output, Output], reports: Mapping[str, bytes], root: str, signs: list[str], linter: bool
 ) -> Evidence:
-    """`signs` are phrases that the caller wants to know of."""
+    """Read the log and the reports, and note which of the phrases in `signs` the log contains."""
     texts = [output.text() for output in outputs]
     streams = [console.lines_of(text, root) for text in texts]
     lines = streams[0] + streams[1]
@@ -50,7 +50,7 @@ def gather(
     evidence.account = list(filter(is_news, console.what_went_wrong(lines)))
     shown.update(evidence.account)
     ends = [line for stream in streams for line in list(filter(is_news, stream))[-_TAIL_LINES:]]
-    # Where a build that was cut short had got to.
+    # The last task shows how far a build got before it was cut short.
     last_task = [line for line in streams[0][-1:] if line.startswith("> Task ")]
     evidence.tail = list(dict.fromkeys(ends + last_task))
     return evidence

@@ -1,4 +1,4 @@
-"""JaCoCo's XML, which Kover writes too."""
+"""Reads coverage from JaCoCo's XML format, which Kover writes too."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,7 +11,7 @@ _FILES_SHOWN = 10
 
 
 def summary(reports: Mapping[str, bytes]) -> dict[str, Any]:
-    """Of the first report among these. Two may cover the same code, so they are never added up."""
+    """Summarise the first coverage report. Two reports may cover the same code, so none are added up."""
     for name, source in reports.items():
         root = xml_reader.parse(name, source)
         if root.tag == "report":
@@ -22,7 +22,7 @@ def summary(reports: Mapping[str, bytes]) -> dict[str, Any]:
 
 
 def _counters(name: str, element: Element) -> dict[str, dict[str, Any]]:
-    """Only its own: each package, class and file repeats its share of them."""
+    """Return the element's own counters, not those of its children, which repeat their share of them."""
     counters = {}
     for counter in element.findall("counter"):
         missed, covered = (xml_reader.number(name, counter, key) for key in ("missed", "covered"))

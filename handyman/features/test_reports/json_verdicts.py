@@ -1,4 +1,4 @@
-"""pytest and shell commands, with their verdicts as JSON."""
+"""Prepares runs of pytest and of shell commands whose verdicts are given as JSON."""
 
 import os
 import re
@@ -32,14 +32,14 @@ def pytest_program(ctx: Context) -> list[str] | None:
     workspace = ctx.use(Workspace)
     for folder in (".venv", "venv"):
         with suppress(ToolError):
-            # Through its Python, since the script's first line is wrong once the project has moved.
+            # It runs as a module, since the script's shebang is wrong once the project has moved.
             if workspace.status(f"{folder}/bin/pytest"):
                 return [f"{workspace.root}/{folder}/bin/python", "-m", "pytest"]
     return ["pytest"] if installed(ctx.settings, "pytest") else None
 
 
 def pytest_work(ctx: Context, path: str, test_filter: str, timeout: float) -> Work:
-    # A failure names its test in this form, which -k never matches.
+    # A failure names its test by node ID, which -k never matches, so such a filter is used as the path.
     if not path and re.match(r"[^\s:]++(?<=\.py)::", test_filter):
         path, test_filter = test_filter, ""
     selection = ["-k", plain_filter(test_filter)] if test_filter.strip() else []
@@ -63,7 +63,7 @@ def pytest_work(ctx: Context, path: str, test_filter: str, timeout: float) -> Wo
             output = f"No test was found. Check path and test_filter.\n{output}"
         return Verdict(status, outcome.exit_code, output, counts).as_json()
 
-    # So that the project's own modules can be imported, as they can under `python -m pytest`.
+    # PYTHONPATH makes the project's own modules importable, as they are under `python -m pytest`.
     passed = ctx.settings.environ.get("PYTHONPATH") if "PYTHONPATH" in ctx.settings.sandbox_env else None
     imports = os.pathsep.join(filter(None, [str(ctx.settings.base_dir), passed]))
     environment = {"PYTHONPATH": imports} if program == ["pytest"] else {}

@@ -1,4 +1,4 @@
-"""JUnit XML, as Gradle, Android's test runner, Maven and pytest write it."""
+"""Reads JUnit XML, as Gradle, Android's test runner, Maven and pytest write it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ class FailedTest:
     type: str
     message: str
     place: str
-    """`File.kt:12`, where the stack trace passes through the test's own class."""
+    """This is where the stack trace passes through the test's own class, such as `File.kt:12`."""
 
     def as_json(self) -> dict[str, str]:
         details = {"class": self.class_name, "method": self.method, "type": self.type}
@@ -37,7 +37,7 @@ class FailedTest:
 class Results:
     counts: Counts = field(default_factory=Counts)
     failed: list[FailedTest] = field(default_factory=list)
-    """The first hundred."""
+    """Only the first hundred failed tests are kept."""
 
     def as_json(self) -> dict[str, object]:
         details: list[object] = [test.as_json() for test in self.failed]
@@ -66,7 +66,7 @@ class Results:
 
 
 def read(reports: Mapping[str, bytes | str]) -> Results:
-    """The sum of the JUnit reports among these. Other XML may lie beside them."""
+    """Add up the JUnit reports among these files, and ignore any other XML."""
     results, other = Results(), []
     for name, source in reports.items():
         root = xml_reader.parse(name, source)
@@ -80,7 +80,7 @@ def read(reports: Mapping[str, bytes | str]) -> Results:
 
 
 def _with_unlisted(name: str, suite: Element, listed: Counts) -> Counts:
-    """A suite's own numbers count only where they tell of tests or failures that it does not list."""
+    """Return the listed counts, raised by any tests or failures that only the suite's attributes state."""
     total, failures, errors, skipped = (
         xml_reader.number(name, suite, key) for key in ("tests", "failures", "errors", "skipped")
     )

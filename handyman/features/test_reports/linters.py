@@ -1,4 +1,4 @@
-"""ktlint and detekt."""
+"""Runs the Kotlin linters ktlint and detekt."""
 
 import shlex
 from collections.abc import Sequence

@@ -20,7 +20,7 @@ _PARSE_SECONDS = 60
 
 
 class Stamp(NamedTuple):
-    """Differs once a file was written again, whatever the clock says."""
+    """The parts of a file's status that change when it is written again, whatever the clock says."""
 
     modified: int
     changed: int
@@ -30,14 +30,14 @@ class Stamp(NamedTuple):
 
 @dataclass(frozen=True)
 class Saved:
-    """Reports that an earlier run left, newest first."""
+    """The reports that an earlier run left, newest first, with a warning if they are stale."""
 
     content: dict[str, bytes]
     warning: dict[str, str]
 
 
 async def parsed(ctx: Context, function: str, *arguments: object) -> Any:
-    """Runs `module:name` of this package where a deadline can stop it."""
+    """Run the function `module:name` of this package in a worker, where a timeout can stop it."""
     what = "Reading the results"
     return await ctx.use(Workers).run(
         f"{__package__}.{function}", *arguments, seconds=_PARSE_SECONDS, what=what
@@ -72,7 +72,7 @@ def written_since(workspace: Workspace, folders: list[str], known: Mapping[str, 
 
 
 def saved(workspace: Workspace, places: Sequence[str], advice: str) -> Saved:
-    """From the first of `places` that has any. A place is a folder or one file."""
+    """Read the reports from the first of `places` that has any. A place is a folder or one file."""
     for place in map(workspace.resolve, places):
         status = workspace.status(place)
         is_file = status and not stat.S_ISDIR(status.st_mode)

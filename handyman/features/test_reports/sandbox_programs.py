@@ -1,4 +1,4 @@
-"""Which programs a command in the sandbox will find, and what may be passed to them."""
+"""Finds programs on the sandbox's PATH, and checks the test filters that are passed to them."""
 
 import os
 import shutil
@@ -11,7 +11,7 @@ from handyman.text.wording import shorten
 
 
 def installed(settings: Settings, *names: str) -> str | None:
-    """The first of `names` that is on the sandbox's PATH."""
+    """Return the first of `names` that is on the sandbox's PATH."""
     own = [str(state_path(settings, "home") / ".local/bin")] if settings.sandbox else []
     path = os.pathsep.join(search_path(settings) + own)
     return next((name for name in names if shutil.which(name, path=path)), None)
@@ -22,7 +22,7 @@ def missing(name: str, fix: str) -> ToolError:
 
 
 def plain_filter(test_filter: str) -> str:
-    """As one argument that no program takes for an option, or for a file of options."""
+    """Return the filter, or refuse one that a program could take for an option or a file of options."""
     text = test_filter.strip()
     if text.startswith(("-", "@")) or not text.isprintable() or len(text) > 1000:
         raise ToolError(

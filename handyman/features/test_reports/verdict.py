@@ -19,7 +19,7 @@ from handyman.text.clip import fitting
 from handyman.text.wording import count, shorten
 
 LOG_BYTES = 1024 * 1024
-"""How much of each end of a log is searched."""
+"""This many bytes at each end of a log are searched."""
 _ANSWER_CHARS = 4000
 _FRAME_CHARS = 400
 _ALARMING = re.compile("fail|error|exception", re.IGNORECASE)
@@ -28,7 +28,7 @@ _ALARMING = re.compile("fail|error|exception", re.IGNORECASE)
 @dataclass(frozen=True)
 class Verdict:
     status: str
-    """PASSED, FAILED, TIMEOUT or NO_DEVICE."""
+    """The status is PASSED, FAILED, TIMEOUT or NO_DEVICE."""
     returncode: int
     output: str
     counts: Counts | None = None
@@ -48,16 +48,16 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Reading:
-    """How to read one program's log. The mappings give what to say when it holds a phrase."""
+    """The rules for reading one program's log. Each mapping takes a phrase in the log to a remark."""
 
     title: str
     linter: bool = False
     on_pass: Mapping[str, str] = field(default_factory=dict)
     on_failure: Mapping[str, str] = field(default_factory=dict)
     spoilers: Mapping[str, str] = field(default_factory=dict)
-    """These make a failure of exit code 0, unless tests were counted."""
+    """These phrases turn exit code 0 into a failure, unless tests were counted."""
     uncounted: str = ""
-    """For a pass without counts that no phrase explains."""
+    """This is said of a pass that has no counts, if no phrase in `on_pass` explains it."""
     locate: Callable[[FailedTest], str] = lambda test: test.place
 
 
@@ -66,6 +66,7 @@ def status_of(outcome: Outcome) -> str:
 
 
 def room(ctx: Context) -> int:
+    """Return the number of characters that a verdict's output may have."""
     return max(200, min(ctx.max_chars, _ANSWER_CHARS) - _FRAME_CHARS)
 
 
@@ -96,7 +97,7 @@ def judge(outcome: Outcome, evidence: Evidence, reading: Reading, limit: int) ->
         lines.append(f"Not counted: {count(len(evidence.unreadable), 'report')} that could not be read.")
     lines += [f"Lint lists {count(n, 'issue')} in {path}." for path, n in evidence.lint_issues.items() if n]
     if status == "PASSED":
-        # A module may be named `errors`.
+        # A module may be named `errors`, and some clients take that word for a failure.
         lines = [line for line in lines if not _ALARMING.search(line)]
         lines += [] if counts else said(reading.on_pass) or filter(None, [reading.uncounted])
         if reading.linter and evidence.problems:
@@ -117,7 +118,7 @@ def _details(evidence: Evidence, reading: Reading, limit: int) -> list[str]:
     lines += fitting(evidence.account, limit - _length(lines))
     # With the causes named, the tail is only a check on them.
     tail = fitting(reversed(evidence.tail), min(limit - _length(lines), 400 if total else limit))
-    return lines + ["End of the log:"] * bool(tail) + tail[::-1]
+    return [*lines, "End of the log:", *reversed(tail)] if tail else lines
 
 
 def _test_line(test: FailedTest, reading: Reading) -> str:

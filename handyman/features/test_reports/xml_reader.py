@@ -32,6 +32,7 @@ _HALVES = re.compile(r"(?:&#(?:5[5-7][0-9]{3}|xd[89a-f][0-9a-f]{2});)+", re.IGNO
 
 
 def parse(name: str, source: bytes | str) -> Element:
+    """Parse a report, forgiving the characters that test runners write although XML forbids them."""
     text = source if isinstance(source, str) else _decoded(source)
     text = _FORBIDDEN.sub("", printable(text)).lstrip("\ufeff \t\r\n")
     text = _HALVES.sub(_joined, text)
@@ -64,6 +65,7 @@ def number(name: str, element: Element, attribute: str) -> int:
 
 
 def _joined(references: re.Match[str]) -> str:
+    """Return the characters that a run of references to UTF-16 surrogates stands for."""
     numbers = references[0].lower().replace("x", "0x").replace("&#", "").split(";")[:-1]
     return b"".join(int(n, 0).to_bytes(2) for n in numbers).decode("utf-16-be", "replace")
 
