@@ -6,6 +6,7 @@ Invariants: damage is reported with its line. An edit changes one member and lea
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -25,7 +26,7 @@ class _RefusedError(ValueError):
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members = dict(pairs)
     if len(members) < len(pairs):
-        raise _RefusedError
+        raise _RefusedError(_twice(Counter(key for key, _ in pairs).most_common(1)[0][0]))
     return members
 
 
@@ -33,8 +34,8 @@ def _twice(key: str) -> str:
     return f'"{shorten(key)}" is given twice'
 
 
-def _refuse(_constant: str) -> NoReturn:
-    raise _RefusedError
+def _refuse(name: str) -> NoReturn:
+    raise _RefusedError(f"{name} is not JSON")
 
 
 def _finite(text: str) -> float | None:
