@@ -1,5 +1,5 @@
 """The released path of `handyman.workspace.edits.operations`, which users' toolboxes import."""
 
-from handyman.workspace.edits.operations import append, insert_after, replace
+from handyman.workspace.edits.operations import Replaced, Span, append, insert_after, replace, splice
 
-__all__ = ["append", "insert_after", "replace"]
+__all__ = ["Replaced", "Span", "append", "insert_after", "replace", "splice"]
