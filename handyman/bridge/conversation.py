@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from handyman.bridge.calls import Caller
-from handyman.bridge.history import Turn, fit, without_calls
+from handyman.bridge.context_window import Turn, fit, without_calls
 from handyman.bridge.public_types import BridgeResult, Observer
 from handyman.bridge.reply_stream import Speech
 from handyman.bridge.text_calls import Recovered, recover

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handyman.bridge import MCPToolDef
-from handyman.bridge.history import Turn, fit
+from handyman.bridge.context_window import Turn, fit
 from handyman.features.llm.budget import message_tokens
 from handyman.features.llm.messages import Message, ToolCall
 from tests.bridge.helpers import Raw, both_apis, call, own_tool

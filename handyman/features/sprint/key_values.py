@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from handyman.errors import ToolError
-from handyman.features.sprint.artifacts import FILE_BYTES, read_text
+from handyman.features.sprint.sprint_files import FILE_BYTES, read_text
 from handyman.services import Services
 from handyman.text.clip import compact_json
 from handyman.text.jsonfile import JsonObject

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from handyman.errors import ToolError
-from handyman.features.sprint.artifacts import read_text
+from handyman.features.sprint.sprint_files import read_text
 from handyman.text.clip import compact_json, fitting
 from handyman.text.jsonfile import FINITE, parse
 from handyman.text.lines import to_lf
