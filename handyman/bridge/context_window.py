@@ -1,9 +1,10 @@
 """The conversation so far, and the part of it that fits in a request.
 
 Invariants: the latest prompt is sent whole, and a call is never sent without its result, nor the reverse.
-What is kept here is never shortened; only the copy that is sent is.
+The stored conversation is never shortened; only the copy that is sent is.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,7 +15,7 @@ from handyman.features.llm.messages import Message
 from handyman.text.clip import clip_middle
 
 Step = Sequence[Message]
-"""One reply of the model, with whatever it was told in return."""
+"""A step is one reply of the model, followed by the results or the reminder that it got in return."""
 
 _STUB_CHARS = 200
 
@@ -26,7 +27,7 @@ class Turn:
 
 
 def without_calls(turns: Sequence[Turn], made: Sequence[CallRecord]) -> list[Turn]:
-    """The conversation with the latest prompt's results in plain words, and no call left to copy."""
+    """Return the conversation with the latest results as plain text, and no call for the model to copy."""
     results = "\n\n".join(f"{record.name} gave:\n{record.result}" for record in made)
     question = f"{results}\n\nNow answer my request in plain words, or say what is missing."
     report = [Message("assistant", "I have used the tools."), Message("user", question)]
@@ -35,7 +36,7 @@ def without_calls(turns: Sequence[Turn], made: Sequence[CallRecord]) -> list[Tur
 
 
 def fit(turns: Sequence[Turn], room: int) -> list[Message]:
-    """The conversation within `room` tokens, or as near to that as it can be brought."""
+    """Return the conversation's messages, cut down to `room` tokens or as near to that as is possible."""
     parts: list[Step] = [step for turn in turns for step in ([Message("user", turn.prompt)], *turn.steps)]
     prompt_at = len(parts) - 1 - len(turns[-1].steps)
     costs = [message_tokens(part) for part in parts]
@@ -50,13 +51,13 @@ def fit(turns: Sequence[Turn], room: int) -> list[Message]:
 def _sacrifices(
     turns: Sequence[Turn], parts: list[Step], prompt_at: int, room: int
 ) -> Iterator[dict[int, Step]]:
-    """Replacements for parts, from the least missed to the most."""
+    """Yield shorter replacements for `parts`, by index, starting with those that lose the least."""
     last = len(parts) - 1
     older = [index for index in range(last) if index != prompt_at]
     newest = parts[last]
     for index in older:
         yield {index: _shortened(parts[index], _STUB_CHARS)}
-    # One huge result must not push out all else, only to be cut in the end anyway.
+    # The newest results are cut before any step is dropped, or one huge result would evict all of them.
     if last != prompt_at:
         yield {last: _within(newest, room * 3 // 4)}
     for index in older:
@@ -72,18 +73,16 @@ def _sacrifices(
 
 
 def _within(step: Step, room: int) -> Step:
-    """`step` with its results as long as `room` lets them be."""
+    """Return `step` with its results cut just enough to fit in `room` tokens."""
     if message_tokens(step) <= room:
         return step
-    low, high = 0, 16 * max(room, 1)
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if message_tokens(_shortened(step, middle)) <= room else (low, middle - 1)
-    return _shortened(step, low)
+    lengths = range(1, 16 * max(room, 1) + 1)
+    longest = bisect_right(lengths, room, key=lambda chars: message_tokens(_shortened(step, chars)))
+    return _shortened(step, longest)
 
 
 def _shortened(step: Step, chars: int) -> Step:
-    """Cuts the results, and the text and arguments that led to them. Prompts and answers stay whole."""
+    """Cut the results, and the text and arguments that led to them. Prompts and answers stay whole."""
     if len(step) == 1:
         return step
     return [
@@ -101,5 +100,5 @@ def _cut(value: Any, chars: int) -> Any:
         return {key: _cut(item, chars) for key, item in value.items()}
     if isinstance(value, list):
         return [_cut(item, chars) for item in value[: max(3, chars // 20)]]
-    # The notice of a cut is about this long, so nothing shorter gains by one.
+    # The notice of a cut takes about 40 characters, so cutting a shorter string would save nothing.
     return clip_middle(value, "", 0, max(chars, 40)) if isinstance(value, str) else value

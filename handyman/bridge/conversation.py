@@ -1,4 +1,4 @@
-"""The loop: ask the model, run its calls, and ask again until it answers in words."""
+"""The tool loop, which asks the model, runs its calls, and asks again until it answers in words."""
 
 import os
 import time
@@ -48,7 +48,7 @@ class Options:
 
 
 class Model:
-    """The connection, as a service that conversations share."""
+    """The connection to the model's server. It is a service, so that conversations share it."""
 
     def __init__(self, services: Services) -> None:
         self.client = ModelClient(Endpoint.of(services.settings))
@@ -58,7 +58,7 @@ class Model:
 
 
 class Conversation:
-    """Remembers its prompts and answers. It takes one prompt at a time."""
+    """A chat that remembers its earlier prompts and answers. It takes one prompt at a time."""
 
     def __init__(self, services: Services, options: Options, observer: Observer | None = None) -> None:
         self._services = services
@@ -85,7 +85,7 @@ class Conversation:
         return result
 
     async def _loop(self, turn: Turn, toolkit: Toolkit, result: BridgeResult) -> None:
-        """Raises ModelError for every end but an answer."""
+        """Run rounds until the model answers. Raise ModelError if the run ends in any other way."""
         if not turn.prompt.strip():
             raise ModelError("The prompt is empty.")
         caller = Caller(toolkit, self._observer)
@@ -103,7 +103,8 @@ class Conversation:
             speech.finish(found.text)
             if not found.calls and (reply.cut_off or (found.text and not found.garbled)):
                 result.content = found.text
-                turn.steps += [[Message("assistant", found.text)]] if found.text else []
+                if found.text:
+                    turn.steps.append([Message("assistant", found.text)])
                 if reply.cut_off:
                     raise ModelError(_CUT_OFF)
                 return
@@ -136,12 +137,12 @@ class Conversation:
                 made = ToolCall(name, arguments, call.id or os.urandom(5).hex()[:9])
                 answers.append(Message("tool", record.result, answers=made))
         finally:
-            # After an interruption too, the model must know what it has done.
+            # Even after an interruption, the model must learn which of its calls have run.
             if made_calls := tuple(answer.answers for answer in answers if answer.answers):
                 self._turns[-1].steps.append([Message("assistant", found.text, made_calls), *answers])
 
     async def _ask(self, turns: Sequence[Turn], offered: Sequence[Tool], speech: Speech) -> Reply:
-        """Our count of tokens is an estimate, so a request that the server finds too long is made shorter."""
+        """Ask the model. Token counts are estimates, so retry with less if the server reports overflow."""
         client = self._services.use(Model).client
         room, tries = self._room, 1
         while True:
@@ -162,6 +163,7 @@ class Conversation:
         system = [Message("system", self._options.system)] if self._options.system else []
         room -= budget.TEMPLATE_TOKENS + budget.message_tokens(system)
         needed = budget.message_tokens([Message("user", prompt)])
+        # A follow-up such as "and the other file?" needs the tools that the previous prompt used.
         steps = (step for turn in turns[-2:-1] for step in turn.steps)
         used = {call.name for step in steps for call in step[0].calls}
         tools = budget.pick_tools(offered, prompt, used, room - needed)

@@ -48,9 +48,9 @@ class Terminal(Observer):
             return (
                 f"Declined: {name} did not run, as there is no terminal to ask the user on. --yes allows it."
             )
-        # What was typed ahead is no answer to a question that the user has not seen.
+        # Discard type-ahead, which cannot be an answer to a question that the user has not yet seen.
         termios.tcflush(sys.stdin, termios.TCIFLUSH)
-        # In full, since the harm may be at the end.
+        # The call is shown in full, since its harmful part may be at the end.
         print(
             _visible(f"  Run {name} {compact_json(arguments)}? [y/N] "), end="", file=sys.stderr, flush=True
         )
@@ -68,7 +68,7 @@ class Terminal(Observer):
         print(_visible(line), file=sys.stderr, flush=True)
 
     def finish(self, error: str | None) -> int:
-        """Ends a reply, and gives its exit status."""
+        """End the reply's last line, report any error, and return the exit status."""
         self._end_line()
         if error:
             self.note(f"handyman: {error}")
@@ -76,7 +76,7 @@ class Terminal(Observer):
 
     def _stop_waiting(self) -> None:
         if self._waiting:
-            # Two more, for the ^C that the terminal echoes.
+            # Two extra spaces erase the ^C that the terminal may have echoed.
             print(f"\r{' ' * (len(_WAITING) + 2)}\r", end="", file=sys.stderr, flush=True)
             self._waiting = False
 
@@ -91,7 +91,7 @@ def _visible(line: str) -> str:
 
 
 async def _typed_line() -> bytes:
-    """Unlike a thread that waits in `input`, this can be cancelled."""
+    """Read a line from the terminal. Unlike a thread that waits in `input`, this can be cancelled."""
     loop, keyboard = asyncio.get_running_loop(), sys.stdin.fileno()
     typed = asyncio.Event()
     loop.add_reader(keyboard, typed.set)

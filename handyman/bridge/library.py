@@ -24,7 +24,10 @@ _NEED_NO_WORKSPACE = {"basics", "web", "gitea"}
 
 
 class MCPBridge:
-    """Use it with `async with`. A wrong set-up raises HandymanError there; later trouble is a result."""
+    """Runs prompts against a local model that can call tools. Use it with `async with`.
+
+    Entering it raises HandymanError for a wrong set-up. Later problems are reported in a result's `error`.
+    """
 
     def __init__(
         self,
@@ -55,7 +58,8 @@ class MCPBridge:
             try:
                 settings = self._settings({})
             except ConfigError as error:
-                # Any other fault in the settings is raised again here.
+                # The current folder may be too wide to be a workspace, and many tools need none, so try
+                # an empty one. If the fault lies in another setting, it is raised again.
                 spare = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="handyman-"))
                 os.mkdir(f"{spare}/empty")
                 settings = self._settings(
@@ -77,11 +81,11 @@ class MCPBridge:
         await self._cleanup.aclose()
 
     async def run(self, prompt: str) -> BridgeResult:
-        """Each run starts afresh, and several may go on at once."""
+        """Answer one prompt in a new conversation. Several runs may be in progress at once."""
         return await self.conversation().run(prompt)
 
     def conversation(self) -> Conversation:
-        """An object whose `run` remembers the earlier prompts."""
+        """Return an object whose `run` remembers the earlier prompts."""
         if self._services is None:
             raise HandymanError("The bridge is not open. Use it inside `async with MCPBridge() as bridge:`.")
         return Conversation(self._services, self._options)

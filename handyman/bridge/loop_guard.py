@@ -7,7 +7,7 @@ from typing import Any
 
 from handyman.bridge.public_types import CallRecord
 
-# Each call of it goes one step further back.
+# Each call of undo_edit goes one step further back, so repeating it is no mistake.
 _MEANT_TO_REPEAT = {"undo_edit"}
 
 
@@ -23,16 +23,16 @@ class Repeats:
     def __init__(self) -> None:
         self._seen: dict[str, _Seen] = {}
         self.distinct: list[CallRecord] = []
-        """Every call of the prompt that was no repeat."""
+        """This lists every call of the prompt that was not a repeat."""
         self.stuck_on: str | None = None
-        """The tool that was repeated even after a warning."""
+        """This names the tool whose call was repeated even after a warning."""
 
     def earlier(self, name: str, arguments: Mapping[str, Any]) -> CallRecord | None:
         seen = self._seen.get(_key(name, arguments))
         return seen.record if seen and name not in _MEANT_TO_REPEAT else None
 
     def is_repeat(self, record: CallRecord, *, changes: bool, round_number: int) -> bool:
-        """Remembers a call. One that gives a new result, as polling does, is no repeat."""
+        """Record a call, and return True if it is a repeat. One with a new result, as in polling, is not."""
         key = _key(record.name, record.arguments)
         seen = self._seen.get(key)
         if seen is None or seen.record.result != record.result:

@@ -1,4 +1,4 @@
-"""What the bridge's users hand in and get back."""
+"""The types that the bridge's users pass in and get back."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -7,14 +7,16 @@ from typing import Any
 
 @dataclass(frozen=True)
 class MCPToolDef:
+    """A tool of the user's own, which the bridge offers beside Handyman's."""
+
     name: str
     description: str
     parameters: Mapping[str, Any]
-    """A JSON schema of type object."""
+    """The parameters are a JSON schema of type object."""
     handler: Callable[..., Any]
-    """Called with the arguments by keyword. It returns text, or a value that is sent as JSON."""
+    """The handler gets the arguments by keyword. It returns text, or a value that is sent as JSON."""
     read_only: bool = False
-    """Only such a tool is offered under MCP_READ_ONLY."""
+    """Under MCP_READ_ONLY, the tool is offered only if this is true."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class CallRecord:
     name: str
     arguments: dict[str, Any]
     result: str
-    """What the model was told."""
+    """The result is the text that the model was given."""
     ok: bool
 
 
@@ -30,28 +32,31 @@ class CallRecord:
 class BridgeResult:
     content: str = ""
     tool_calls_made: list[CallRecord] = field(default_factory=list)
-    """Every call that the model asked for, refused ones too."""
+    """This lists every call that the model asked for, including those that were refused."""
     rounds: int = 0
-    """How many replies the model gave."""
+    """A round is one reply of the model."""
     latency_ms: float = 0
     error: str | None = None
 
 
 class Observer:
-    """Watches a run. This one shows nothing and allows everything."""
+    """The hooks through which a run is shown. This base class shows nothing and allows every call."""
 
     def waiting(self) -> None:
-        """The model is about to be asked."""
+        """Show that the model is about to be asked."""
 
     def text(self, piece: str) -> None:
-        """Words for the user, as they arrive."""
+        """Show the next piece of the model's reply."""
 
     def calling(self, name: str, arguments: Mapping[str, Any]) -> None:
-        """A call is about to be checked and run."""
+        """Show a call that is about to be checked and run."""
 
     async def objection(self, name: str, arguments: Mapping[str, Any]) -> str | None:
-        """Why this destructive call must not run, worded for the model. The arguments are the repaired."""
+        """Return why a destructive call must not run, worded for the model, or None to allow it.
+
+        The arguments have been repaired, so they are the ones that the tool would run with.
+        """
         return None
 
     def called(self, record: CallRecord) -> None:
-        """A call has ended."""
+        """Show the result of a call."""

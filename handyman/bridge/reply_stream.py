@@ -32,13 +32,14 @@ class Speech:
                 break
         if not self._said and self._is_python_call(held):
             end = 0
-        self._pass_on(held[:end].rstrip())
-        self._held = held[len(held[:end].rstrip()) :]
-        # A model that runs on in blanks would have all of them searched again for each new one.
+        words = held[:end].rstrip()
+        self._pass_on(words)
+        self._held = held[len(words) :]
+        # Held text is searched again for each piece, so endless whitespace would take quadratic time.
         self._stopped |= len(self._held) > _HELD_CHARS
 
     def finish(self, text: str) -> None:
-        """Says what is left of `text`, the reply as it stands without thinking and calls."""
+        """Pass on the rest of `text`, which is the whole reply without its thinking and its calls."""
         said = "".join(self._said)
         if not said.startswith(text):
             self._pass_on(text[len(said) :] if text.startswith(said) else f"\n{text}")
@@ -50,12 +51,13 @@ class Speech:
 
     @staticmethod
     def _is_call(rest: str) -> bool | None:
-        """None while it is too early to tell."""
+        """Return whether `rest` starts like a call, or None if it is too short to tell."""
         if rest.startswith(MARKERS) or re.match(r"\s*(```\w*\s*)?\[?\s*\{", rest):
             return True
         unsure = any(marker.startswith(rest) for marker in MARKERS)
         return None if unsure or re.fullmatch(r"\s*(`{1,3}\w*\s*)?\[?\s*", rest) else False
 
     def _is_python_call(self, start: str) -> bool:
+        """True if a reply that starts like this may still become a call such as `read_file(path="a")`."""
         name = re.match(r"\[?([\w.-]*)(\(|$)", start)
         return bool(name and (not name[2] or self._is_tool(name[1])))

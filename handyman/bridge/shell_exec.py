@@ -1,6 +1,6 @@
-"""`shell_exec`: one allowed program, in the sandbox, with no shell.
+"""The tool `shell_exec`, which runs one allowed program in the sandbox, without a shell.
 
-The list steers the model. It is the sandbox that confines it, since `make` or `find` can start anything.
+The allowlist only steers the model, since `make` or `find` can start anything. The sandbox confines it.
 """
 
 import re
@@ -40,7 +40,7 @@ def shell_tool(services: Services, max_chars: int) -> MCPToolDef:
 
 
 def split_command(command: str, allowed: Sequence[str]) -> list[str]:
-    """The program and its arguments, quoted as in a shell. Raises ToolError with the list."""
+    """Split a command into words as a shell would. A refusal is a ToolError that lists what is allowed."""
 
     def refusal(reason: str) -> ToolError:
         return ToolError(f"{reason} Nothing ran. Allowed programs (MCP_SHELL_ALLOW): {', '.join(allowed)}.")
@@ -55,7 +55,7 @@ def split_command(command: str, allowed: Sequence[str]) -> list[str]:
         raise refusal("The command is empty.")
     if words[0] not in allowed:
         raise refusal(f"'{shorten(words[0])}' is not allowed.")
-    # Passed on as arguments, these would do something else than was meant, and it might pass for success.
+    # Passed on as an argument, an operator would not do what was meant, yet the call might seem to succeed.
     if operator := _OPERATOR.search(_QUOTED.sub("_", command.strip())):
         raise refusal(
             f"There is no shell, so {shorten(operator[0], 9)!r} does not work: run one program in each call."

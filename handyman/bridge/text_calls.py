@@ -1,7 +1,7 @@
 """Finds the calls that a model wrote as text, when its server did not recognise them.
 
-Invariants: what is unfinished is never completed, since half a file would be written as if it were whole.
-Without a call's markers, only what names a known tool and ends the reply is taken for one.
+Invariants: an unfinished call is never completed, since half a file would be written as if it were whole.
+Text without a marker counts as a call only if it names a known tool and ends the reply.
 """
 
 import re
@@ -13,7 +13,7 @@ from handyman.features.llm.literals import decoded, python_calls
 from handyman.features.llm.messages import ToolCall
 
 MARKERS = ("<tool_call>", "<function_call>", "<function=", "[TOOL_CALLS]", "<|python_tag|>", "<|tool_call|>")
-# In backticks, a marker is being talked about.
+# A marker in backticks is being quoted, and starts no call.
 _MARKER_OR_OBJECT = re.compile(rf"(?<!`)(?:{'|'.join(map(re.escape, MARKERS))})" + r"""|\{\s*["']""")
 _CLOSING = re.compile(r"\s*</(?:tool_call|function_call|function)>")
 _FUNCTION = re.compile(r"\s*<function=([\w.-]+)>(.*?)</function>", re.DOTALL)
@@ -28,10 +28,10 @@ _UNMARKED_TRIES = 50
 
 class Recovered(NamedTuple):
     text: str
-    """The reply without its calls."""
+    """The text is what remains of the reply without its calls."""
     calls: tuple[ToolCall, ...] = ()
     garbled: bool = False
-    """It has a call's markers, but no call can be read there."""
+    """True if the reply has a call's marker, but no call can be parsed after it."""
 
 
 def recover(text: str, is_tool: Callable[[str], object]) -> Recovered:
@@ -43,7 +43,7 @@ def recover(text: str, is_tool: Callable[[str], object]) -> Recovered:
 
 
 def _next_marker(text: str, position: int) -> re.Match[str] | None:
-    """One inside an object, finished or not, is part of a value."""
+    """Find the next marker. One inside an object, even an unfinished one, is data and is skipped."""
     while found := _MARKER_OR_OBJECT.search(text, position):
         if found[0] in MARKERS:
             return found
@@ -58,7 +58,7 @@ def _marked(text: str) -> Recovered:
         prose += text[position : marker.start()]
         found, position = _after_marker(text, marker.start() if marker[0] == "<function=" else marker.end())
         if not found:
-            # Its other calls may depend on this one, so none is run.
+            # The reply's other calls may depend on this one, so none of them is run.
             return Recovered(prose.strip(), garbled=True)
         calls += found
         if closing := _CLOSING.match(text, position):
@@ -77,7 +77,10 @@ def _after_marker(text: str, start: int) -> tuple[list[ToolCall], int]:
 
 
 def _parameters(body: str) -> dict[str, str] | str:
-    """The body itself unless it is all tagged parameters: it is JSON, or a value in it holds a tag."""
+    """Parse a body that consists of `<parameter>` tags.
+
+    Any other body is returned as it is, because it is either JSON or ambiguous, as when a value holds a tag.
+    """
     found, position = {}, 0
     while parameter := _PARAMETER.match(body, position):
         found[parameter[1]], position = parameter[2], parameter.end()
@@ -95,7 +98,7 @@ def _unmarked(text: str, is_tool: Callable[[str], object]) -> Recovered | None:
             value, end = _value_at(text, position)
             found = _as_calls(value)
             if not found or not all(is_tool(call.name) for call in found):
-                # What lies inside other data is data.
+                # Skip the whole value, since an object nested in other data is not a call.
                 position = max(end, opening.end())
                 break
             calls, position = calls + found, end
@@ -105,7 +108,7 @@ def _unmarked(text: str, is_tool: Callable[[str], object]) -> Recovered | None:
 
 
 def _value_at(text: str, start: int) -> tuple[Any, int]:
-    """The object or list that stands there, perhaps in a fence, and its end."""
+    """Parse the object or list at `start`, which may be in a code fence. Return it and where it ends."""
     if not (opening := _OPENING.match(text, start)):
         return None, start
     depth = 0
@@ -120,13 +123,15 @@ def _value_at(text: str, start: int) -> tuple[Any, int]:
 
 
 def _as_calls(value: Any) -> list[ToolCall]:
+    """Return the calls that a parsed value holds, or none at all if any item of it is not a call."""
     calls = []
     for item in value if isinstance(value, list) else [value]:
-        inner = item.get("function") if isinstance(item, dict) else None
-        call = dict(inner if isinstance(inner, dict) else item) if isinstance(item, dict) else {}
+        if not isinstance(item, dict):
+            return []
+        call = dict(item["function"] if isinstance(item.get("function"), dict) else item)
         name = next((call.pop(key) for key in ("name", "tool", "tool_name", "function") if key in call), None)
         keys = [key for key in ("arguments", "parameters", "args", "input") if key in call]
-        # With a description it is a tool's definition, and with other keys alone it is some other data.
+        # An object with a description is a tool's definition, and one with only unknown keys is other data.
         if not isinstance(name, str) or "description" in call or (call and not keys):
             return []
         calls.append(ToolCall(name, call[keys[0]] if keys else {}))

@@ -31,7 +31,7 @@ _NAMES_SHOWN = 20
 
 @dataclass(frozen=True)
 class Choice:
-    """Which tools to offer. Outside `lean`, those of child servers and toolboxes are offered too."""
+    """The user's choice of tools. Except under `lean`, child servers and toolboxes add theirs to it."""
 
     selection: str = ""
     gitea: bool = True
@@ -46,17 +46,17 @@ class Offer:
     builtin: bool
 
     def repaired(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """The arguments that it would run with. Raises ToolError when it would not run."""
+        """Return the arguments that the tool would run with. Raise ToolError if it would refuse them."""
         if self.tool.toolset == CHILDREN:
             return _repaired_for_child(self.tool, given)
         return prepare(self.tool, given)[0]
 
 
 class Toolkit:
-    """A snapshot, since a child server's tools can change between prompts."""
+    """The tools for one prompt. It is a snapshot, since a child server's tools can change at any time."""
 
     def __init__(self, services: Services, choice: Choice) -> None:
-        """Raises HandymanError for a choice that cannot be met."""
+        """Raise HandymanError for a choice that cannot be met."""
         self._registry = services.use(Registry)
         self._log = services.use(CallLog)
         self._catalogue = self._registry.catalogue
@@ -66,7 +66,7 @@ class Toolkit:
 
         offers = self._from_registry(choice)
         self._behind = self._behind_use_tool(choice) if USE_TOOL in offers else {}
-        # It can do what run_command can, so the settings that withhold one withhold both.
+        # shell_exec can do what run_command can, so the settings that withhold one withhold both.
         if choice.shell and "run_command" in self._catalogue.permitted:
             offers["shell_exec"] = self._own(shell_tool(services, self._max_chars), builtin=True)
         extra: dict[str, Offer] = {}
@@ -83,13 +83,13 @@ class Toolkit:
         return cls(services, choice)
 
     def find(self, name: str) -> Offer | None:
-        # Some models put the namespace of their training before a name.
+        # Some models were trained to put "functions." before a tool's name.
         plain = name.strip().removeprefix("functions.")
         known = self._behind | self.offers
         return known.get(name) or known.get(self._aliases.get(plain, plain))
 
     def unwrapped(self, name: str, written: Any) -> tuple[str, dict[str, Any] | None]:
-        """The call that is meant. use_tool is seen through, as all our rules depend on the tool behind it."""
+        """Return a call's tool and arguments. use_tool is unwrapped, so that rules apply to its target."""
         given = as_arguments(written)
         while (
             given is not None and (offer := self.find(name)) and offer.builtin and offer.tool.name == USE_TOOL
@@ -102,7 +102,10 @@ class Toolkit:
         return name, given
 
     def as_offered(self, name: str, arguments: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-        """A call as the history shows it. The model copies that, and a server may pass only listed tools."""
+        """Return a call as the model's history should show it, wrapped in use_tool if its tool is unlisted.
+
+        The model imitates its history, and a model server may drop calls to tools that are not listed.
+        """
         indirect = self._behind and name not in self.offers
         return (USE_TOOL, {"name": name, "arguments": arguments}) if indirect else (name, arguments)
 
@@ -111,7 +114,7 @@ class Toolkit:
         if name in catalogue.tools and name not in catalogue.permitted:
             return catalogue.why_not(name, catalogue.view(""))
         names = list(self.offers)
-        listed = ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN)
+        listed = ", ".join(names[:_NAMES_SHOWN]) + (", ..." if len(names) > _NAMES_SHOWN else "")
         guess = did_you_mean(name, [*names, *self._behind])
         return f"Unknown tool '{shorten(name)}'.{guess} Tools: {listed or 'none'}."
 
@@ -119,7 +122,7 @@ class Toolkit:
         catalogue = self._catalogue
         chosen = catalogue.view(choice.selection).callable if choice.selection else {}
         offers = {}
-        # The most generally useful come first, since those are kept when not all fit.
+        # The core tools come first, since earlier tools are kept when the context cannot hold them all.
         core = catalogue.profiles["core"].members
         for name, tool in sorted(catalogue.permitted.items(), key=lambda entry: entry[0] not in core):
             offer = self._offer(tool, choice.selection if name in chosen else "")
@@ -127,7 +130,7 @@ class Toolkit:
             if name in chosen or added or (choice.gitea and tool.toolset == _GITEA):
                 offers[name] = offer
         if choice.selection:
-            # The listing leaves out parameters that these tools alone could not follow up.
+            # The listed schema omits a parameter that needs a tool not on offer, such as `background`.
             for entry in catalogue.view(choice.selection).listing:
                 offer = offers[entry["name"]]
                 offers[entry["name"]] = replace(offer, tool=replace(offer.tool, schema=entry["inputSchema"]))
@@ -148,7 +151,7 @@ class Toolkit:
         return await self._registry.call(tool.name, arguments, selection)
 
     def _unprefixed(self, offers: dict[str, Offer]) -> dict[str, Offer]:
-        """Gitea's tools lose their prefix, all or none, so that one tracker is not taken for the other."""
+        """Drop the Gitea tools' prefix. If one name would clash, all keep it, to keep two trackers apart."""
         short = {
             name: name.removeprefix(f"{_GITEA}_")
             for name, offer in offers.items()
@@ -173,12 +176,12 @@ class Toolkit:
 
 
 def _repaired_for_child(tool: Tool, given: Mapping[str, Any]) -> dict[str, Any]:
-    """Its schema is simplified here, so what cannot be repaired is left for the child to judge."""
+    """Repair a child server's arguments if possible. Our schema is simplified, so only the child refuses."""
     try:
         repaired = prepare(tool, given)[0]
     except ToolError:
         return dict(given)
-    # To a tool that we do not know, a blank argument and a missing one may mean different things.
+    # Repair drops blank arguments, but to a child's tool a blank and a missing one may differ.
     blanks = {
         name: value for name, value in given.items() if name in tool.properties and name not in repaired
     }
@@ -186,6 +189,7 @@ def _repaired_for_child(tool: Tool, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _described(definition: MCPToolDef) -> Tool:
+    """Check a user's tool as a manifest entry is checked. Raise ConfigError if it is not valid."""
     entry = {
         "name": definition.name,
         "description": definition.description,
@@ -220,5 +224,5 @@ async def _call_own(
     try:
         return build_result(value, max_chars, notes)
     except (TypeError, ValueError):
-        # The tool has done its work, so a value that JSON cannot hold is no reason to say otherwise.
+        # The tool has done its work, so a value that JSON cannot hold must not be reported as a failure.
         return build_result(str(value), max_chars, notes)
