@@ -1,4 +1,4 @@
-"""Short values by key, in a file of the workspace."""
+"""The tools that keep short values by key, in a JSON file in the workspace."""
 
 from handyman.features.sprint.key_values import Memories
 from handyman.services import Context

@@ -1,6 +1,5 @@
-"""Markdown as a PDF."""
+"""The tool that converts a Markdown file to a PDF."""
 
-import stat
 from pathlib import PurePath
 
 from handyman.errors import ToolError
@@ -30,7 +29,8 @@ async def md_to_pdf(ctx: Context, source_path: str, output_path: str = "", css_p
     lines = [f"{verb} {output}: {count(pages, 'page')}, {size(len(data))} ({receipt})."]
     if skipped:
         lines += ["Skipped:", *(f"- {note}" for note in skipped[:_NOTES])]
-        lines += [f"- and {len(skipped) - _NOTES} more"] * (len(skipped) > _NOTES)
+    if len(skipped) > _NOTES:
+        lines.append(f"- and {len(skipped) - _NOTES} more")
     return "\n".join(lines)
 
 
@@ -38,8 +38,7 @@ def _paths(ctx: Context, source_path: str, output_path: str, css_path: str) -> t
     workspace = ctx.use(Workspace)
     source = workspace.resolve(source_path)
     wanted = workspace.resolve(output_path or str(PurePath(source).parent))
-    status = workspace.status(wanted)
-    if not output_path or output_path.endswith("/") or (status and stat.S_ISDIR(status.st_mode)):
+    if not output_path or output_path.endswith("/") or workspace.is_folder(wanted):
         wanted = join(wanted, PurePath(source).stem + ".pdf")
     elif not PurePath(wanted).suffix:
         wanted += ".pdf"

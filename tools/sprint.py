@@ -1,4 +1,4 @@
-"""A sprint's backlog, phase artifacts and transcripts."""
+"""The tools for a sprint's backlog, phase artifacts and transcripts."""
 
 import stat
 

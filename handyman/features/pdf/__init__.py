@@ -1,1 +1,1 @@
-"""Markdown as a PDF."""
+"""The conversion of Markdown to PDF."""

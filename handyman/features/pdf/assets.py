@@ -1,4 +1,4 @@
-"""Everything that a document loads.
+"""Loads a document's images, style sheets, fonts and attachments.
 
 Invariant: WeasyPrint gets bytes that were read through the workspace, or that a `data:` URL holds, and
 never opens a path or a connection itself.
@@ -44,13 +44,13 @@ class Loader(URLFetcher):  # type: ignore[misc]
         self._workspace = workspace
         self._stylesheet = stylesheet
         self.skipped: dict[str, str] = {}
-        """By URL, what was left out and why."""
+        """This maps each URL that was not loaded to the reason."""
 
     def url(self, path: str) -> str:
         return (self._workspace.root / path).as_uri()
 
     def name(self, url: str) -> str:
-        """What the user would call it."""
+        """Return a URL as the user would name it, which for a workspace file is its relative path."""
         if not url.startswith("file:///"):
             return shorten(url, 100)
         absolute = unquote(urlsplit(url).path)

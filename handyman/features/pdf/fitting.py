@@ -7,11 +7,13 @@ from xml.etree.ElementTree import Element
 # A word longer than this may break anywhere.
 _WORD_IN_TEXT = 45
 _WORD_IN_CELL = 24
-# As print.css has them: the width of the text and a table's size in points, and the rest in ems.
+# The text's width and a table's usual and smallest font size are in points. The first two follow print.css.
 _WIDTH, _TABLE_SIZE, _SMALLEST = 476, 9.2, 6.0
+# An average letter's width and a cell's padding are in ems.
 _LETTER, _PADDING = 0.58, 1.4
-# Characters, were every cell as full as the fullest.
+# A row is tall if its longest cell's characters, times the number of its cells, exceed this.
 _TALL_ROW = 2000
+# Thai, Lao, Chinese and Japanese have no spaces between words, and wrap without our help.
 _UNSPACED = "\u0e00-\u0eff\u2e80-\u9fff\uff00-\uffef"
 _VERBATIM = ("pre", "head", "style", "{http://www.w3.org/2000/svg}svg")
 
@@ -27,6 +29,7 @@ def fit_to_page(root: Element) -> None:
 
 
 def _shrink(table: Element) -> None:
+    """Reduce a table's font size until the longest words of all its columns fit side by side."""
     longest: Counter[int] = Counter()
     for row in table.iter("tr"):
         for column, cell in enumerate(row):
@@ -35,7 +38,7 @@ def _shrink(table: Element) -> None:
             longest[column] = max(longest[column], 1, *lengths)
     size = _WIDTH / max(1, longest.total() * _LETTER + len(longest) * _PADDING)
     if size < _TABLE_SIZE:
-        cramped = "table-layout: fixed; word-break: break-all; " * (size < _SMALLEST)
+        cramped = "table-layout: fixed; word-break: break-all; " if size < _SMALLEST else ""
         table.set("style", f"font-size: {max(size, _SMALLEST):.1f}pt; {cramped}{table.get('style', '')}")
 
 
@@ -52,7 +55,7 @@ def _break_long_words(element: Element, limit: int) -> None:
 
 
 def _with_breaks(text: str | None, limit: int) -> tuple[str, list[Element]]:
-    """The text up to the first long word, and an element for each such word and what follows it."""
+    """Return the text before the first long word, and a span for each long word with the text after it."""
     first, *rest = re.split(rf"([^\s{_UNSPACED}]{{{limit + 1},}})", text or "")
     spans = []
     for word, after in zip(rest[::2], rest[1::2], strict=True):

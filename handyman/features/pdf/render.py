@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from handyman.errors import ToolError
 from handyman.features.pdf.fitting import fit_to_page
+from handyman.features.pdf.to_html import code_styles, to_html
 from handyman.services import Services
 from handyman.settings.schema import Settings
 from handyman.text.wording import shorten
@@ -22,24 +23,24 @@ SOURCE_BYTES = 2 * 1024 * 1024
 
 
 def render(settings: Settings, source: str, stylesheet: str | None) -> tuple[bytes, int, list[str]]:
-    """The PDF, its number of pages, and what was skipped. The paths are canonical."""
+    """Return the PDF, its number of pages, and notes on what was skipped. The paths must be canonical."""
     weasyprint = _load_weasyprint()
+    # This module imports WeasyPrint too, so it must not be imported before the line above has run.
     from handyman.features.pdf.assets import Loader, read_text
-    from handyman.features.pdf.to_html import code_styles, to_html
 
     workspace = Workspace(Services(settings))
     markdown = read_text(workspace, source, SOURCE_BYTES)
     if not markdown.strip():
         raise ToolError(f"{source} is empty, so no PDF was made.")
     if stylesheet:
-        # Unlike an image, it was asked for by name: without it the call is refused.
+        # A missing image is skipped, but the call named this style sheet, so a missing one refuses it.
         read_text(workspace, stylesheet)
     loader = Loader(workspace, stylesheet)
     markup = to_html(markdown, PurePath(source).stem, stylesheet and loader.url(stylesheet))
     page = weasyprint.HTML(string=markup, base_url=loader.url(source), url_fetcher=loader)
     _unlink_local_files(page.etree_element)
     fit_to_page(page.etree_element)
-    # Passed this way ours is a user style sheet, so any rule of the document's own wins over it.
+    # WeasyPrint treats `stylesheets` as user style sheets, so the document's own rules win over ours.
     ours = files(__package__).joinpath("print.css").read_text("utf-8") + code_styles()
     log = BufferingHandler(capacity=1_000_000)
     logging.getLogger("weasyprint").addHandler(log)
@@ -69,7 +70,7 @@ def _load_weasyprint() -> Any:
 
 
 def _unlink_local_files(root: Any) -> None:
-    """Such a link would be dead for the reader, and would show the author's folders."""
+    """Turn links to local files into text. They would be dead for a reader, and show the author's paths."""
     for link in root.iter("a"):
         target = link.get("href", "")
         if not re.match(r"#.|https?:|mailto:|tel:|ftp:", target, re.I) and link.get("rel") != "attachment":
@@ -77,7 +78,7 @@ def _unlink_local_files(root: Any) -> None:
 
 
 def _skipped(loader: "Loader", records: list[logging.LogRecord]) -> list[str]:
-    """In our own words: WeasyPrint's would make a success read as a failure."""
+    """List what was left out. WeasyPrint's messages are reworded, since they would read as a failure."""
     notes, letters = list(loader.skipped.values()), []
     for record in records:
         message = str(record.msg)

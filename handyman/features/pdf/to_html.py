@@ -1,4 +1,4 @@
-"""Markdown, in GitHub's dialect, as an HTML document for print."""
+"""Converts Markdown, in GitHub's dialect, to an HTML document for print."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -21,11 +21,11 @@ from handyman.text.lines import indentation
 from handyman.text.terminal import as_displayed
 
 _FRONT_MATTER = regex.compile(r"\s*---[ \t]*\n(\S.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", regex.DOTALL)
-# The indentation and the marks that start a line, which only count when a real space follows.
+# This matches a line's indentation and block markers, which Markdown ignores before a no-break space.
 _MARKERS = regex.compile(
     r"^(?:[ \t\xa0>]|(?:#{1,6}|[-+*]|\d+[.)]|\[[ xX\xa0]\])[ \xa0])++(?=.)", regex.MULTILINE
 )
-# A line of several words with no real space between them.
+# This matches a line of five or more words with only no-break spaces between them, which cannot wrap.
 _UNBREAKABLE = regex.compile(r"^ *+(?:[^ \xa0\n]*+\xa0){4}[^ \n]*+$", regex.MULTILINE)
 _TAG = regex.compile(r"</?([a-zA-Z][^\s/<>]*)")
 _ELEMENTS = regex.compile(
@@ -37,15 +37,15 @@ _ELEMENTS = regex.compile(
 )
 _BARE_OPENING = regex.compile(r"<(?!(?:br|BR|hr|HR|wbr|p|li|d[dt]|t[rdh])>)(\w+)>")
 _DIRECTED = {"paragraph", "heading", "bullet_list", "ordered_list", "blockquote", "table"}
-# These may open in a paragraph and close after it.
+# These elements may open in a paragraph and close after it.
 _SPANNING = {"details", "div", "center"}
-# The same Han character is drawn differently in each of these.
+# The same Han character is drawn differently in each of these languages, so the document must name one.
 _LANGUAGES = {"ja": "[\u3040-\u30ff]", "ko": "[\uac00-\ud7af]", "zh": "[\u4e00-\u9fff]"}
 
 
 def code_styles() -> str:
     rules = HtmlFormatter(style="default").get_token_style_defs("pre")  # type: ignore[no-untyped-call]
-    # A lexer's complaint about a fragment is no concern of the reader.
+    # Pygments draws a box around what it cannot lex, which is common in a fragment of code.
     return "\n".join([*rules, "pre .err { border: 0 }"])
 
 
@@ -53,7 +53,7 @@ def to_html(markdown: str, fallback_title: str, stylesheet_url: str | None) -> s
     facts, markdown = _front_matter(_cleaned(markdown))
     parser = MarkdownIt("commonmark", {"highlight": _highlight, "maxNesting": 100})
     parser.use(gfm_plugin).use(deflist_plugin).use(anchors_plugin, max_level=6)
-    # "~5 min to ~10 min" is not struck out.
+    # Otherwise "~5 min to ~10 min" would be struck out.
     parser.options["strikethrough_single_tilde"] = False
     # The loader decides what is read, and reports the rest.
     parser.validateLink = lambda url: True  # type: ignore[method-assign]
@@ -77,7 +77,7 @@ def to_html(markdown: str, fallback_title: str, stylesheet_url: str | None) -> s
 
 
 def _cleaned(markdown: str) -> str:
-    """Without what pasting brings along: a terminal's colour codes, a web page's no-break spaces."""
+    """Remove what pasting brings along: a terminal's colour codes and a web page's no-break spaces."""
     text = as_displayed(regex.sub(r"\r\n?", "\n", markdown))
     for pattern in (_UNBREAKABLE, _MARKERS):
         text = pattern.sub(lambda found: found[0].replace("\xa0", " "), text)
@@ -85,7 +85,7 @@ def _cleaned(markdown: str) -> str:
 
 
 def _front_matter(markdown: str) -> tuple[dict[str, str], str]:
-    """Text between two rules that is not a YAML mapping is part of the document."""
+    """Split off the YAML front matter. Text between two rules that is not a mapping stays in the body."""
     if match := _FRONT_MATTER.match(markdown):
         with suppress(yaml.YAMLError):
             # This loader builds only strings, lists and mappings.
@@ -118,7 +118,7 @@ def _highlight(code: str, language: str, _attributes: str) -> str:
 
 
 def _code_line(markup: str) -> str:
-    """The part that wraps hangs deeper than the line's own indentation, so it does not read as a new line."""
+    """Give a line of code a hanging indent, so that a part that wraps does not read as a new line."""
     code = unescape(regex.sub("<[^>]*>", "", markup))
     hang = min(40, len(indentation(code).expandtabs(4)) + 2)
     # WeasyPrint's overflow-wrap misses a word that is made of several coloured pieces.
@@ -129,6 +129,7 @@ def _code_line(markup: str) -> str:
 
 
 def _prepare(tokens: Sequence[Token]) -> None:
+    """Mark right-to-left blocks, and turn into text whatever only looks like HTML."""
     blocks = "".join(token.content for token in tokens if token.type == "html_block")
     closed_in_blocks = _closed_tags(blocks)
     for index, token in enumerate(tokens):
@@ -147,7 +148,7 @@ def _closed_tags(markup: str) -> set[str]:
 
 
 def _show_unclosed(parts: Sequence[Token], closed_elsewhere: set[str]) -> None:
-    """`Box<I>` and "use a <table>" are text too. As tags they would restyle the rest of the document."""
+    """Turn unclosed tags, as in `Box<I>`, into text. As tags they would restyle the rest of the page."""
     tags = [part for part in parts if part.type == "html_inline"]
     closed = _closed_tags("".join(tag.content for tag in tags))
     for tag in tags:
@@ -157,7 +158,7 @@ def _show_unclosed(parts: Sequence[Token], closed_elsewhere: set[str]) -> None:
 
 
 def _known_html(markup: str, *, is_block: bool) -> str:
-    """`List<String>` and `<your name>` are text, which a browser would swallow as unknown tags."""
+    """Escape unknown tags, as in `List<String>` or `<your name>`, which an HTML parser would swallow."""
     if markup.lstrip().startswith(("<!--", "<style", "<svg") if is_block else "<!--"):
         return markup
     return _TAG.sub(lambda tag: tag[0] if _ELEMENTS.fullmatch(tag[1]) else escape(tag[0]), markup)

@@ -1,6 +1,5 @@
 """The key/value memory: a flat JSON object that people may edit too."""
 
-from collections.abc import Callable
 from typing import Any
 
 from handyman.errors import ToolError
@@ -32,23 +31,27 @@ class Memories:
         return values[key]
 
     def store(self, tool: str, key: str, value: str) -> str:
-        """Gives the edit's receipt, as `clear` does."""
+        """Store a value under a key, and return the edit's receipt."""
         if not key.strip():
             raise ToolError("key is empty. Give a short name by which to recall the value.")
-        return self._change(tool, lambda now, unicode: now.setting(key, value, ascii_only=not unicode))
+        return self._change(tool, key, value)
 
     def clear(self, tool: str, key: str) -> str:
-        def without(now: JsonObject, _: bool) -> JsonObject:
-            _require(key, now.values)
-            return now.without(key)
+        """Remove a key, and return the edit's receipt."""
+        return self._change(tool, key, None)
 
-        return self._change(tool, without)
-
-    def _change(self, tool: str, edit: Callable[[JsonObject, bool], JsonObject]) -> str:
+    def _change(self, tool: str, key: str, value: str | None) -> str:
         path = self._editor.target(FILE)
         with self._editor.editing(tool, path) as plan:
             document = plan.read_or_new(path)
-            text = edit(JsonObject(FILE, document.text), document.encoding.codec.startswith("utf")).text
+            stored = JsonObject(FILE, document.text)
+            if value is None:
+                _require(key, stored.values)
+                text = stored.without(key).text
+            else:
+                # A legacy encoding cannot hold every character, but it can hold JSON's escapes.
+                is_unicode = document.encoding.codec.startswith("utf")
+                text = stored.setting(key, value, ascii_only=not is_unicode).text
             if len(text) > len(document.text) and len(document.encoding.encode(text)) > FILE_BYTES:
                 raise ToolError(f"{FILE} would be over {size(FILE_BYTES)}. clear_memory makes room.")
             plan.update(document, text)

@@ -11,7 +11,7 @@ from handyman.text.wording import count, shorten
 _LISTED = 10
 _OPENING_CHARS = 300
 _STEM = 5
-# A header is repeated for each row below it.
+# A table's header is copied into each row below it, so its length is bounded.
 _HEADER_CHARS = 80
 
 _REQUIREMENT = regex.compile(r"(?i)(?<![a-z0-9])REQ-0*(\d+)")
@@ -29,7 +29,7 @@ _ENDS = r"(?= *(?:$|[-–—|\])(:;,.!]))"
 
 
 def _verdict(verb: str, noun: str, signs: str) -> regex.Pattern[str]:
-    """The word as a result, and not as prose: "must fail on a wrong password" is a requirement."""
+    """Build a pattern for `verb` as a verdict. Prose, such as "must fail on bad input", does not match."""
     forms = [
         rf"(?-i:{verb.upper()}(?:ED|ING)?)\b(?!-\w)",
         rf"{_STARTS}{verb}\b(?!-\w){_ENDS}",
@@ -45,7 +45,7 @@ def _verdict(verb: str, noun: str, signs: str) -> regex.Pattern[str]:
 
 
 _FAILED = _verdict("fail", "failures?", "❌✗✘")
-# Only as a whole clause: "warn when a test fails" is a requirement.
+# These phrases count only as a whole clause, because "warn when a test fails" is a requirement.
 _NOT_PASSED = regex.compile(
     rf"(?i)\b{_STARTS}(?:(?:the )?(?:tests?|build) )?(?:fails|"
     rf"(?:(?:did|does|do|is|are|was|has)(?: not|n['’]t)|not) (?:yet )?(?:pass(?:ed|ing)?|met)){_ENDS}"
@@ -55,7 +55,7 @@ _TICKED = regex.compile(r"[ \t]*[-*+] \[[xX]\]")
 
 
 def evaluate(name: str, artifact: str | None, goal: str, discovery: str = "") -> dict[str, Any]:
-    """Without a goal, the opening of the `discovery` artifact is taken for it."""
+    """Count an artifact's verdicts and list its gaps. The goal defaults to the opening of `discovery`."""
     text = artifact or ""
     requirements = set(_REQUIREMENT.findall(text))
     passed, failed, unresolved = 0, [], []
@@ -87,14 +87,17 @@ def evaluate(name: str, artifact: str | None, goal: str, discovery: str = "") ->
 
 
 def _opening(artifact: str) -> str:
-    """The first paragraph that is not a heading."""
+    """Return the first paragraph that is not a heading."""
     prose = regex.sub(r"(?m)^#.*", "", to_lf(artifact)).strip()
     first = regex.split(r"\n[ \t]*\n", prose[: _OPENING_CHARS + 1])[0]
     return first if len(first) <= _OPENING_CHARS else first.rsplit(None, 1)[0]
 
 
 def _statements(text: str) -> Iterator[tuple[int, str]]:
-    """Numbered lines without emphasis. A table's header is no statement, but it names the numbers below."""
+    """Yield each line with its number, without Markdown's emphasis.
+
+    A table's header is not yielded. It labels the numbers below it instead, so that a cell reads "Failed: 2".
+    """
     lines = to_lf(text).split("\n")
     header: list[str] = []
     for number, (line, below) in enumerate(zip(lines, [*lines[1:], ""], strict=True), 1):
@@ -115,7 +118,7 @@ def _places(kind: str, lines: list[int]) -> list[str]:
 
 
 def _lacking_words(goal: str, text: str) -> list[str]:
-    """A word counts as there when its first letters are, so that plurals and tenses match."""
+    """Return the goal's words that `text` lacks. Only stems are compared, so plurals and tenses match."""
     words = dict.fromkeys(regex.findall(r"\p{L}[\p{L}\p{M}]{3,}", goal[:2000].lower()))
     present = text.lower()
     return [

@@ -1,4 +1,4 @@
-"""Reading the sprint's files."""
+"""Reads a sprint's files as text, within a limit on their size."""
 
 from handyman import limits
 from handyman.errors import ToolError
@@ -10,7 +10,7 @@ FILE_BYTES = 16 * limits.MIB
 
 
 def read_text(workspace: Workspace, name: str) -> str | None:
-    """None when there is no such file."""
+    """Return a file's text, or None if there is no such file."""
     path = workspace.resolve(name)
     if workspace.status(path) is None:
         return None

@@ -14,7 +14,7 @@ from handyman.workspace.paths import Workspace
 
 Step = dict[str, Any]
 
-# As seconds this is beyond the year 5000, and as milliseconds it is 1973.
+# A timestamp from here up is in milliseconds: that makes it 1973 or later, not beyond the year 5000.
 _MILLISECONDS_FROM = 10**11
 
 
@@ -26,7 +26,7 @@ def as_markdown(workspace: Workspace, task_id: int, start: int, max_chars: int) 
 
 
 def as_steps(workspace: Workspace, task_id: int, start: int, max_chars: int) -> list[Step]:
-    """Here `start` counts steps. A last item says how to go on."""
+    """Return the steps that fit, from the index `start`. If more remain, a last item says how to go on."""
     found = _load(workspace, task_id)
     steps = [{"content": found}] if isinstance(found, str) else found
     if start and start >= len(steps):

@@ -18,7 +18,7 @@ REPORT = (HERE / "report.md").read_text()
 
 @pytest.fixture(scope="module")
 def shared(tmp_path_factory):
-    """One server for all, since its worker takes seconds to start."""
+    """All the tests share one server, since its worker takes seconds to start."""
     site = Site(tmp_path_factory.mktemp("pdf").resolve())
     yield site, site.stdio()
     site.close()
@@ -277,7 +277,7 @@ def test_a_refusal_names_its_cause_and_changes_nothing(site, server, arguments, 
     assert (snapshot(site.ws), snapshot(site.out)) == before
 
 
-# The system's loader finds no Pango.
+# With this as sitecustomize, the system's loader finds no Pango.
 NO_PANGO = """
 import cffi
 real = cffi.FFI.dlopen

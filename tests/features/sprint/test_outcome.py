@@ -5,7 +5,7 @@ import pytest
 from handyman.features.sprint.outcome import evaluate
 from tests.harness import looks_failed
 
-# Model-labelled.
+# These lines are model-labelled.
 FAILED = """REQ-1: FAIL
 - **REQ-1**: failed
 - REQ-1 fail
