@@ -6,13 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from rapidfuzz.distance import Indel
-
 from handyman.errors import ToolError
 from handyman.features.gradle import version_catalog
 from handyman.features.gradle.build_script import Block, Script
 from handyman.features.gradle.dependency import Dependency
 from handyman.text.lines import ending_at, indentation, to_lf, uses_cr, with_ending
+from handyman.workspace.edits.diff import sections
 
 _INDENT = "    "
 
@@ -112,10 +111,11 @@ def _with_endings(original: str, edited: str) -> str:
         return with_ending(edited, "\r")
     old, new = (re.findall(r"[^\n]*+\n|[^\n]++", text) for text in (original, edited))
     parts = []
-    for step in Indel.opcodes([line.replace("\r\n", "\n") for line in old], new):
-        if step.tag == "equal":
-            parts += old[step.src_start : step.src_end]
+    for section in sections([line.replace("\r\n", "\n") for line in old], new):
+        if section.changed:
+            at = section.old.start
+            ending = ending_at("".join(old[max(0, at - 1) : at + 1]), 0)
+            parts += [with_ending(line, ending) for line in new[section.new]]
         else:
-            ending = ending_at("".join(old[max(0, step.src_start - 1) : step.src_start + 1]), 0)
-            parts += [with_ending(line, ending) for line in new[step.dest_start : step.dest_end]]
+            parts += old[section.old]
     return "".join(parts)

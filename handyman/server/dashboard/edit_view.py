@@ -8,6 +8,8 @@ import json
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
+from rapidfuzz.distance import Postfix, Prefix
+
 from handyman import limits
 from handyman.errors import ToolError
 from handyman.features.memory.entries import Entries
@@ -16,7 +18,7 @@ from handyman.server.dashboard.query import Query
 from handyman.text.encoding import decode, is_binary
 from handyman.text.lines import to_lf
 from handyman.text.wording import shorten, size
-from handyman.workspace.edits.diff import common_prefix
+from handyman.workspace.edits.diff import sections
 from handyman.workspace.files import Files
 from handyman.workspace.journal.changes import State, Subject
 from handyman.workspace.journal.journal import Journal
@@ -30,6 +32,7 @@ _TARGETS = 20
 _LINES = 600
 _COMPARED_LINES = 10_000
 _CONTEXT = 3
+_GAP: Line = ("@", None, None, "")
 _READ_BY = {"note": "query_context", "issue": "get_issue_details"}
 
 
@@ -48,33 +51,23 @@ def diffs(query: Query, edit: Edit) -> dict[str, object]:
 
 
 def compare(before: str, after: str) -> Iterator[Line]:
-    from rapidfuzz.distance import Indel
-
-    old, new = (to_lf(text).removesuffix("\n").split("\n") if text else [] for text in (before, after))
-    same = to_lf(before).count("\n", 0, common_prefix(to_lf(before), to_lf(after)))
-    skipped = max(0, same - _CONTEXT)
-    end = 0
-    while end < min(len(old), len(new)) - same and old[-1 - end] == new[-1 - end]:
-        end += 1
-    end = max(0, end - _CONTEXT)
-    old, new = old[skipped : len(old) - end], new[skipped : len(new) - end]
+    """Yield the changed lines of two texts, with a few unchanged ones around each change."""
+    before, after = to_lf(before), to_lf(after)
+    old, new = (text.removesuffix("\n").split("\n") if text else [] for text in (before, after))
+    head = before.count("\n", 0, Prefix.similarity(before, after))
+    tail = Postfix.similarity(old[head:], new[head:])
+    start, end = max(0, head - _CONTEXT), max(0, tail - _CONTEXT)
+    old, new = old[start : len(old) - end], new[start : len(new) - end]
     if min(len(old), len(new)) > _COMPARED_LINES:
         raise _NoDiffError(f"The changes span more than {_COMPARED_LINES:,} lines, too many to compare.")
-    added: list[Line] = []
-    for step in Indel.opcodes(old, new):
-        olds, news = range(step.src_start, step.src_end), range(step.dest_start, step.dest_end)
-        if step.tag == "equal":
-            yield from added
-            added = []
-            rows: list[Line] = [
-                (" ", skipped + a + 1, skipped + b + 1, old[a]) for a, b in zip(olds, news, strict=True)
-            ]
-            gap: Line = ("@", None, None, "")
-            yield from [*rows[:_CONTEXT], gap, *rows[-_CONTEXT:]] if len(rows) > 2 * _CONTEXT + 1 else rows
+    for section in sections(old, new):
+        old_first, new_first = start + section.old.start + 1, start + section.new.start + 1
+        if section.changed:
+            yield from (("-", number, None, text) for number, text in enumerate(old[section.old], old_first))
+            yield from (("+", None, number, text) for number, text in enumerate(new[section.new], new_first))
         else:
-            yield from (("-", skipped + a + 1, None, old[a]) for a in olds)
-            added += [("+", None, skipped + b + 1, new[b]) for b in news]
-    yield from added
+            rows = [(" ", old_first + n, new_first + n, text) for n, text in enumerate(old[section.old])]
+            yield from [*rows[:_CONTEXT], _GAP, *rows[-_CONTEXT:]] if len(rows) > 2 * _CONTEXT + 1 else rows
 
 
 def _target(query: Query, edit: Edit, position: int, record: Record) -> dict[str, object]:

@@ -1,6 +1,10 @@
-"""A short diff, with which a model can check its edit."""
+"""Compares lines, and writes the short diff with which a model can check its edit."""
 
+from collections.abc import Sequence
 from itertools import groupby
+from typing import NamedTuple
+
+from rapidfuzz.distance import Indel, Prefix
 
 from handyman.text.clip import fitting
 from handyman.text.lines import to_lf, uses_cr
@@ -11,51 +15,62 @@ _COMPARED_LINES = 5000
 _LINE_CHARS = 200
 
 
-def short_diff(before: str, after: str) -> str:
-    from rapidfuzz.distance import Indel
+class Section(NamedTuple):
+    """The lines `old` of one version, and the lines `new` that stand in their place in the other."""
 
+    changed: bool
+    old: slice
+    new: slice
+
+
+def sections(old: Sequence[str], new: Sequence[str]) -> list[Section]:
+    """Divide two versions into sections that are, by turns, unchanged and changed.
+
+    Time and memory grow with the product of the two lengths, not counting a common start and end.
+    """
+    found = []
+    for changed, group in groupby(Indel.opcodes(old, new), lambda step: step.tag != "equal"):
+        steps = list(group)
+        first, last = steps[0], steps[-1]
+        found.append(
+            Section(changed, slice(first.src_start, last.src_end), slice(first.dest_start, last.dest_end))
+        )
+    return found
+
+
+def short_diff(before: str, after: str) -> str:
+    """Return the changed lines without context, cut to a length that suits a model."""
     if uses_cr(before) or uses_cr(after):
         before, after = to_lf(before), to_lf(after)
-    start = before.rfind("\n", 0, common_prefix(before, after)) + 1
+    start = before.rfind("\n", 0, Prefix.similarity(before, after)) + 1
     first = before.count("\n", 0, start) + 1
     old, new = (_lines_from(text, start) for text in (before, after))
-    # Past the compared lines the two sides are cut at different places, which is no change.
-    partial = max(len(old), len(new)) > _COMPARED_LINES
-    steps = list(Indel.opcodes(old[:_COMPARED_LINES], new[:_COMPARED_LINES]))
-    while partial and any(step.tag == "equal" for step in steps) and steps[-1].tag != "equal":
-        steps.pop()
+    compared = sections(old[:_COMPARED_LINES], new[:_COMPARED_LINES])
+    # The limit cuts the two sides at different places, which looks like a last change but is none.
+    if max(len(old), len(new)) > _COMPARED_LINES and len(compared) > 1 and compared[-1].changed:
+        compared.pop()
 
     rows: list[str] = []
-    for changed, group in groupby(steps, lambda step: step.tag != "equal"):
-        if changed:
-            hunk = list(group)
-            removed = old[hunk[0].src_start : hunk[-1].src_end]
-            added = new[hunk[0].dest_start : hunk[-1].dest_end]
+    for section in compared:
+        if section.changed:
+            removed, added = old[section.old], new[section.new]
             # In a very long line, show the part that differs.
-            skip = max(0, common_prefix(removed[0], added[0]) - _LINE_CHARS // 2) if removed and added else 0
-            rows.append(f"@@ line {first + hunk[0].dest_start}")
+            shared = Prefix.similarity(removed[0], added[0]) if removed and added else 0
+            skip = max(0, shared - _LINE_CHARS // 2)
+            rows.append(f"@@ line {first + section.new.start}")
             rows += _marked("-", removed, skip) + _marked("+", added, skip)
     shown = fitting(rows, _DIFF_CHARS)
-    return "\n".join(shown + ["[The diff goes on.]"] * (len(shown) < len(rows)))
+    return "\n".join(shown if len(shown) == len(rows) else [*shown, "[The diff goes on.]"])
 
 
 def _lines_from(text: str, start: int) -> list[str]:
-    """The compared lines and one more, without a copy of all the rest."""
+    """Return the lines to compare and one more, without copying the rest of a large text."""
     end = start
     for _ in range(_COMPARED_LINES + 1):
         end = text.find("\n", end) + 1 or len(text)
         if end == len(text):
             break
     return text[start:end].replace("\r\n", "\n").split("\n", _COMPARED_LINES)
-
-
-def common_prefix(a: str, b: str) -> int:
-    """Its length. By halving, since comparing slices is far quicker than a loop over characters."""
-    low, high = 0, min(len(a), len(b))
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if a[low:middle] == b[low:middle] else (low, middle - 1)
-    return low
 
 
 def _marked(sign: str, lines: list[str], skip: int) -> list[str]:

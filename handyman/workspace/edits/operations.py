@@ -9,11 +9,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, islice
 
+from rapidfuzz.distance import Postfix, Prefix
+
 from handyman import limits
 from handyman.errors import ToolError
 from handyman.text.lines import ending_at, ending_counts, to_lf, uses_cr, with_ending
 from handyman.text.wording import size
-from handyman.workspace.edits.diff import common_prefix
+from handyman.workspace.edits.diff import sections
 from handyman.workspace.edits.line_runs import (
     LISTED,
     MOST_LINES,
@@ -130,18 +132,14 @@ def splice(text: str, spans: Sequence[Span]) -> str:
 
 def _changed_parts(plain: str, span: Span) -> Iterator[Span]:
     """Without the lines that stay, whose endings may differ from their neighbours'."""
-    from rapidfuzz.distance import Levenshtein
-
     old, new = (_LINE.findall(text) for text in (plain[span.start : span.end], span.new))
     if not 2 < len(old) <= _COMPARED_LINES or len(new) > _COMPARED_LINES:
         yield span
         return
     offsets = list(accumulate(map(len, old), initial=span.start))
-    for step in Levenshtein.opcodes(old, new):
-        if step.tag != "equal":
-            yield Span(
-                offsets[step.src_start], offsets[step.src_end], "".join(new[step.dest_start : step.dest_end])
-            )
+    for section in sections(old, new):
+        if section.changed:
+            yield Span(offsets[section.old.start], offsets[section.old.stop], "".join(new[section.new]))
 
 
 def _trimmed(plain: str, span: Span) -> Span:
@@ -149,8 +147,8 @@ def _trimmed(plain: str, span: Span) -> Span:
     old = plain[span.start : span.end]
     if "\n" not in old:
         return span
-    head = common_prefix(old, span.new)
-    tail = common_prefix(old[head:][::-1], span.new[head:][::-1])
+    head = Prefix.similarity(old, span.new)
+    tail = Postfix.similarity(old[head:], span.new[head:])
     if span.new[: len(span.new) - tail].endswith("\r") and tail:
         tail -= 1
     return Span(span.start + head, span.end - tail, span.new[head : len(span.new) - tail])

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from handyman.errors import ToolError
 from handyman.text.lines import indentation
+from handyman.workspace.edits.diff import sections
 from handyman.workspace.edits.multiline_strings import long_strings
 
 _TAB = 4
@@ -23,8 +24,6 @@ def reindent(quoted: Sequence[str], actual: Sequence[str], new: Sequence[str], u
 
     `unit` is one step of the file's indentation, if that is known. There is a line for each of `new`.
     """
-    from rapidfuzz.distance import Indel
-
     if not any(line.strip() for line in quoted):
         return list(new)
     # They matched but for blanks, and a no-break space is a blank whose depth is not measured.
@@ -33,18 +32,13 @@ def reindent(quoted: Sequence[str], actual: Sequence[str], new: Sequence[str], u
     quoted, new = _with_first_margin(quoted, actual, new, unit)
     style = _Style(quoted, actual, new, unit)
     result: list[str] = []
-    start = end = 0
-    added: list[str] = []
     fresh: set[int] = set()
-    for step in Indel.opcodes([line.rstrip() for line in quoted], [line.rstrip() for line in new]):
-        if step.tag == "equal":
-            result += [*style.moved(added, start, end), *actual[step.src_start : step.src_end]]
-            start, end, added = step.src_end, step.src_end, []
+    for section in sections([line.rstrip() for line in quoted], [line.rstrip() for line in new]):
+        if section.changed:
+            result += style.moved(new[section.new], section.old.start, section.old.stop)
+            fresh.update(range(section.new.start, section.new.stop))
         else:
-            end = step.src_end
-            added += new[step.dest_start : step.dest_end]
-            fresh.update(range(step.dest_start, step.dest_end))
-    result += style.moved(added, start, end)
+            result += actual[section.old]
     _check_strings(new, result, fresh)
     return result
 
