@@ -1,4 +1,4 @@
-"""Kotlin's declarations from its keywords and brackets alone, for a file that the grammar cannot read."""
+"""Finds Kotlin's declarations by keywords and brackets alone, in a file that the grammar cannot read."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import regex
 
 from handyman.features.code.kotlin_blanking import mask
 from handyman.features.code.symbols import Symbol, one_line
-from handyman.workspace.edits.reindent import width
+from handyman.workspace.edits.blocks import width
 
 _TOKEN = regex.compile(
     r"[{}();,]|(?<![\w.])(?<!::)(?:class|interface|object|typealias|fun|val|var|constructor|init)\b"
@@ -32,7 +32,7 @@ _LONGEST_HEAD = 20_000
 class _Scope:
     closer: str
     holds: str
-    """members, entries (an enum's, until its `;`), parameters (a class's) or code."""
+    """One of members, entries (an enum's, until its `;`), parameters (a class's) and code."""
     parents: tuple[str, ...]
     margin: int
     owner: tuple[str, ...] | None = None
@@ -49,7 +49,7 @@ class _Scanner:
         self._readable, self._code = mask(text)
         self._found: list[Symbol] = []
         self._scopes = [_Scope("", "members", (), -1)]
-        # What the bracket at an offset will open.
+        # For the offset of a bracket ahead, this has what its scope will hold, and that scope's parents.
         self._expected: dict[int, tuple[str, tuple[str, ...]]] = {}
         self._head_end = 0
         self._line, self._position = 1, 0
@@ -136,7 +136,7 @@ class _Scanner:
     def _add(
         self, kind: str, name_span: tuple[int, int], start: int, end: int, name: str = ""
     ) -> tuple[str, ...]:
-        """Gives the parents of what is declared inside it."""
+        """Record a declaration, and return the parents of whatever is declared inside it."""
         scope, (at, name_end) = self._scopes[-1], name_span
         self._line, self._position = self._line + self._text.count("\n", self._position, at), at
         name = name or self._text[at:name_end].strip("`")
@@ -153,7 +153,7 @@ class _Scanner:
         return inside
 
     def _end_of_head(self, at: int, of: str) -> int:
-        """Where a declaration's body or value starts, or else where it ends."""
+        """Return the offset at which a declaration's body or value starts, or else at which it ends."""
         round_, angle = 0, 0
         for token in _HEAD_TOKEN.finditer(self._code, at, at + _LONGEST_HEAD):
             mark = token[0]

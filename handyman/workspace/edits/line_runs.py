@@ -4,22 +4,24 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 LISTED = 20
-# Splitting and joining more would hold the interpreter's lock, and so every other call, for too long.
+# Splitting and joining more lines would hold the GIL, and so stall every other call, for too long.
 MOST_LINES = 500_000
 _MOST = 1000
 
 
 class Runs:
+    """A text's lines, joined once for each way of comparing them, so that a search is a `str.find`."""
+
     def __init__(self, lines: Sequence[str]) -> None:
         self.lines = lines
         self._joined: dict[object, str] = {}
 
     def find(self, wanted: Sequence[str], compared: Callable[[str], str]) -> list[int]:
-        """The index of each run's first line. Lines are equal when `compared` makes them so."""
+        """Return the index of each run's first line. Lines are equal when `compared` makes them so."""
         if compared not in self._joined:
             self._joined[compared] = _joined(self.lines, compared)
         text, found, line, position = self._joined[compared], [], 0, 0
-        # Runs can overlap, so finding very many long ones would take the square of the time.
+        # Runs can overlap, so finding very many long ones would take quadratic time.
         most = _MOST if len(wanted) < 50 else LISTED + 1
         for at in islice(occurrences(text, _joined(wanted, compared), 1), most if wanted else 0):
             line, position = line + text.count("\n", position, at), at
@@ -43,7 +45,7 @@ def occurrences(text: str, part: str, step: int) -> Iterator[int]:
 
 
 def listed(indexes: Sequence[int]) -> str:
-    """Such as `2 places (lines 4, 9)`, for the indexes of lines."""
+    """Word the indexes of lines for a refusal, as in `2 places (lines 4, 9)`."""
     places = f"over {LISTED}" if len(indexes) > LISTED else len(indexes)
     return f"{places} places (lines {', '.join(str(i + 1) for i in dict.fromkeys(indexes[:LISTED]))})"
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import regex
 
+_SCANNED_CHARS = 200_000
 _TOKEN = regex.compile(
     r"""
     (?<!\S)(?:\#|//)[^\n]* | `{3,}
@@ -25,16 +26,17 @@ _DEFINITION_END = regex.compile(r"(?:\)|->.*|\bclass .*):\s*\n\s*r?\Z")
 @dataclass(frozen=True)
 class LongString:
     first: int
-    last: int
-    """The indexes of the lines on which it opens and closes."""
+    """The index of the line on which it opens."""
+    inside: range
+    """The indexes of the lines that start inside it."""
     movable: bool
-    """Whether its margin is dropped when it is used, as a docstring's is."""
+    """True if its margin is dropped when it is used, as a docstring's is."""
 
 
 def long_strings(text: str) -> Iterator[LongString]:
     line, position = 0, 0
     for token in _TOKEN.finditer(text):
-        # Without an end, these are more likely a shift, or an inch mark.
+        # A `<<` or a quote that is never closed is more likely a shift, or an inch mark.
         if "\n" not in token[0] or token["endless"] is not None or token["unclosed"] is not None:
             continue
         start, end = token.span()
@@ -43,4 +45,11 @@ def long_strings(text: str) -> Iterator[LongString]:
             text.startswith((".trimIndent", ".trimMargin"), end)
             or _DEFINITION_END.search(text[max(0, start - 200) : start]) is not None
         )
-        yield LongString(line, line + token[0].count("\n"), movable)
+        yield LongString(line, range(line + 1, line + 1 + token[0].count("\n")), movable)
+
+
+def is_in_long_string(text: str, at: int) -> bool:
+    """True if the line at this offset starts inside a string, as far as the text around it shows."""
+    start = max(0, at - _SCANNED_CHARS)
+    line = text.count("\n", start, at)
+    return any(line in string.inside for string in long_strings(text[start : at + _SCANNED_CHARS]))

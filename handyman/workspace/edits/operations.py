@@ -1,4 +1,4 @@
-"""Edits to a text, as pure functions.
+"""Replaces, inserts and appends text, as pure functions.
 
 Invariants: nothing outside the edited span changes, and inside it a line that stays keeps its ending.
 New lines end as their neighbours do. What could mean two places is refused.
@@ -15,6 +15,7 @@ from handyman import limits
 from handyman.errors import ToolError
 from handyman.text.lines import ending_at, ending_counts, to_lf, uses_cr, with_ending
 from handyman.text.wording import size
+from handyman.workspace.edits.blocks import indent_unit
 from handyman.workspace.edits.diff import sections
 from handyman.workspace.edits.line_runs import (
     LISTED,
@@ -26,7 +27,7 @@ from handyman.workspace.edits.line_runs import (
 )
 from handyman.workspace.edits.margin import with_margin
 from handyman.workspace.edits.pasted import are_keys, first_number, without_fence, without_numbers
-from handyman.workspace.edits.reindent import indent_unit, reindent
+from handyman.workspace.edits.reindent import reindent
 from handyman.workspace.edits.similar import difference, nearest_lines
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -37,7 +38,7 @@ _BREAK_KEPT = "new_text lacked old_text's final line break, which was kept."
 
 @dataclass(frozen=True)
 class Span:
-    """Replaces `[start:end]` of a text as `to_lf` gives it."""
+    """A replacement for `[start:end]`, whose offsets are those of the text with LF line endings."""
 
     start: int
     end: int
@@ -50,10 +51,11 @@ class Replaced:
     text: str
     count: int
     notes: list[str]
-    """Sentences for the model: what was adjusted, and what it cannot see in a diff."""
+    """Sentences that tell the model what was adjusted, and what it cannot see in a diff."""
 
 
 def replace(text: str, old: str, new: str, *, every: bool = False) -> Replaced:
+    """Replace the one match of `old`, or with `every` all exact ones. Without any, try a near match."""
     if not old:
         raise ToolError("old_text is empty. To add text, use append_to_file or insert_after_marker.")
     if "\r" in old and old in text:
@@ -66,7 +68,7 @@ def replace(text: str, old: str, new: str, *, every: bool = False) -> Replaced:
     plain = to_lf(text)
     exact = old in plain
     spans = _exact_spans(plain, old, new, every) if exact else [_near_span(plain, old, to_lf(new))]
-    del plain  # A whole copy of a CRLF file, and `splice` makes its own.
+    del plain  # For a CRLF file this is a whole copy, and `splice` makes its own.
     result = splice(text, spans)
     if result == text and not exact and old != new:
         raise ToolError(
@@ -83,12 +85,12 @@ def _changed_endings(before: str, after: str) -> list[str]:
     gained = [name for name in old if new[name] > old[name] and (lost or not old[name])]
     if not gained or not any(old.values()):
         return []
-    mixed = ", and the file now has mixed endings" * (sum(map(bool, new.values())) > 1)
+    mixed = ", and the file now has mixed endings" if sum(map(bool, new.values())) > 1 else ""
     return [f"Line endings changed: the new lines end in {' and '.join(gained)}, as given{mixed}."]
 
 
 def insert_after(text: str, marker: str, content: str) -> tuple[str, int]:
-    """The new text, and the number of the line after which `content` went."""
+    """Insert `content` below the first `marker`. Return the new text and the number of the line above it."""
     plain, marker = to_lf(text), to_lf(marker)
     if not marker.strip():
         raise ToolError("marker is empty. To add text at the end, use append_to_file.")
@@ -110,7 +112,7 @@ def append(text: str, content: str) -> str:
 
 
 def splice(text: str, spans: Sequence[Span]) -> str:
-    """Applies spans, which are in order and do not overlap, to a text with any line endings."""
+    """Apply spans, which are in order and do not overlap, to a text with any line endings."""
     if uses_cr(text):
         return splice(to_lf(text), [Span(s.start, s.end, to_lf(s.new)) for s in spans]).replace("\n", "\r")
     pieces, position, plain_position = [], 0, 0
@@ -122,16 +124,16 @@ def splice(text: str, spans: Sequence[Span]) -> str:
     for span in spans:
         start = _advance(text, position, span.start - plain_position)
         if start > line_end:
-            # Looked up once for each line, which may be long and hold many spans.
+            # The ending is looked up once for each line, which may be long and hold many spans.
             ending, line_end = ending_at(text, start), text.find("\n", start) % (len(text) + 1)
         pieces += [text[position:start], with_ending(span.new, ending)]
         position, plain_position = _advance(text, start, span.end - span.start), span.end
-    del plain  # Before the join makes another copy.
+    del plain  # This frees one copy before the join makes another.
     return "".join([*pieces, text[position:]])
 
 
 def _changed_parts(plain: str, span: Span) -> Iterator[Span]:
-    """Without the lines that stay, whose endings may differ from their neighbours'."""
+    """Split a span around the lines that stay, whose endings may differ from their neighbours'."""
     old, new = (_LINE.findall(text) for text in (plain[span.start : span.end], span.new))
     if not 2 < len(old) <= _COMPARED_LINES or len(new) > _COMPARED_LINES:
         yield span
@@ -143,7 +145,7 @@ def _changed_parts(plain: str, span: Span) -> Iterator[Span]:
 
 
 def _trimmed(plain: str, span: Span) -> Span:
-    """Without what the old and the new text share at either end."""
+    """Narrow a span by what the old and the new text share at either end."""
     old = plain[span.start : span.end]
     if "\n" not in old:
         return span
@@ -155,7 +157,7 @@ def _trimmed(plain: str, span: Span) -> Span:
 
 
 def _advance(text: str, position: int, distance: int) -> int:
-    """The offset that is `distance` characters on from `position`, where a CRLF counts as one."""
+    """Return the offset that is `distance` characters on from `position`, where a CRLF counts as one."""
     while distance:
         end = position + distance
         distance = text.count("\r\n", position, end + 1)
@@ -166,6 +168,7 @@ def _advance(text: str, position: int, distance: int) -> int:
 
 
 def _chosen(text: str, old: str, new: str, every: bool) -> list[int]:
+    """Return the offsets of the matches to replace, and refuse if there are too many."""
     if every:
         matches = text.count(old)
         if matches > limits.REPLACEMENTS or len(text) + matches * (len(new) - len(old)) > limits.EDIT_BYTES:
@@ -194,19 +197,22 @@ def _exact_spans(plain: str, old: str, new: str, every: bool = False) -> list[Sp
 
 def _exact_span(plain: str, at: int, old: str, new: str, *, alone: bool) -> Span:
     kept = alone and _drops_break_by_mistake(old, new)
-    start, new, note = with_margin(plain, at, old, new + "\n" * kept, alone=alone)
+    start, new, note = with_margin(plain, at, old, new + "\n" if kept else new, alone=alone)
     return Span(start, at + len(old), new, f"{note} {_BREAK_KEPT}".lstrip() if kept else note)
 
 
 def _drops_break_by_mistake(old: str, new: str) -> bool:
-    """It would glue the next line on. An edit that means to do so keeps the words, or ends with a blank."""
+    """True if `new` would join the next line by accident.
+
+    An edit that means to join lines keeps the same words, or ends with a blank.
+    """
     if not old.endswith("\n") or not old.strip() or not new[-1:].strip():
         return False
     return new.split() != old.rstrip().removesuffix("\\").split()
 
 
 def _near_span(plain: str, old: str, new: str) -> Span:
-    """For an `old` that is not in the text: as it stands, then without a fence, then without line numbers."""
+    """Find a near match of `old`: as it stands, then without a code fence, then without line numbers."""
     if any(map(has_too_many_lines, (plain, old, new))):
         raise ToolError(
             f"old_text was not found, so nothing was changed. In a file or text of over {MOST_LINES} lines, "
@@ -233,7 +239,7 @@ def _near_span(plain: str, old: str, new: str) -> Span:
 
 
 def _gap_after_numbers(runs: Runs, numbered: str) -> str:
-    """A space or nothing. Only the file can tell whether the space in `12: text` is indentation."""
+    """Return the space in `12: text`, or nothing. Only the file can tell whether it is indentation."""
     for gap in ("", " "):
         if runs.find(without_numbers(numbered, numbered, gap).strip("\n").split("\n"), str.rstrip):
             return gap
@@ -241,9 +247,9 @@ def _gap_after_numbers(runs: Runs, numbered: str) -> str:
 
 
 def _loose_span(runs: Runs, old: str, new: str, named: int | None = None) -> Span | None:
-    """The one run of whole lines that differs from `old` only in the blanks around each line.
+    """Find the one run of whole lines that differs from `old` only in the blanks around each line.
 
-    Where the model `named` an index, it is the run there or none.
+    If the model `named` an index by its line numbers, only a run at that index counts.
     """
     lines, quoted, replacement = runs.lines, old.split("\n"), new.split("\n")
     above, below = (_blank_lines(side) for side in (quoted, quoted[::-1]))
@@ -265,7 +271,7 @@ def _loose_span(runs: Runs, old: str, new: str, named: int | None = None) -> Spa
         return None
     first, last = firsts[0], firsts[0] + len(quoted)
     fitted = reindent(quoted, lines[first:last], replacement, indent_unit(lines, first))
-    # The others go, where the file has them. The first below is only the last line's break.
+    # The other blank lines are removed, where the file has them. The first below is only a line break.
     first -= _blank_lines(lines[max(0, first - above + kept_above) : first][::-1])
     last += _blank_lines(lines[last : min(len(lines) - 1, last + below - max(1, kept_below))])
     start = sum(map(len, lines[:first])) + first
@@ -276,5 +282,5 @@ def _loose_span(runs: Runs, old: str, new: str, named: int | None = None) -> Spa
 
 
 def _blank_lines(lines: Sequence[str]) -> int:
-    """How many there are at the start."""
+    """Count the blank lines at the start."""
     return next((index for index, line in enumerate(lines) if line.strip()), len(lines))

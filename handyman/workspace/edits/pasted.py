@@ -1,8 +1,8 @@
-"""What comes along when a model copies text: line numbers, code fences, and dots for what it skips."""
+"""Recognises what a model adds when it copies text: line numbers, code fences, and dots for a gap."""
 
 import re
 
-# Our own `12|`, then what `cat -n`, grep and other servers print.
+# This matches our own `12|`, and what `cat -n`, grep and other servers print.
 _NUMBER = re.compile(r" {0,8}([0-9]{1,9})( ?\||\t|:|→)")
 _FENCE = re.compile(r"(?:`{3,}|~{3,}) ?[\w+#.-]*\s*")
 _ELLIPSIS = re.compile(r"(?:#|//)? ?(?:\.\.\.|…)(?: [a-z ]{1,40}(?:\.\.\.|…))?")
@@ -14,7 +14,7 @@ def is_fence(line: str) -> bool:
 
 
 def is_ellipsis(line: str) -> bool:
-    """Such as `...` or `// ... existing code ...`."""
+    """True for a line such as `...` or `// ... existing code ...`."""
     return _ELLIPSIS.fullmatch(line.strip()) is not None
 
 
@@ -24,9 +24,10 @@ def without_fence(text: str) -> str:
 
 
 def split_number(line: str, like: str, gap: str = "") -> tuple[int | None, str]:
-    """Only a number in the style of `like`'s: a line `404: "gone"` is not numbered as `12|` is.
+    """Split a line into its number and its text, if it is numbered in the same style as `like`.
 
-    `gap` is what follows the number's mark, as the space does in `12: text`.
+    Among lines such as `12|text`, the line `404: "gone"` has no number. `gap` is what follows the number's
+    mark, as the space does in `12: text`.
     """
     found = _NUMBER.match(line)
     if not found or _style(line) != _style(like):
@@ -44,7 +45,7 @@ def is_numbered(line: str) -> bool:
 
 
 def are_keys(old: str, new: str) -> bool:
-    """Whether the numbers that start both texts are data, as when `404: a` becomes `410: b`."""
+    """True if the numbers that start both texts are data, as when `404: a` becomes `410: b`."""
     before, after = (_NUMBER.match(text.lstrip("\n")) for text in (old, new))
     if not before or not after or before[2] != after[2] or "|" in before[2]:
         return False
@@ -58,7 +59,7 @@ def _style(line: str) -> tuple[str, bool] | None:
 
 
 def first_number(text: str) -> int | None:
-    """Of lines that are numbered in a row, as `read_file` shows them; None for any other text."""
+    """Return the first number if all lines are numbered in a row, as `read_file` shows them, or else None."""
     found = [_NUMBER.match(line) for line in text.split("\n") if line.strip() and not _FOOTER.fullmatch(line)]
     numbers = [int(match[1]) for match in found if match]
     if numbers and numbers == list(range(numbers[0], numbers[0] + len(found))):

@@ -1,18 +1,19 @@
-"""Moves new text to the indentation of the lines that it replaces."""
+"""Moves new text to the indentation of the lines that it replaces.
 
-import re
+A quoted line that stays keeps the file's bytes. A new line stands to the file's lines as it stood to the
+quoted ones. Where that depth would be a guess, or would change a string's value, the edit is refused.
+"""
+
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
 from handyman.errors import ToolError
 from handyman.text.lines import indentation
+from handyman.workspace.edits.blocks import TAB_WIDTH, indent_unit, opens_block, width
 from handyman.workspace.edits.diff import sections
 from handyman.workspace.edits.multiline_strings import long_strings
 
-_TAB = 4
-_NEARBY_LINES = 200
 _UNLIKE = (
     "The lines were found, but their indentation is so unlike the file's that the new lines' cannot be told. "
     "Nothing was changed. Send them again, indented as in the file."
@@ -20,13 +21,14 @@ _UNLIKE = (
 
 
 def reindent(quoted: Sequence[str], actual: Sequence[str], new: Sequence[str], unit: str = "") -> list[str]:
-    """`quoted` is how the model wrote the file's lines `actual`; `new` is in the style of `quoted`.
+    """Return each line of `new`, indented as the file is.
 
-    `unit` is one step of the file's indentation, if that is known. There is a line for each of `new`.
+    `quoted` is how the model wrote the file's lines `actual`, and `new` is in the same style. `unit` is one
+    step of the file's indentation, if that is known.
     """
     if not any(line.strip() for line in quoted):
         return list(new)
-    # They matched but for blanks, and a no-break space is a blank whose depth is not measured.
+    # The lines matched but for white space. Where that includes a no-break space, their depth is unknown.
     if any(q.lstrip(" \t").rstrip() != a.lstrip(" \t").rstrip() for q, a in zip(quoted, actual, strict=True)):
         raise ToolError(_UNLIKE)
     quoted, new = _with_first_margin(quoted, actual, new, unit)
@@ -44,64 +46,40 @@ def reindent(quoted: Sequence[str], actual: Sequence[str], new: Sequence[str], u
 
 
 def _check_strings(given: Sequence[str], moved: Sequence[str], fresh: set[int]) -> None:
-    """Inside a string that a `fresh` line opens, nothing shows whether the model's margin was meant."""
+    """Refuse to move `fresh` lines inside a new string, where nothing shows if their margin was meant."""
     for string in long_strings("\n".join(given)):
-        inside = range(string.first + 1, string.last + 1)
-        if (
-            string.first in fresh
-            and not string.movable
-            and any(i in fresh and given[i] != moved[i] for i in inside)
-        ):
+        changed = any(index in fresh and given[index] != moved[index] for index in string.inside)
+        if changed and string.first in fresh and not string.movable:
             raise ToolError(
                 "The lines were found with another indentation, and fitting the new ones would change a "
                 "multi-line string or heredoc. Nothing was changed. Send them again, indented as in the file."
             )
 
 
-def indent_unit(lines: Sequence[str], near: int = 0) -> str:
-    """The usual step by which the lines near this index go in after opening a block; or nothing."""
-    filled = [line for line in lines[max(0, near - _NEARBY_LINES) : near + _NEARBY_LINES] if line.strip()]
-    steps = Counter(
-        indentation(inner)[len(indentation(outer)) :]
-        for outer, inner in pairwise(filled)
-        if opens_block(outer)
-    )
-    return next((step for step, _ in steps.most_common() if step in ("\t", "  ", "    ")), "")
-
-
-def opens_block(line: str) -> bool:
-    code = re.split(r"(?:^|\s)(?:# |//)|^\s*\* ", line[-400:], maxsplit=1)[0]
-    return code.rstrip().endswith((":", "{", "(", "[", "->", "=>", "=", " do", " then"))
-
-
-def width(line: str) -> int:
-    """Of its indentation."""
-    return len(indentation(line).expandtabs(_TAB))
-
-
 def _with_first_margin(
     quoted: Sequence[str], actual: Sequence[str], new: Sequence[str], unit: str
 ) -> tuple[Sequence[str], Sequence[str]]:
-    """Gives back the first line's indentation where only that was lost, as it is by trimming a string."""
-    rest = [
+    """Give both texts their first line's indentation back, if they lost only that, as by `strip()`."""
+    rest_agrees = [
         indentation(q) == indentation(a) for q, a in zip(quoted[1:], actual[1:], strict=True) if q.strip()
     ]
-    lost = width(actual[0]) and not width(quoted[0]) and rest and all(rest) and new and not width(new[0])
-    # The rest may agree by chance, with the model's wider step making up for a missing margin.
+    if width(quoted[0]) or not new or width(new[0]) or not rest_agrees or not all(rest_agrees):
+        return quoted, new
+    # The rest may agree by chance, with the model's wider step making up for a margin that all lines lack.
+    # That shows in a new line at the left edge, where the file has none, or in the step of the new lines.
     known = {"", *(line.rstrip() for line in quoted)}
     flush_left = any(not width(line) and line.rstrip() not in known for line in new[1:])
-    if (
-        not lost
-        or (flush_left and all(map(width, filter(None, actual))))
-        or indent_unit(new[1:]) not in ("", unit)
-    ):
+    if (flush_left and all(map(width, filter(None, actual)))) or indent_unit(new[1:]) not in ("", unit):
         return quoted, new
     margin = indentation(actual[0])
     return [margin + quoted[0], *quoted[1:]], [margin + new[0], *new[1:]]
 
 
 class _Style:
-    """How the model's indentation translates into the file's."""
+    """A translation of the model's indentation into the file's.
+
+    Its anchors are the indexes of the quoted lines that are not blank, whose depth in the file is known.
+    """
 
     def __init__(self, quoted: Sequence[str], actual: Sequence[str], new: Sequence[str], unit: str) -> None:
         self._quoted, self._actual = quoted, actual
@@ -109,29 +87,28 @@ class _Style:
         self._by_width: dict[int, list[int]] = {}
         for index in self._anchors:
             self._by_width.setdefault(width(quoted[index]), []).append(index)
-        ours = "".join(indentation(actual[index]) for index in self._anchors)
-        self._tabs = "\t" in (ours or unit or "".join(map(indentation, [*quoted, *new])))
+        in_file = "".join(indentation(actual[index]) for index in self._anchors)
+        self._tabs = "\t" in (in_file or unit or "".join(map(indentation, [*quoted, *new])))
         widths = sorted({(width(quoted[index]), width(actual[index])) for index in self._anchors})
-        # One depth of the model's stands for several of the file's.
-        self._flattened = len(widths) > len(self._by_width)
-        # Or its blocks have no depth at all, where the file's have.
-        self._flattened |= bool(unit) and not any(map(width, new)) and any(map(opens_block, new[:-1]))
-        # Columns of the file's for one of the model's, from the best evidence that there is.
-        (low, our_low), (high, our_high) = widths[0], widths[-1]
-        if high > low and our_high > our_low:
-            self._scale = (our_high - our_low) / (high - low)
-        elif ours and all(indentation(quoted[i]) == indentation(actual[i]) for i in self._anchors):
+        # Text is flattened if one of its depths stands for several of the file's, or its blocks have none.
+        flat_blocks = bool(unit) and not any(map(width, new)) and any(map(opens_block, new[:-1]))
+        self._flattened = len(widths) > len(self._by_width) or flat_blocks
+        # The scale is the file's columns for one of the model's, from the best evidence that there is.
+        (low, file_low), (high, file_high) = widths[0], widths[-1]
+        if high > low and file_high > file_low:
+            self._scale = (file_high - file_low) / (high - low)
+        elif in_file and all(indentation(quoted[i]) == indentation(actual[i]) for i in self._anchors):
             self._scale = 1
-        elif unit and (theirs := indent_unit(new)):
-            self._scale = width(unit) / width(theirs)
+        elif unit and (model_unit := indent_unit(new)):
+            self._scale = width(unit) / width(model_unit)
         elif self._tabs:
             levels = sorted({width(line) for line in [*quoted, *new] if line.strip()})
-            self._scale = _TAB / min((b - a for a, b in pairwise(levels)), default=_TAB)
+            self._scale = TAB_WIDTH / min((b - a for a, b in pairwise(levels)), default=TAB_WIDTH)
         else:
             self._scale = 1
 
     def moved(self, added: Sequence[str], start: int, end: int) -> list[str]:
-        """New lines that take the place of the quoted lines `[start:end]`."""
+        """Indent the new lines that take the place of the quoted lines `[start:end]`."""
         if self._flattened and any(line.strip() for line in added):
             return self._placed_by_neighbours(added, start, end)
         moved = []
@@ -142,7 +119,10 @@ class _Style:
         return moved
 
     def _placed_by_neighbours(self, added: Sequence[str], start: int, end: int) -> list[str]:
-        """Their own indentation tells nothing, and in Python or YAML a guess would change the meaning."""
+        """Indent flattened lines like those that they replace or stand between, if that leaves no doubt.
+
+        In Python or YAML, a guess would change the meaning.
+        """
         replaced = [index for index in range(start, end) if self._quoted[index].strip()]
         filled = [line for line in added if line.strip()]
         if [*map(opens_block, filled)] == [opens_block(self._quoted[index]) for index in replaced]:
@@ -158,13 +138,15 @@ class _Style:
         return [self._beside(line, around[0]) for line in added]
 
     def _beside(self, line: str, anchor: int) -> str:
+        """Indent a line so that it stands to the file's line `anchor` as it stood to the quoted one."""
         if not line.strip():
             return ""
         quoted, actual, body = self._quoted[anchor], self._actual[anchor], line.lstrip(" \t")
         if width(line) == width(quoted):
             return indentation(actual) + body
         depth = max(0, width(actual) + round((width(line) - width(quoted)) * self._scale))
-        return ("\t" * (depth // _TAB) + " " * (depth % _TAB) if self._tabs else " " * depth) + body
+        tabs, spaces = divmod(depth, TAB_WIDTH) if self._tabs else (0, depth)
+        return "\t" * tabs + " " * spaces + body
 
 
 def _nearest(indexes: Sequence[int], position: int) -> int:

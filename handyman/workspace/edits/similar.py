@@ -3,18 +3,20 @@
 import re
 from collections.abc import Sequence
 
+from rapidfuzz import fuzz, process
+
 from handyman.text.clip import fitting
 from handyman.text.lines import numbered
 from handyman.text.wording import shorten
 from handyman.workspace.edits.pasted import is_ellipsis
 
 _COMPARED_CHARS = 200
-# The comparison holds the interpreter's lock, so a large file is compared in slices.
+# The comparison holds the GIL, so a large file is compared in slices.
 _SLICE = 20_000
 _DIAGNOSED_CHARS = 1_000_000
-# What is left out of both texts, besides blanks; and what it means if they agree then.
+# Each pair is a regex to remove from both texts, besides blanks, and the cause if they then agree.
 _DIFFERENCES = (
-    ("", "differs in blank lines, line breaks or spaces: copy them from the file"),
+    (r"\s", "differs in blank lines, line breaks or spaces: copy them from the file"),
     (r"\\[nrt]", "holds a literal \\n or \\t: send real line breaks and tabs"),
     (r"\\[nrt]?", "differs in backslashes: send the text as it is, not escaped"),
     ("[\"'`‘’“”]", "has other quotes than the file: copy them as they are"),
@@ -23,9 +25,7 @@ _DIFFERENCES = (
 
 
 def nearest_lines(lines: Sequence[str], wanted: Sequence[str]) -> str:
-    """A sentence with the numbered lines most like `wanted`, or nothing when none is like it."""
-    from rapidfuzz import fuzz, process
-
+    """Return a sentence with the numbered lines most like `wanted`, or nothing when none is like it."""
     wanted = _comparable(wanted[:30])
     longest = sorted(filter(lambda i: wanted[i], range(len(wanted))), key=lambda i: -len(wanted[i]))[:3]
     starts: set[int] = set()
@@ -48,12 +48,12 @@ def nearest_lines(lines: Sequence[str], wanted: Sequence[str]) -> str:
 
 
 def difference(lines: Sequence[str], quoted: str, subject: str) -> str:
-    """A sentence on why `quoted` is not in the lines, or nothing when that cannot be told."""
+    """Return a sentence on why `quoted` is not in the lines, or nothing when that cannot be told."""
     if sum(map(len, lines)) + len(quoted) > _DIAGNOSED_CHARS:
         return ""
     texts = ["".join(text.split()) for text in ("".join(lines), quoted)]
     for ignored, cause in _DIFFERENCES:
-        whole, part = (re.sub(ignored, "", text) if ignored else text for text in texts)
+        whole, part = (re.sub(ignored, "", text) for text in texts)
         if part and part in whole:
             return f" {subject} {cause}."
     if any(map(is_ellipsis, quoted.split("\n"))):

@@ -31,11 +31,10 @@ def test_an_exact_match_takes_strings_and_heredocs_literally_and_says_so(site, s
     ("before", "old", "new", "cause"),
     [
         (PYTHON, "return x", "y = 2\nprint(y)", "indented by 4 spaces"),
-        (PYTHON, "return x", "y = 2\n\nreturn x", "unclear"),
         (PYTHON, "x = 1", "x = 1\ndef g():", "unclear"),
         (PYTHON, "x = 1", "x = 1\nif y:\n    z = 2", "unclear"),
-        (PYTHON, "x = 1", "x = 1\n# y = 2", "unclear"),
-        (PYTHON, "x = 1", "x = 1 + \\\n2", "unclear"),
+        (PYTHON, "x =", "y = 2\nx =", "unclear"),
+        ("f {\n        b\n        c\n}\n", "b", "b\n    .map(d)", "unclear"),
         (SHELL, "echo hi", "echo hi\necho a\n}\ng() {\n    echo b\n}", "unclear"),
         ("f() {\n  a;\n  b;\n}\n", "a;", "a;\n#endif\nc;", "unclear"),
         ("Fruit\n  apple\n  pear\n", "apple", "apple\nGreen fruit", "unclear"),
@@ -68,6 +67,9 @@ def test_an_edit_that_would_be_a_guess_is_refused(site, server, before, old, new
     [
         ("a:\n    b\n", "  b", "  b\n  c", "a:\n    b\n    c\n", "re-indented"),
         ("a:\n    b\n", "b", "    b\n    c", "a:\n    b\n    c\n", "not doubled"),
+        ("a:\n    b\n", "b", "c\n\nb", "a:\n    c\n\n    b\n", "re-indented"),
+        ("a:\n  b\n  c\n", "b", "b\n# d", "a:\n  b\n  # d\n  c\n", "re-indented"),
+        ("a:\n  b\n  c\n", "b", "b \\\nd", "a:\n  b \\\n  d\n  c\n", "re-indented"),
         ("a:\n    b\n", "b", "    c", "a:\n    c\n", "not doubled"),
         ("a:\n  b\n  c\n", "b\n  c", "  b\n  d", "a:\n  b\n  d\n", "not doubled"),
         ("a\r\nb\r\n", "a\n", "x", "x\r\nb\r\n", "line break, which was kept"),

@@ -48,6 +48,8 @@ PATCHES = {
     ),
     "a + in the place of a space": (b"a:\n    b\nd\n", "a:\n    b\n+   c\n", b"a:\n    b\n    c\nd\n"),
     "a space after +, a level out": (b"a:\n    b\n", "     b\n+ c:\n+     d\n", b"a:\n    b\nc:\n    d\n"),
+    "an empty row among new lines": (b"a\nb\n", " a\n+c\n\n+d\n b\n", b"a\nc\n\nd\nb\n"),
+    "an empty row before new lines": (b"a\nb\n", " a\n\n+c\n b\n", b"a\n\nc\nb\n"),
     "an access label": (b"A {\n  b;\n}\n", "   b;\n+ private:\n", b"A {\n  b;\n private:\n}\n"),
     "one more bracket": (b"a\n)\n", " a\n+)\n", b"a\n)\n)\n"),
     "only new lines, under their heading": (b"a:\nb\n", "@@ -1,0 +2 @@ a:\n+c\n", b"a:\nc\nb\n"),

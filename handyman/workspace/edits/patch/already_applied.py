@@ -1,4 +1,4 @@
-"""A hunk that only adds fits where it should not: after it was applied, and when it is a whole new file."""
+"""Refuses a hunk that only adds, where it fits but should not: applied already, or as a whole new file."""
 
 from collections.abc import Sequence
 
@@ -33,7 +33,7 @@ def _is_there_already(lines: Sequence[str], placed: Placed) -> bool:
 
 
 def _is_new_version(lines: Sequence[str], placed: Placed) -> bool:
-    """Whether it goes to the top, with no context, and has most of the file's lines."""
+    """True if the hunk goes to the top, has no context, and holds most of the file's lines."""
     if placed.at or placed.hunk.side("-"):
         return False
     present = {line.strip() for line in lines} - {""}

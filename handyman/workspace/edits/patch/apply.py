@@ -8,17 +8,18 @@ from dataclasses import dataclass, replace
 
 from handyman.errors import ToolError
 from handyman.text.lines import to_lf, uses_cr
+from handyman.workspace.edits.blocks import indent_unit
 from handyman.workspace.edits.line_runs import MOST_LINES, has_too_many_lines
 from handyman.workspace.edits.patch.already_applied import refuse_repeats
 from handyman.workspace.edits.patch.parse import Hunk, Line, Patch
 from handyman.workspace.edits.patch.place import Placed, place
 from handyman.workspace.edits.patch.slips import realigned
-from handyman.workspace.edits.reindent import indent_unit, reindent
+from handyman.workspace.edits.reindent import reindent
 
 
 @dataclass(frozen=True)
 class _Change:
-    """Replaces the lines `[start:end]`."""
+    """A replacement for the lines `[start:end]`."""
 
     start: int
     end: int
@@ -32,14 +33,16 @@ def apply(text: str, patch: Patch, *, has_bom: bool = False) -> str:
         return apply(to_lf(text), patch, has_bom=has_bom).replace("\n", "\r")
     rows = text.split("\n")
     unended = rows.pop()
-    lines = [row.removesuffix("\r") for row in rows] + [unended] * bool(unended)
+    lines = [row.removesuffix("\r") for row in rows] + ([unended] if unended else [])
     endings = ["\r\n" if row.endswith("\r") else "\n" for row in rows]
     # A last line without a break needs one if lines are put after it.
     endings += endings[-1:] or ["\n"]
 
     placed = place(lines, [_without_bom(hunk) if has_bom else hunk for hunk in patch.hunks])
     if not patch.generated:
-        placed = [p if p.loose else _realigned(lines, p) for p in placed]
+        placed = [
+            p if p.loose else replace(p, hunk=realigned(p.hunk, indent_unit(lines, p.at))) for p in placed
+        ]
         refuse_repeats(lines, placed)
     # A real diff shows every CR. A model may copy its headers, but leaves out the CRs of quoted lines.
     quoted = (
@@ -65,18 +68,14 @@ def apply(text: str, patch: Patch, *, has_bom: bool = False) -> str:
 
 
 def _without_bom(hunk: Hunk) -> Hunk:
-    """A diff shows the BOM as a part of the first line; a document's text does not hold it."""
+    """Remove the BOM that a diff shows in the first line, since a document's text does not hold it."""
     firsts = {id(line) for sign in "-+" for line in hunk.side(sign)[:1]}
     lines = (replace(x, text=x.text.removeprefix("\ufeff")) if id(x) in firsts else x for x in hunk.lines)
     return replace(hunk, lines=tuple(lines))
 
 
-def _realigned(lines: Sequence[str], placed: Placed) -> Placed:
-    return replace(placed, hunk=realigned(placed.hunk, indent_unit(lines, placed.at)))
-
-
 def _changes(lines: Sequence[str], placed: Placed) -> Iterator[_Change]:
-    """Each run of changed lines. Hunks may share context, since that is left alone."""
+    """Yield each run of changed lines. Hunks may share context, since that is left alone."""
     old, new = ([line.text for line in placed.hunk.side(sign)] for sign in "-+")
     if placed.loose:
         new = reindent(old, lines[placed.at : placed.at + len(old)], new, indent_unit(lines, placed.at))
@@ -96,7 +95,7 @@ def _changes(lines: Sequence[str], placed: Placed) -> Iterator[_Change]:
 
 
 def _ends_with_break(placed: Sequence[Placed], line_total: int, *, had_one: bool) -> bool:
-    """It stays as it is, unless a changed line at the file's end is marked "No newline"."""
+    """True if the result ends with a line break. Only a "No newline" mark at the end changes that."""
     at_end = [p.hunk for p in placed if p.at + len(p.hunk.side("-")) == line_total]
     marked = {line.sign for hunk in at_end for line in hunk.lines if line.ending == ""}
     return "+" not in marked and (had_one or "-" in marked)

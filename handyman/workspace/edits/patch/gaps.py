@@ -1,4 +1,4 @@
-"""Hunks whose unchanged lines have gaps: `...` for lines left out, or other blank lines than the file's.
+"""Mends hunks whose context has gaps: `...` for lines left out, or other blank lines than the file's.
 
 Both are last resorts, for a hunk that fits nowhere as it stands.
 """
@@ -7,29 +7,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from handyman.workspace.edits.blocks import width
 from handyman.workspace.edits.line_runs import Runs
 from handyman.workspace.edits.pasted import is_ellipsis
 from handyman.workspace.edits.patch.parse import Hunk, Line
-from handyman.workspace.edits.reindent import width
 
 _EDGE = Line("", "")
 
 
 def parts(hunk: Hunk) -> list[Hunk]:
-    """What stands between its `...` lines."""
+    """Split a hunk at its `...` lines. Without any, return nothing."""
     lines = hunk.lines
-    cuts = [
-        at
-        for at, (above, line, below) in enumerate(
-            zip((_EDGE, *lines), lines, (*lines[1:], _EDGE), strict=False)
-        )
-        if _is_cut(above, line, below)
-    ]
+    cuts = [at for at, (above, line) in enumerate(pairwise((_EDGE, *lines))) if _is_cut(above, line)]
     between = (lines[start + 1 : end] for start, end in pairwise([-1, *cuts, len(lines)]))
     return [Hunk(part) for part in between if part] if cuts else []
 
 
-def _is_cut(above: Line, line: Line, below: Line) -> bool:
+def _is_cut(above: Line, line: Line) -> bool:
     if not _is_context(line) or not is_ellipsis(line.text):
         return False
     # After an old line, the dots may stand for more that go. Under a new one, they may be its body.
@@ -37,7 +31,7 @@ def _is_cut(above: Line, line: Line, below: Line) -> bool:
 
 
 def respaced(hunk: Hunk, lines: Sequence[str]) -> Hunk | None:
-    """With the file's blank lines, if its other old lines are in just one place."""
+    """Give a hunk the file's blank lines, if its other old lines are in just one place."""
     marks = [at for at, line in enumerate(hunk.lines) if line.sign != "+" and line.text.strip()]
     filled = [index for index, line in enumerate(lines) if line.strip()]
     found = Runs([lines[index] for index in filled]).find([hunk.lines[at].text for at in marks], str.strip)
@@ -54,7 +48,7 @@ def respaced(hunk: Hunk, lines: Sequence[str]) -> Hunk | None:
 
 
 def _spaced(above: Line, gap: Sequence[Line], below: Line, blanks: Sequence[str]) -> Sequence[Line]:
-    """The gap between two old lines, with these blank lines; or as it is, if their place is a guess."""
+    """Put `blanks` into the gap between two old lines. Leave the gap as it is if their place is a guess."""
     changed = [line for line in gap if not _is_context(line)]
     if not changed:
         is_clear = not above.sign == below.sign == "-"

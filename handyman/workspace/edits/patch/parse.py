@@ -30,10 +30,10 @@ _FORMAT = "Start each line with a space (unchanged), - (old) or + (new)."
 @dataclass(frozen=True)
 class Line:
     sign: str
-    """`-`, `+`, a space, or nothing for a line that came without a mark."""
+    """The mark `-`, `+` or a space. It is empty for a line that came without one."""
     text: str
     ending: str | None = None
-    """Where the patch spells it out; empty for "No newline at end of file"."""
+    """The line ending, if the patch spells it out. It is empty for "No newline at end of file"."""
     number: int | None = None
     """A pasted line number that was taken off the text."""
 
@@ -42,16 +42,16 @@ class Line:
 class Hunk:
     lines: tuple[Line, ...]
     starts: tuple[int, int] | None = None
-    """How many lines come before it in the old and the new file, if the header says."""
+    """The number of lines before the hunk in the old and the new file, if the header says."""
     counted: bool = False
-    """Whether the header's counts are right, as they are when a program wrote it."""
+    """True if the header's counts are right, as they are when a program wrote it."""
     growth: int | None = None
-    """By how many lines the header says that the file grows."""
+    """The number of lines by which the header says that the file grows."""
     heading: str = ""
-    """What the header has besides numbers: the start of a line above the hunk, such as its function's."""
+    """The header's text after its numbers, which starts a line above the hunk, such as its function's."""
 
     def side(self, sign: str) -> list[Line]:
-        """The lines of the old (`-`) or the new (`+`) file."""
+        """Return the lines of the old (`-`) or the new (`+`) file."""
         return [line for line in self.lines if line.sign in (sign, " ", "")]
 
     @property
@@ -71,7 +71,7 @@ class Patch:
     creates: bool = False
     deletes: bool = False
     generated: bool = False
-    """Whether git or diff wrote it, so that all of it is meant as it stands."""
+    """True if git or diff wrote it, so that all of it is meant as it stands."""
 
     def reversed(self) -> "Patch":
         return Patch([hunk.reversed() for hunk in self.hunks], self.deletes, self.creates, self.generated)
@@ -98,7 +98,8 @@ def parse(text: str) -> Patch:
             at = _past_noise(rows, at)
         else:
             hunk, at = _hunk(rows, at, spelled)
-            patch.hunks += [hunk] * any(line.sign in ("+", "-") for line in hunk.lines)
+            if any(line.sign in ("+", "-") for line in hunk.lines):
+                patch.hunks.append(hunk)
     if special := next(filter(_NOT_TEXT.match, rows), None):
         raise ToolError(f"A patch can only change a file's text, but this one says: {shorten(special)}")
     if len(names) > 1:
@@ -120,11 +121,11 @@ def _refuse_other_formats(text: str) -> None:
 
 def _rows(text: str) -> list[str]:
     rows = text.removeprefix("\ufeff").removesuffix("\n").split("\n")
-    # The patch as a whole was saved with CRLF.
+    # The patch as a whole may have been saved with CRLF.
     marks = [row for row in rows[:-1] if row.startswith("@@")] or rows[:-1]
     if marks and all(row.endswith("\r") for row in marks):
         rows = [row.removesuffix("\r") for row in rows]
-    # Or it was indented as a whole, as in a list.
+    # It may also be indented as a whole, as in a Markdown list.
     if not any(row.startswith(("@@", "+", "-")) for row in rows):
         margin = next((indentation(row) for row in rows if row.lstrip().startswith("@@")), "")
         rows = [row.removeprefix(margin) for row in rows]
@@ -132,13 +133,13 @@ def _rows(text: str) -> list[str]:
 
 
 def _unwrapped(rows: list[str]) -> list[str]:
-    """Without code fences, and the talk around them."""
+    """Remove code fences, and the talk around them."""
     fences = [at for at, row in enumerate(rows) if is_fence(row)]
     if not fences:
         return rows
     blocks = [rows[start + 1 : end] for start, end in zip(fences, [*fences[1:], len(rows)], strict=True)]
     talk = [*rows[: fences[0]], *(row for block in blocks[1::2] for row in block)]
-    # A list item in the talk starts like a change; a line of a diff is one or the other of these.
+    # The talk must hold no line of a diff. A list item, with one space after its dash, is not taken for one.
     if not any(re.match(r"@@|\+|-[^ -]|-  ", row) for row in talk):
         inside = blocks[::2]
         if len(inside) == 1:
@@ -153,7 +154,7 @@ def _unwrapped(rows: list[str]) -> list[str]:
 
 
 def _is_diff(fence: str, block: list[str]) -> bool:
-    """Lines with a - alone may be an example's list."""
+    """True if a fenced block is a diff. One with only `-` lines may be a list, unless its fence says diff."""
     if block and _starts_part(block, 0):
         return True
     marks = ("+", "-") if fence.rstrip().endswith(("diff", "patch")) else ("+",)
@@ -161,7 +162,7 @@ def _is_diff(fence: str, block: list[str]) -> bool:
 
 
 def _first_row(rows: list[str]) -> int:
-    """Talk before the first header is skipped, unless it holds what may be a hunk without one."""
+    """Return the index of the first header, or 0 if the talk before it may hold a hunk without one."""
     first = next((at for at in range(len(rows)) if _starts_part(rows, at)), 0)
     from_git = bool(rows) and rows[first].startswith("diff --git")
     return first if from_git or not any(row.startswith(("+", "-")) for row in rows[:first]) else 0
@@ -172,7 +173,7 @@ def _starts_part(rows: list[str], at: int) -> bool:
 
 
 def _file_header(rows: list[str], at: int) -> tuple[str, str, int] | None:
-    """The old name, the new name and the number of rows."""
+    """Return the old name, the new name and the number of rows, if a file's header starts at `at`."""
     if named := _NAMED.match(rows[at]):
         return _NOTHING if named[1] == "Add" else named[2].strip(), named[2].strip(), 1
     if rows[at].startswith("--- ") and at + 1 < len(rows) and rows[at + 1].startswith("+++ "):
@@ -191,7 +192,7 @@ def _past_noise(rows: list[str], at: int) -> int:
 
 
 def _hunk(rows: list[str], at: int, spelled: bool) -> tuple[Hunk, int]:
-    """The hunk that starts at row `at`, with or without a header, and the row after it."""
+    """Parse the hunk at row `at`, with or without a header. Return it and the index of the next part."""
     header = _NUMBERED.match(rows[at])
     first = at + rows[at].startswith("@@")
     heading = _heading(rows[at]) if first > at else ""
@@ -212,7 +213,7 @@ def _hunk(rows: list[str], at: int, spelled: bool) -> tuple[Hunk, int]:
 
 
 def _heading(header: str) -> str:
-    """Of `@@ -1 +1 @@ def f():`, `@@ def f():` or `@@ def f(): @@`."""
+    """Return the `def f():` of `@@ -1 +1 @@ def f():`, `@@ def f():` or `@@ def f(): @@`."""
     inside, _, after = header[2:].partition("@@")
     return after.strip() or ("" if inside.strip().startswith(("-", ".")) else inside.strip())
 
@@ -222,7 +223,7 @@ def _next_part(rows: list[str], at: int) -> int:
 
 
 def _counted_end(rows: list[str], at: int, old: int, new: int) -> tuple[int, int] | None:
-    """Where the counts end the hunk, and where the next part starts; None if they are wrong."""
+    """Return where the counts end the hunk and where the next part starts, or None if they are wrong."""
     while at < len(rows) and (old > 0 or new > 0 or rows[at].startswith("\\ ")):
         sign = rows[at][:1] or " "
         if sign not in " +-\\":

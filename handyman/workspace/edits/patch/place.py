@@ -14,11 +14,11 @@ from handyman import limits
 from handyman.errors import ToolError
 from handyman.text.clip import fitting
 from handyman.text.wording import shorten
+from handyman.workspace.edits.blocks import width
 from handyman.workspace.edits.line_runs import LISTED, Runs, listed
 from handyman.workspace.edits.patch.gaps import parts, respaced
 from handyman.workspace.edits.patch.parse import Hunk
 from handyman.workspace.edits.patch.slips import readings
-from handyman.workspace.edits.reindent import width
 from handyman.workspace.edits.similar import difference, nearest_lines
 
 _AS_IS: Callable[[str], str] = str
@@ -29,7 +29,7 @@ class Placed:
     hunk: Hunk
     at: int
     loose: bool = False
-    """Whether its indentation differs from the file's."""
+    """True if the hunk's indentation differs from the file's."""
 
 
 def place(lines: Sequence[str], hunks: Sequence[Hunk]) -> list[Placed]:
@@ -62,18 +62,19 @@ def place(lines: Sequence[str], hunks: Sequence[Hunk]) -> list[Placed]:
 
 
 def _check_time(deadline: float, hunks: Sequence[Hunk]) -> None:
-    """Each hunk is looked for in the whole file, which is locked meanwhile."""
+    """Refuse after the deadline: each hunk is looked for in the whole file, which is locked meanwhile."""
     if time.monotonic() >= deadline:
         raise ToolError(f"Placing {len(hunks)} hunks took too long, so nothing was changed. Send fewer.")
 
 
 def _chosen(lines: Sequence[str], name: str, found: Sequence[Placed]) -> Placed:
+    """Return the only place, or the only one in the block that the hunk's heading names."""
     if len(found) == 1:
         return found[0]
     hunk = found[0].hunk
     block = _block(lines, hunk.heading)
     lead, first = next((index, line) for index, line in enumerate(hunk.lines) if line.sign in ("+", "-"))
-    # The first line that goes, or the one that new lines follow.
+    # The change starts at the first removed line, or at the one that new lines follow.
     changed = max(0, lead - (first.sign == "+"))
     inside = [p for p in found if p.at in block and p.at + changed in block]
     numbered = [p for p in found if hunk.starts and p.at == hunk.starts[0]]
@@ -86,7 +87,7 @@ def _chosen(lines: Sequence[str], name: str, found: Sequence[Placed]) -> Placed:
 
 
 def _block(lines: Sequence[str], heading: str) -> range:
-    """The one line that starts with `heading`, and the lines that are indented under it."""
+    """Return the one line that starts with `heading`, and the lines that are indented under it."""
     head = re.compile(rf"\s*{re.escape(heading[:200])}(?!\B\w)")
     heads = [index for index, line in enumerate(lines) if head.match(line)] if heading else []
     if len(heads) != 1:
@@ -112,7 +113,7 @@ def _fits(lines: Sequence[str], hunk: Hunk, at: int) -> bool:
 
 
 def _in_step(hunks: Sequence[Hunk], lines: Sequence[str]) -> bool:
-    """A hunk without old lines fits anywhere, so its numbers count only if all of them add up."""
+    """True unless a hunk without old lines, which fits anywhere, has line numbers that do not add up."""
     text = "\n".join(lines) if any(hunk.heading and not _old(hunk) for hunk in hunks) else ""
     growth = 0
     for hunk in hunks:
@@ -129,7 +130,7 @@ def _is_above_its_heading(text: str, hunk: Hunk) -> bool:
 
 
 def _places(runs: Runs, hunk: Hunk) -> list[Placed]:
-    """By the strictest comparison that finds any."""
+    """Return the places where some reading of the hunk fits, by the strictest comparison that finds any."""
     if not _old(hunk):
         return [] if runs.lines else [Placed(hunk, 0)]
     possible = sorted(dict.fromkeys(readings(hunk)), key=lambda reading: not reading.grows_as_said)
@@ -144,7 +145,7 @@ def _places(runs: Runs, hunk: Hunk) -> list[Placed]:
 
 
 def _across_gaps(runs: Runs, hunk: Hunk) -> list[Placed]:
-    """The parts of a hunk that fits nowhere as it stands, if each fits one place, in their order."""
+    """Place the parts of a hunk that fits nowhere as it stands, if each fits one place, in their order."""
     if _seems_applied(runs, hunk):
         return []
     pieces = parts(hunk) or list(filter(None, [respaced(hunk, runs.lines)]))
@@ -163,7 +164,7 @@ def _seems_applied(runs: Runs, hunk: Hunk) -> bool:
 
 
 def _found(runs: Runs, hunk: Hunk, compared: Callable[[str], str]) -> list[int]:
-    """What was taken for a line number must be that of its line, or it may have been data."""
+    """Find the hunk's old lines. A pasted line number must be that of its line, or it may have been data."""
     old = _old(hunk)
     at = next((x.number - 1 - i for i, x in enumerate(hunk.side("-")) if x.number is not None), None)
     if at is None:
@@ -189,4 +190,4 @@ def _misfit(runs: Runs, hunk: Hunk, name: str) -> ToolError:
 
 def _shown(hunk: Hunk) -> str:
     rows = fitting((line.sign + shorten(line.text, 200) for line in hunk.lines), 1200)
-    return "\n".join(rows + ["…"] * (len(rows) < len(hunk.lines)))
+    return "\n".join(rows if len(rows) == len(hunk.lines) else [*rows, "…"])
