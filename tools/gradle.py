@@ -1,4 +1,4 @@
-"""Gradle tasks, Kotlin's linters and a project's build files."""
+"""The tools that run Gradle tasks and Kotlin's linters, and that read and edit build files."""
 
 from collections.abc import Sequence
 

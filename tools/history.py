@@ -1,10 +1,11 @@
-"""Looking back at edits, and taking them back."""
+"""The tools that list edits and undo them."""
 
 import re
 from datetime import UTC, datetime
 from functools import partial
 
 from handyman.errors import ToolError
+from handyman.features.memory.entries import Entries
 from handyman.services import Context
 from handyman.text.clip import clip_text
 from handyman.text.wording import shorten
@@ -27,10 +28,8 @@ def list_edits(ctx: Context, path: str = ROOT, limit: int = 20) -> str:
 
 def _row(edit: Edit) -> str:
     when = datetime.fromtimestamp(edit.time, UTC)
-    return (
-        f"{edit.id}: {when:%Y-%m-%d %H:%M}Z {edit.tool} {shorten(edit.summary, 200)}"
-        + " (undone)" * edit.undone
-    )
+    undone = " (undone)" if edit.undone else ""
+    return f"{edit.id}: {when:%Y-%m-%d %H:%M}Z {edit.tool} {shorten(edit.summary, 200)}{undone}"
 
 
 def undo_edit(ctx: Context, edit_id: str = "", force: bool = False) -> str:
@@ -52,7 +51,7 @@ def undo_edit(ctx: Context, edit_id: str = "", force: bool = False) -> str:
 
 
 def _parse_id(given: str) -> int | None:
-    """None for 0, which a model sends when it means no id."""
+    """Parse an edit's id. Return None for 0, which a model sends when it means no id."""
     number = re.fullmatch(r"(?:edit)?[ #]*([0-9]{1,15})", given.strip().lower())
     if not number:
         raise ToolError(f"'{shorten(given)}' is not an edit's id. list_edits shows the ids.")
@@ -60,9 +59,4 @@ def _parse_id(given: str) -> int | None:
 
 
 def _subject(ctx: Context, name: str) -> Subject:
-    if name == Files.name:
-        return ctx.use(Files)
-    # Imported here, so that those who only edit files never load the memory.
-    from handyman.features.memory.entries import Entries
-
-    return ctx.use(Entries)
+    return ctx.use(Files) if name == Files.name else ctx.use(Entries)

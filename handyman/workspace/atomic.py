@@ -1,4 +1,4 @@
-"""Replacing a file so that no reader, and no crash, finds it half written."""
+"""Replaces a file so that no reader, and no crash, finds it half written."""
 
 import hashlib
 import os
@@ -11,7 +11,7 @@ TEMPORARY_GLOB = ".handyman-*.tmp"
 
 
 def describe(status: os.stat_result, descriptor: int | None = None) -> dict[str, Any]:
-    """All that a replacement has to carry over, as JSON values."""
+    """Return the metadata that a replacement has to carry over, as JSON values."""
     details: dict[str, Any] = {"mode": status.st_mode, "owner": [status.st_uid, status.st_gid]}
     details["mtime_ns"] = status.st_mtime_ns
     if descriptor is not None:
@@ -23,12 +23,12 @@ def describe(status: os.stat_result, descriptor: int | None = None) -> dict[str,
 
 
 def without_time(details: Mapping[str, Any]) -> dict[str, Any]:
-    """For a file that is to get the time at which it is written."""
+    """Drop the modification time, so that the file gets the time at which it is written."""
     return {key: value for key, value in details.items() if key != "mtime_ns"}
 
 
 def write_file(folder: int, name: str, content: Iterable[bytes], details: Mapping[str, Any]) -> None:
-    """`details` is from `describe`, or empty for a new file."""
+    """Write a file atomically and sync it. `details` is from `describe`, or empty for a new file."""
     with _staged(folder, name) as temporary:
         descriptor, named = _create(folder, temporary)
         with open(descriptor, "wb") as file:
@@ -52,19 +52,19 @@ def write_link(folder: int, name: str, target: bytes) -> None:
 
 
 def remove_temporary(folder: int, name: str) -> None:
-    """What a write to `name` leaves if it is killed before its rename."""
+    """Remove the file that a write to `name` leaves if it is killed before its rename."""
     with suppress(FileNotFoundError):
         os.unlink(_temporary_name(name), dir_fd=folder)
 
 
 def _temporary_name(name: str) -> str:
-    # The same for each write to this file, so that the next one clears up even after a power cut.
+    # Each write to a file uses the same name, so the next one cleans up even after a power cut.
     return TEMPORARY_GLOB.replace("*", hashlib.sha256(os.fsencode(name)).hexdigest()[:12])
 
 
 @contextmanager
 def _staged(folder: int, name: str) -> Iterator[str]:
-    """A temporary name, which is renamed to `name` when the block ends."""
+    """Yield a temporary name, and rename that to `name` when the block ends."""
     remove_temporary(folder, name)
     temporary = _temporary_name(name)
     try:
@@ -78,7 +78,7 @@ def _staged(folder: int, name: str) -> Iterator[str]:
 
 
 def _create(folder: int, temporary: str) -> tuple[int, bool]:
-    """A descriptor, and whether its file has the temporary name yet.
+    """Create a file, and return its descriptor and whether it has the temporary name yet.
 
     Where the file system allows, the file has no name, so that a crash leaves nothing of it.
     """

@@ -18,7 +18,7 @@ from handyman.workspace.paths import Workspace
 
 
 class Files:
-    """A target is a canonical path. Its state's kind is file, folder, link or special."""
+    """The subject whose targets are canonical paths. A state's kind is file, folder, link or special."""
 
     name = "file"
 
@@ -57,7 +57,7 @@ class Files:
                 raise ToolError(f"{change.target} was not changed: {explain(error)}.") from None
 
     def _linked(self, folder: int, name: str, change: Change) -> bool:
-        """A moved file stays the very same file where it can: that is quick, and takes no space."""
+        """Try to move a file by a hard link, which keeps its inode and takes no space. True if it worked."""
         if not isinstance(change.content, ContentOf) or not change.after or change.after.kind != "file":
             return False
         try:
@@ -71,7 +71,7 @@ class Files:
 
 @dataclass(frozen=True)
 class ContentOf:
-    """A change's content that is what another target holds."""
+    """The content of another target, as the content of a change that moves it."""
 
     files: Files
     target: str
@@ -108,7 +108,7 @@ def _put(folder: int, name: str, change: Change) -> None:
 
 
 def _make_way(folder: int, name: str, after: State | None) -> bool:
-    """Removes what is there, unless a rename can replace it. Gives whether there was something."""
+    """Remove what has this name, unless a rename can replace it. True if the name was in use."""
     try:
         is_folder = stat.S_ISDIR(os.stat(name, dir_fd=folder, follow_symlinks=False).st_mode)
     except FileNotFoundError:

@@ -26,7 +26,7 @@ class Leftovers:
 
     @contextmanager
     def noting(self, targets: Iterable[str]) -> Iterator[None]:
-        """Write to these canonical paths inside the block."""
+        """Keep a note of these canonical paths while the block writes to them."""
         note = self._notes / os.urandom(8).hex()
         paths = "\0".join(os.path.join(self._workspace.root, target) for target in targets)
         with ExitStack() as cleanup:
@@ -39,7 +39,7 @@ class Leftovers:
             yield
 
     def sweep(self) -> None:
-        """While someone is writing, this is left to a later call."""
+        """Remove dead writers' temporary files. While anyone is writing, leave that to a later call."""
         with suppress(OSError):
             if os.listdir(self._notes):
                 with folder_lock(self._notes, wait=False):

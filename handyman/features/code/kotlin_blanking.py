@@ -10,7 +10,10 @@ _NOT_BREAK = re.compile(r"[^\n]")
 
 
 def mask(text: str) -> tuple[str, str]:
-    """The text without comments; and that again with `"` all over strings, and `_` over quoted names."""
+    """Return two views of the text, both with comments blanked out.
+
+    In the second, strings are also covered with `"`, and names in backticks with `_`.
+    """
     readable, code, position, at = [], [], 0, 0
     while found := _OPENER.search(text, at):
         start, at = found.start(), _end_of(text, found)
@@ -50,7 +53,7 @@ def _string_end(text: str, opener: re.Match[str]) -> int:
     while mark := inside.search(text, at):
         at = mark.end()
         if mark[0] == "\n":
-            # Never closed, which spoils this line only.
+            # A string that is never closed spoils only its own line.
             return mark.start()
         if mark[0][0] == '"':
             return at

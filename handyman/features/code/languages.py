@@ -11,10 +11,10 @@ from dataclasses import dataclass
 class Language:
     name: str
     grammar: str
-    """`module:function`."""
+    """The function that returns the grammar, as `module:function`."""
     query: str
     before: str = r"(?:^|[\w>\]*?)!]\s|[{,;(*#\[])\s*"
-    """What may stand before a declared name on its line. It only saves parsing, so it errs towards yes."""
+    """A regex for what may precede a declared name on its line. It only saves parsing, so it is generous."""
 
 
 KOTLIN = Language(
@@ -95,7 +95,7 @@ _GO = """
 _RUST_NAMES = ["(type_identifier) @name", "(scoped_type_identifier name: (_) @name)"]
 _RUST_TYPES = [*_RUST_NAMES, "(primitive_type) @name", *(f"(generic_type type: {n})" for n in _RUST_NAMES)]
 _RUST_TYPES += [f"(reference_type type: {plain})" for plain in _RUST_TYPES]
-# A pattern for each, since an alternation within an alternation loses its field.
+# Each type has its own pattern, since an alternation within an alternation loses its field.
 _RUST_IMPLS = " ".join(f"(impl_item type: {target}) @block" for target in _RUST_TYPES)
 _RUST = f"""
     [(struct_item name: (_) @name) (enum_item name: (_) @name) (union_item name: (_) @name)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from handyman import limits
 from handyman.errors import ToolError
-from handyman.features.code.languages import KOTLIN, NAMES, Language, language_of
+from handyman.features.code.languages import KOTLIN, NAMES, language_of
 from handyman.features.code.symbols import Symbol
 from handyman.runtime.threads import in_thread
 from handyman.runtime.workers.pool import Workers
@@ -42,7 +42,7 @@ Source = tuple[str, str]
 @dataclass
 class Declared(Found):
     other_kinds: set[str] = field(default_factory=set)
-    """What else the name is declared as."""
+    """The kinds of declaration that have the name, but were not asked for."""
     too_large: list[str] = field(default_factory=list)
 
 
@@ -51,14 +51,14 @@ class _TooLargeError(ToolError):
 
 
 async def outline(services: Services, given: str) -> tuple[str, list[Symbol]]:
-    """With the file's canonical path."""
+    """Return a file's canonical path and its declarations."""
     workspace = services.use(Workspace)
     path, text = await in_thread(lambda: _read(workspace, workspace.resolve(given)))
     return path, (await _parse(services, [(path, text)]))[0]
 
 
 async def find(services: Services, name: str, kind: str, file_glob: str, limit: int) -> Declared:
-    """`name` may have its class before it, as in `User.save`."""
+    """Find the declarations of `name`, which may have its class before it, as in `User.save`."""
     owner, name = _split(name)
     found = Declared()
     batches = _batches(services, name, file_glob, found)
@@ -80,7 +80,7 @@ async def find(services: Services, name: str, kind: str, file_glob: str, limit: 
 
 
 def _split(given: str) -> tuple[str, str]:
-    """The class, if any, and the name. Models also give `fun save()`."""
+    """Split a name into its class, if any, and itself. Models also send forms such as `fun save()`."""
     quoted = re.fullmatch(r"[^`]*?(?:(\w+)\.)?`([^`\n]{1,200})`(?:\(.*)?", given.strip()[:400])
     if quoted:
         return quoted[1] or "", quoted[2]
@@ -111,7 +111,7 @@ def _collect(found: Declared, path: str, text: str, symbols: Sequence[Symbol], k
 def _batches(
     services: Services, name: str, file_glob: str, found: Declared
 ) -> Iterator[tuple[list[Source], bool]]:
-    """The files to parse, a few at a time, and whether more follow."""
+    """Yield the files to parse, a few at a time, and whether more follow."""
     workspace, sieve = services.use(Workspace), _Sieve(name)
     query = source_query(escape(name), file_glob)
     batch: list[Source] = []
@@ -120,8 +120,9 @@ def _batches(
         try:
             _, text = _read(workspace, path)
         except _TooLargeError:
-            # Only with a hint is it known to hold the name.
-            found.too_large += [path] * (hint is not None)
+            # Without a hint from ripgrep, the file may not hold the name at all.
+            if hint is not None:
+                found.too_large.append(path)
             continue
         except ToolError:
             # It is unreadable, or gone by now.
@@ -136,12 +137,11 @@ def _batches(
 
 
 class _Sieve:
-    """Tells the lines that only use a name from those that may declare it."""
+    """A filter that spares parsing the files which only use a name, and cannot be declaring it."""
 
     def __init__(self, name: str) -> None:
         self._name = name
         self._use = re.compile(rf"{re.escape(name)}(?!\w)")
-        self._before: dict[Language, re.Pattern[str]] = {}
 
     def promising(self, path: str, hint: Hint | None) -> bool:
         text = hint.text() if hint and self._name.isascii() else None
@@ -151,18 +151,17 @@ class _Sieve:
         language = language_of(path)
         if language is None:
             return False
-        if language not in self._before:
-            self._before[language] = re.compile(rf"{language.before}(?<!\w)\Z")
+        before = re.compile(rf"{language.before}(?<!\w)\Z")
         for use in self._use.finditer(text):
             start = text.rfind("\n", max(0, use.start() - _LINE_CHARS), use.start()) + 1
-            if use.start() - start > _LINE_CHARS or self._before[language].search(text[start : use.start()]):
+            if use.start() - start > _LINE_CHARS or before.search(text[start : use.start()]):
                 return True
             if language is KOTLIN and self._may_be_entry(text, start, use) and (not whole or "enum" in text):
                 return True
         return False
 
     def _may_be_entry(self, text: str, start: int, use: re.Match[str]) -> bool:
-        """An enum's entry has no keyword."""
+        """True if the name stands as an entry of a Kotlin enum does, which has no keyword."""
         before = text[start : use.start()].strip(" \t`")
         after = text[use.end() : use.end() + _LINE_CHARS].partition("\n")[0].strip(" \t\r`")
         return (not before or before[-1] in "{," or "@" in before) and (not after or after[0] in ",;({}/")
@@ -186,7 +185,7 @@ def _read(workspace: Workspace, path: str) -> Source:
 async def _parse(services: Services, files: list[Source], name: str = "") -> list[list[Symbol]]:
     if not files:
         return []
-    what = f"Parsing {files[0][0]}" + " and the files after it" * (len(files) > 1)
+    what = f"Parsing {files[0][0]}" + (" and the files after it" if len(files) > 1 else "")
     symbols: list[list[Symbol]] = await services.use(Workers).run(
         "handyman.features.code.parsing:outlines", files, name, seconds=_PARSE_SECONDS, what=what
     )

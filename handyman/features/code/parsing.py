@@ -1,4 +1,4 @@
-"""Declarations from a syntax tree. Only workers import this: a parse cannot be stopped in a thread."""
+"""Finds declarations with tree-sitter. Only workers import this: a parse cannot be stopped in a thread."""
 
 import importlib
 import re
@@ -34,7 +34,7 @@ _WRAPPERS = {"export_statement", "type_declaration", "const_declaration", "var_d
 
 
 def outlines(files: Sequence[tuple[str, str]], name: str = "") -> list[list[Symbol]]:
-    """For each path and its text, the declarations in order; with a `name`, only those so named."""
+    """Return the declarations of each path and text, in order. With a `name`, return only those so named."""
     return [[s for s in declarations(*file) if name in ("", s.name)] for file in files]
 
 
@@ -48,10 +48,10 @@ def declarations(path: str, text: str) -> list[Symbol]:
 
 
 def from_tree(language: Language, text: str) -> list[Symbol] | None:
-    """None for Kotlin that the grammar rejects, or takes for something else, as it does with valid code."""
+    """Return the declarations, or None for Kotlin that the grammar rejects or misreads, even if valid."""
     parser, query = _load(language)
     source = text.encode() + b"\n"
-    root = _quickly(parser, source) if language is KOTLIN else parser.parse(source).root_node
+    root = _parse_or_give_up(parser, source) if language is KOTLIN else parser.parse(source).root_node
     if root is None or (language is KOTLIN and root.has_error):
         return None
     found: dict[int, tuple[int, Node, Node]] = {}
@@ -69,8 +69,8 @@ def from_tree(language: Language, text: str) -> list[Symbol] | None:
     return list(_nested(source, [found[start] for start in sorted(found)]))
 
 
-def _quickly(parser: tree_sitter.Parser, source: bytes) -> Node | None:
-    """Gives up when it takes long, which means that the parser is recovering from errors."""
+def _parse_or_give_up(parser: tree_sitter.Parser, source: bytes) -> Node | None:
+    """Parse with a timeout, and return None after it: a slow parser is recovering from errors."""
     deadline = time.process_time() + _PATIENCE_SECONDS
     root = parser.parse(
         lambda at, _: source[at : at + _CHUNK] if time.process_time() < deadline else b""
@@ -86,7 +86,10 @@ def _load(language: Language) -> tuple[tree_sitter.Parser, tree_sitter.Query]:
 
 
 def _by_keyword(root: Node, source: bytes) -> Iterator[tuple[int, tuple[int, Node, Node]]]:
-    """For what the parser gave up on. A word in a comment or a string is no node of its own."""
+    """Find declarations by their keywords, for code that the parser gave up on.
+
+    Both words must be nodes of their own, which they are not in a comment or a string.
+    """
     for match in _KEYWORD.finditer(source):
         keyword, name = (root.descendant_for_byte_range(*match.span(group)) for group in ("keyword", "name"))
         if (
@@ -128,7 +131,7 @@ def _is_one_with(node: Node, other: Node) -> bool:
 
 
 def _signature(source: bytes, node: Node, name: Node) -> str:
-    """From its first modifier up to its body or value, without comments and annotations."""
+    """Return a declaration's text up to its body or value, without comments and annotations."""
     start, end = node.start_byte, _head_end(node, name)
     if node.end_byte <= name.start_byte or any(c.has_error and c.start_byte < end for c in node.children):
         # The parser lost track here, so the line has to do.

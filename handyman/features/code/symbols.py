@@ -13,16 +13,19 @@ _SIGNATURE_CHARS = 200
 class Symbol:
     name: str
     kind: str
-    """class, function or property; or block, for what only groups others, such as Rust's `impl`."""
+    """One of class, function, property and block. A block only groups others, as Rust's `impl` does."""
     line: int
-    """Of its name."""
+    """The number of the line that holds the name."""
     signature: str
     parents: tuple[str, ...] = ()
     """The names of the declarations around it, outermost first."""
 
 
 def outline_rows(symbols: Iterable[Symbol]) -> dict[str, int]:
-    """Each with its line's number. What the row before it shows already, as in `class A(val b)`, has none."""
+    """Return an outline's rows, each with its line number.
+
+    A property gets no row if the one before it shows it already, as `class A(val b)` does.
+    """
     rows: dict[str, int] = {}
     above: Symbol | None = None
     for symbol in symbols:

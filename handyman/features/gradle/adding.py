@@ -23,14 +23,14 @@ async def add(ctx: Context, wanted: Dependency, module: str, to_catalog: bool) -
 def _add(
     ctx: Context, loop: asyncio.AbstractEventLoop, wanted: Dependency, module: str, to_catalog: bool
 ) -> str:
-    """In a thread, which holds the files' locks while a worker reads them."""
+    """Make the edit. This runs in a thread, which holds the files' locks while a worker parses them."""
     editor, project = ctx.use(Editor), Project(ctx.use(Workspace))
     folder = project.module(module).folder
     found = project.build_file(folder)
     if found is None:
         raise ToolError(f"There is no {join(folder, 'build.gradle')}, with or without .kts.{project.listing}")
     build_file, catalog = editor.target(found), editor.target(CATALOG) if to_catalog else None
-    paths = [*filter(None, [catalog]), build_file]
+    paths = [catalog, build_file] if catalog else [build_file]
     with editor.editing(ctx.tool, *paths) as plan:
         documents = [plan.read_or_new(path) for path in paths]
         for document in documents:

@@ -1,4 +1,4 @@
-"""The structure of a build script, Groovy or Kotlin, without running it."""
+"""Finds the comments, strings and blocks of a Groovy or Kotlin build script, without running it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,9 +19,9 @@ _NOT_NEWLINE = regex.compile(r"[^\n]")
 class Block:
     name: str
     start: int
-    """Just after the opening brace."""
+    """The offset just after the opening brace."""
     end: int
-    """At the closing brace."""
+    """The offset of the closing brace."""
 
 
 class Script:
@@ -33,14 +33,14 @@ class Script:
         spans = list(_Scanner(text, kotlin).spans())
         self.uncommented = _blanked(text, [(start, end) for start, end, comment in spans if comment])
         self.code = _blanked(text, [(start, end) for start, end, _ in spans])
-        """Without comments and strings."""
+        """The text with its comments and strings blanked out."""
 
     @property
     def balanced(self) -> bool:
         return self.code.count("{") == self.code.count("}")
 
     def blocks(self, name: str) -> list[Block]:
-        """Those at the top level."""
+        """Return the top-level blocks that have this name."""
         found, depth, start = [], 0, 0
         for brace in regex.finditer("[{}]", self.code):
             depth += 1 if brace[0] == "{" else -1
@@ -59,7 +59,7 @@ class _Scanner:
         self._kotlin = kotlin
 
     def spans(self) -> Iterator[tuple[int, int, bool]]:
-        """Each comment and string, and whether it is a comment."""
+        """Yield the start and end of each comment and string, and whether it is a comment."""
         at = 0
         while token := _IN_CODE.search(self._text, at):
             at = token.end()
@@ -74,21 +74,22 @@ class _Scanner:
     def _comment_end(self, at: int) -> int:
         depth = 1
         for mark in _IN_COMMENT.finditer(self._text, at):
-            # Only Kotlin's comments nest.
-            depth += -1 if mark[0] == "*/" else self._kotlin
+            if mark[0] == "*/":
+                depth -= 1
+            elif self._kotlin:  # Groovy's comments do not nest.
+                depth += 1
             if not depth:
                 return mark.end()
         return len(self._text)
 
     def _string_end(self, at: int, quote: str) -> int:
-        """A template holds code, which can hold strings again."""
+        """Return the offset after a string. A `${}` template in it holds code, which can hold strings."""
         opened = [quote]
         while opened:
             inner = opened[-1]
             raw = self._kotlin and inner == '"""'
-            token = (_IN_CODE if inner == "{" else _IN_RAW_STRING if raw else _IN_STRING).search(
-                self._text, at
-            )
+            marks = _IN_CODE if inner == "{" else _IN_RAW_STRING if raw else _IN_STRING
+            token = marks.search(self._text, at)
             if token is None:
                 return len(self._text)
             at, mark = token.end(), token[0]

@@ -43,7 +43,10 @@ def declare(wanted: Dependency, texts: dict[str, str], build_file: str, catalog_
 
 
 def _as_declared(script: Script, wanted: Dependency, aliases: list[str]) -> Dependency:
-    """Under the alias that the script has for it. Of two declarations, Gradle takes the higher version."""
+    """Return `wanted` under the alias by which the script already uses its library, if there is one.
+
+    A second declaration would not do, because Gradle takes the higher of two versions.
+    """
     if not _has_alias(script, wanted):
         for alias in aliases:
             with suppress(ToolError):
@@ -58,6 +61,7 @@ def _has_alias(script: Script, wanted: Dependency) -> bool:
 
 
 def _with_dependency(script: Script, wanted: Dependency, *, from_catalog: bool) -> str:
+    """Return the script's text with the dependency added, or updated if it is there."""
     text, blocks = script.text, script.blocks("dependencies")
     quote = '"' if script.kotlin else "'"
     literal = f"{wanted.module}:{wanted.version}"
@@ -68,9 +72,8 @@ def _with_dependency(script: Script, wanted: Dependency, *, from_catalog: bool) 
     written_out = rf"""(?P<quote>["']){re.escape(wanted.module)}(?::[^"'\n:@]*+)?(?P=quote)"""
     if use := next(_uses(script, blocks, wanted, written_out), None):
         start, end = use.span("notation")
-        return (
-            text[:start] + (accessor if from_catalog else use["quote"] + literal + use["quote"]) + text[end:]
-        )
+        notation = accessor if from_catalog else use["quote"] + literal + use["quote"]
+        return text[:start] + notation + text[end:]
     if wanted.name.rpartition("-")[2] == "bom":
         # As a plain dependency, a bill of materials gives no library its version.
         notation = f"platform({notation})"
@@ -82,6 +85,7 @@ def _with_dependency(script: Script, wanted: Dependency, *, from_catalog: bool) 
 
 
 def _uses(script: Script, blocks: list[Block], wanted: Dependency, notation: str) -> Iterator[re.Match[str]]:
+    """Yield each declaration in `wanted`'s configuration whose library matches the regex `notation`."""
     pattern = re.compile(
         rf"(?<![\w.]){wanted.configuration}[\s(]++(?:platform\(\s*+)?(?P<notation>{notation})"
     )
@@ -90,7 +94,7 @@ def _uses(script: Script, blocks: list[Block], wanted: Dependency, notation: str
         for use in pattern.finditer(script.uncommented, block.start, block.end):
             depth += script.code.count("{", at, use.start()) - script.code.count("}", at, use.start())
             at = use.start()
-            # Neither inside a string, nor in a block such as `constraints`.
+            # A match inside a string, or in a block such as `constraints`, declares nothing.
             if not depth and script.code[at] != " ":
                 yield use
 
@@ -106,7 +110,7 @@ def _inserted(script: Script, block: Block, line: str) -> str:
 
 
 def _with_endings(original: str, edited: str) -> str:
-    """Each line that did not change gets back its own ending."""
+    """Give each unchanged line its original ending, and each new line that of its neighbour."""
     if uses_cr(original):
         return with_ending(edited, "\r")
     old, new = (re.findall(r"[^\n]*+\n|[^\n]++", text) for text in (original, edited))

@@ -53,5 +53,5 @@ class Dependency:
 
 
 def alias_parts(alias: str) -> list[str]:
-    """To Gradle, `my-lib`, `my_lib` and `my.lib` are one alias."""
+    """Split an alias as Gradle does, to which `my-lib`, `my_lib` and `my.lib` are the same."""
     return [part[:1].lower() + part[1:] for part in regex.split("[-_.]", alias)]

@@ -20,7 +20,7 @@ _STATES = {
 
 
 def adb_program(settings: Settings) -> str | None:
-    """The SDK's comes first: Gradle uses it, and an adb of another version restarts the user's server."""
+    """Find adb, and prefer the SDK's, which Gradle uses: another version restarts the user's adb server."""
     variables = toolchain_variables(settings)
     in_sdk = (
         f"{variables[n]}/platform-tools/adb" for n in ("ANDROID_HOME", "ANDROID_SDK_ROOT") if n in variables
@@ -29,7 +29,7 @@ def adb_program(settings: Settings) -> str | None:
 
 
 async def absence(ctx: Context) -> Verdict | None:
-    """Why no test can run on a device, if none can."""
+    """Return a verdict that says why no device can run tests, or None if one is ready."""
     adb = await in_thread(adb_program, ctx.settings)
     if adb is None:
         raise missing("adb", "Ask the user to install Android's platform-tools, and to set ANDROID_HOME.")

@@ -25,7 +25,7 @@ _MOVED = regex.compile(
     r"""\bproject\(["']([^"'\n]*+)["']\)\.projectDir\s*+=[^"'\n]{0,60}+["'](?:\$\{?\w++\}?/)?([^"'\n]*+)["']"""
 )
 _APPLY = regex.compile(r"\bapply[ (]\s*+plugin[^\n]*+")
-# As a word, which it is not in `nowinandroid.jvm.library`. Lint's plugin serves plain JVM modules.
+# This skips `nowinandroid.jvm.library`, and Android Lint's plugin, which also serves plain JVM modules.
 _ANDROID_PLUGIN = regex.compile(r"(?:(?<![a-z])android|Android)(?![.-]?[Ll]int)")
 _ANDROID = regex.compile(r"\bandroid\s*+\{|\b(?:testDebugUnitTest|assembleDebug)\b")
 
@@ -33,7 +33,7 @@ _ANDROID = regex.compile(r"\bandroid\s*+\{|\b(?:testDebugUnitTest|assembleDebug)
 @dataclass(frozen=True)
 class Module:
     name: str
-    """Such as `core:data`; empty for the root project."""
+    """A name such as `core:data`, which is empty for the root project."""
     folder: str
 
     def task(self, name: str) -> str:
@@ -41,7 +41,7 @@ class Module:
 
 
 class Project:
-    """Made anew for each call, since the model edits these files."""
+    """The project in the workspace. Make one for each call, since the model edits the files it caches."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
@@ -62,7 +62,7 @@ class Project:
 
     @cached_property
     def includes(self) -> dict[str, str]:
-        """The modules that the settings name, with their folders."""
+        """The folder of each module that the settings file names."""
         text = self._script(self.settings_file).uncommented
         names = [name.strip(":") for listed in _INCLUDE.findall(text) for name in _QUOTED.findall(listed)]
         moved = {name.strip(":"): folder for name, folder in _MOVED.findall(text)}
@@ -70,7 +70,7 @@ class Project:
 
     @property
     def listing(self) -> str:
-        """A sentence to append to a refusal."""
+        """A sentence that names the modules, to append to a refusal."""
         return f" The modules are {shorten(', '.join(self.includes), 400)}." if self.includes else ""
 
     @property
@@ -103,7 +103,7 @@ class Project:
         return to_lf(decode(data)[0])
 
     def configuration(self, limit: int) -> str:
-        """Whole files while they fit, and then the names of the others."""
+        """Return the whole build files that fit in `limit` characters, and the names of the others."""
         folders = [ROOT, *(self.includes.values() or ["app"])]
         found = [CATALOG if self.has(CATALOG) else None, self.settings_file, *map(self.build_file, folders)]
         paths = list(dict.fromkeys(filter(None, found)))
@@ -112,7 +112,7 @@ class Project:
                 "The workspace's root has no settings.gradle or build.gradle, with or without .kts."
             )
         shown, left = [], []
-        # Less what the last line may need.
+        # Some room is kept for the last line, which names the files that are left out.
         room = limit - min(limit // 4, len(", ".join(paths))) - 80
         for path in paths:
             section = f"=== {path} ===\n{self.read(path).rstrip()}\n" if room > 0 else ""
@@ -123,12 +123,12 @@ class Project:
                 left.append(path)
         if left:
             named = fitting(left, limit // 4)
-            more = f" and {len(left) - len(named)} more" * (len(named) < len(left))
+            more = f" and {len(left) - len(named)} more" if len(named) < len(left) else ""
             shown.append(f"[No room for these; use read_file: {' '.join(named)}{more}]")
         return "\n".join(shown).rstrip()
 
     def _either(self, groovy: str) -> str | None:
-        """In Gradle's own order."""
+        """Return the Groovy script if it exists, or else its Kotlin twin, as Gradle chooses."""
         return next(filter(self.has, (groovy, f"{groovy}.kts")), None)
 
     def _script(self, path: str | None) -> Script:

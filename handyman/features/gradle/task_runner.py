@@ -102,7 +102,8 @@ def _launcher(ctx: Context, project: Project) -> list[str]:
 
 def _options(ctx: Context) -> list[str]:
     # No daemon outlives its sandbox, so none is worth starting.
-    return ["--console=plain", "--no-daemon", "-Dorg.gradle.welcome=never"] + ["--offline"] * _is_offline(ctx)
+    options = ["--console=plain", "--no-daemon", "-Dorg.gradle.welcome=never"]
+    return [*options, "--offline"] if _is_offline(ctx) else options
 
 
 def _is_offline(ctx: Context) -> bool:
@@ -140,7 +141,7 @@ def _reading(ctx: Context, project: Project, task: Task) -> Reading:
 
 
 def _source(project: Project, folder: str, test: FailedTest) -> str:
-    """A stack trace has only the file's name; a model needs its path."""
+    """Return a failed test's path and line. A stack trace has only the file's name."""
     file, _, line = test.place.rpartition(":")
     inside = "/".join([*test.class_name.split(".")[:-1], file])
     with suppress(OSError):

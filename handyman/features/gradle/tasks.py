@@ -17,7 +17,7 @@ class Task:
     name: str
     options: tuple[str, ...] = ()
     reports: tuple[str, ...] = ()
-    """Where in the module it writes XML."""
+    """The folders of the module in which the task writes XML reports."""
     tests: bool = False
     needs_device: bool = False
 

@@ -14,13 +14,13 @@ _CONSTRAINTS = ("strictly", "require", "prefer")
 
 
 def aliases(path: str, text: str, module: str) -> list[str]:
-    """Those that stand for `module`."""
+    """Return the catalog's aliases for `module`."""
     libraries = _checked(path, text).get("libraries", {})
     return [key for key, entry in libraries.items() if _module(entry) == module]
 
 
 def with_library(path: str, text: str, wanted: Dependency) -> tuple[str, str]:
-    """The new text, and a remark for the model. `text` has LF line endings."""
+    """Add or update a library, and return the new text and a remark. `text` has LF line endings."""
     _checked(path, text)
     final_newline = "\n" if text and not text.endswith("\n") else ""
     try:
@@ -41,7 +41,7 @@ def with_library(path: str, text: str, wanted: Dependency) -> tuple[str, str]:
 
 
 def _checked(path: str, text: str) -> dict[str, Any]:
-    """Not by tomlkit, which lets some mistakes pass until they are touched."""
+    """Parse and check a catalog with tomllib, since tomlkit lets some mistakes pass until it edits them."""
     try:
         catalog = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -53,7 +53,7 @@ def _checked(path: str, text: str) -> dict[str, Any]:
 
 
 def _with_entry_raised(before: str, after: str, key: str) -> str:
-    """tomlkit appends to a table below the comment that introduces the next one."""
+    """Move new entries up, since tomlkit appends them below the comment that introduces the next table."""
     old, lines = set(before.split("\n")), after.split("\n")
     new = [n for n, line in enumerate(lines) if line not in old and line.lstrip().startswith(f"{key} = ")]
     for index in new:
@@ -65,7 +65,7 @@ def _with_entry_raised(before: str, after: str, key: str) -> str:
 
 
 def _add(catalog: Any, wanted: Dependency) -> str:
-    """Gives its key."""
+    """Add the library, and return its key."""
     # In TOML a dot would make a table.
     key = wanted.alias.replace(".", "-")
     version = f'version = "{wanted.version}"'

@@ -1,4 +1,4 @@
-"""An edit as a diff.
+"""Shows an edit of the journal as a diff.
 
 The journal keeps what an edit replaced, and only a digest of what it wrote. That text is what the next edit
 of the same target replaced, or else what is there now.
@@ -37,7 +37,7 @@ _READ_BY = {"note": "query_context", "issue": "get_issue_details"}
 
 
 class _NoDiffError(ToolError):
-    """Why there are no lines to show."""
+    """There are no lines to show, and the message says why."""
 
 
 def diffs(query: Query, edit: Edit) -> dict[str, object]:
@@ -75,7 +75,7 @@ def _target(query: Query, edit: Edit, position: int, record: Record) -> dict[str
     name = record.target if edit.subject == Files.name else f"{kind} {unquote(record.target.split('/')[2])}"
     action = "created" if record.before is None else "deleted" if record.after is None else "changed"
     masker = Masker(secrets_of(query.services.settings))
-    name = masker.known(name) + "/" * (kind == "folder")
+    name = masker.known(name) + ("/" if kind == "folder" else "")
     found: dict[str, object] = {"name": name, "action": action, "lines": []}
     if kind == "folder":
         return found
@@ -100,7 +100,7 @@ def _target(query: Query, edit: Edit, position: int, record: Record) -> dict[str
 
 
 def _written(query: Query, edit: Edit, record: Record) -> tuple[bytes, bool]:
-    """The next known content of the target, and whether it is what the edit wrote."""
+    """Return the next known content of the target, and whether it is what the edit wrote."""
     if record.after is None:
         return b"", True
     use = query.services.use

@@ -1,4 +1,4 @@
-"""What the journal knows of the things that it protects."""
+"""The journal's model of what it protects: subjects, the states of their targets, and changes."""
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
@@ -18,15 +18,16 @@ class ChangedMeanwhileError(ToolError):
 
 @dataclass(frozen=True)
 class State:
-    """One target at one moment. None, in its place, means that the target does not exist."""
+    """One target at one moment. A target that does not exist has None for its state."""
 
     kind: str
     digest: str = ""
-    """Of the content."""
+    """The SHA-256 of the content."""
     details: dict[str, Any] = field(default_factory=dict, compare=False)
-    """Restored with the content, such as a file's mode, but no reason to call the target changed."""
+    """Metadata such as a file's mode. It is restored with the content, but ignored in comparisons."""
 
     def holding(self, content: Iterable[bytes]) -> "State":
+        """Return this state with the digest of `content`."""
         digest = hashlib.sha256()
         for chunk in content:
             digest.update(chunk)
@@ -35,14 +36,14 @@ class State:
 
 @dataclass(frozen=True)
 class Change:
-    """Puts a target into the state `after`."""
+    """A request to put a target into the state `after`."""
 
     target: str
     """A name with `/` between its levels. Locking a target locks all below it."""
     after: State | None
     content: Content = tuple
     based_on: State | None = None
-    """The state that `after` was worked out from. If the target has moved on, the change is refused."""
+    """The state that `after` was worked out from. If the target no longer has it, the change is refused."""
 
     @classmethod
     def to(cls, target: str, state: State, data: bytes = b"", based_on: State | None = None) -> "Change":
@@ -54,15 +55,15 @@ class Subject(Protocol):
 
     @property
     def name(self) -> str:
-        """Stored in the journal, so it never changes."""
+        """The journal stores this name, so it must never change."""
 
     def read(self, target: str) -> AbstractContextManager[tuple[State | None, Iterable[bytes]]]:
-        """The target's state, without a digest, and its content."""
+        """Open the target, and give its state, without a digest, and its content."""
 
     def write(self, changes: Sequence[Change]) -> None:
-        """Makes the changes in order, each one atomically. Raises ToolError when it cannot.
+        """Make the changes in order, each one atomically, or raise ToolError.
 
-        ChangedMeanwhileError means that it made none of them.
+        ChangedMeanwhileError means that none of them was made.
         """
 
 

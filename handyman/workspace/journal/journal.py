@@ -33,9 +33,9 @@ _FOLDER = State("folder").holding(())
 class Undone:
     edit: Edit
     by: int | None
-    """The undo's own id; None when it changed nothing."""
+    """The id of the undo itself, or None if it changed nothing."""
     left: list[str]
-    """Targets that the subject would not remove: folders in which something else has been put."""
+    """The folders that were not removed, because something else has been put in them."""
 
 
 class Journal:
@@ -47,13 +47,13 @@ class Journal:
         self.records.database.close()
 
     def lock(self, subject: Subject, targets: Iterable[str]) -> AbstractContextManager[None]:
-        """Hold this from reading the targets until `apply` has returned."""
+        """Lock the targets. Hold the lock from reading them until `apply` has returned."""
         return locked(self._lock_file, (f"{subject.name}/{target}" for target in targets))
 
     def apply(
         self, subject: Subject, changes: Sequence[Change], tool: str, summary: str, undoes: int | None = None
     ) -> int:
-        """Makes the changes as one edit, and gives its id."""
+        """Make the changes as one edit, and return its id."""
         draft = Draft(self.records.database, subject.name, tool, printable(summary), undoes)
         try:
             draft.finish([_save(draft, position, subject, change) for position, change in enumerate(changes)])
@@ -75,9 +75,9 @@ class Journal:
         return draft.id
 
     def record_addition(self, subject: Subject, target: str, state: State, tool: str, summary: str) -> None:
-        """For a target that the caller is about to create, and keeps others from creating.
+        """Record a target that the caller is about to create, and keeps others from creating.
 
-        Nothing is replaced, so nothing is lost with this record, and it does not wait for the disk.
+        Nothing is replaced, so losing this record would lose no data, and it is not synced to disk.
         """
         draft = Draft(self.records.database, subject.name, tool, printable(summary), None)
         draft.finish([Record(target, None, state)], synced=False)
@@ -87,7 +87,7 @@ class Journal:
     def undo(
         self, subject_named: Callable[[str], Subject], edit_id: int | None, *, force: bool = False
     ) -> Undone:
-        """With no id, the newest edit that still stands and is not an undo itself."""
+        """Undo an edit. Without an id, take the newest that still stands and is not itself an undo."""
         with locked(self._lock_file, ["undo"]):
             edit, *earlier = self._edits_to_undo(edit_id)
             try:
@@ -97,7 +97,7 @@ class Journal:
                 raise ToolError(f"Cannot undo {edit.label}: {error}{past}") from None
 
     def _edits_to_undo(self, edit_id: int | None) -> list[Edit]:
-        """The one that is meant, and with no id also the one before it."""
+        """Return the edit to undo. Without an id, add the one before it, for a refusal to name."""
         if edit_id is None:
             if edits := self.records.next_to_undo(2):
                 return edits
@@ -124,7 +124,10 @@ class Journal:
     def _reversal(
         self, subject: Subject, edit_id: int, *, on_conflict: Literal["refuse", "restore", "skip"]
     ) -> Iterator[Change]:
-        """`on_conflict` is for a target that something else has changed since."""
+        """Yield the changes that take an edit back.
+
+        `on_conflict` says what happens to a target that something else has changed since.
+        """
         for position, record in reversed(list(enumerate(self.records.changes(edit_id)))):
             now = current_state(subject, record.target)
             if now == record.before or (now != record.after and on_conflict == "skip"):
@@ -138,7 +141,7 @@ class Journal:
             yield Change(record.target, record.before, content, now)
 
     def _saved_content(self, edit_id: int, position: int, record: Record) -> Iterator[bytes]:
-        """Checked first, since another edit may have pruned it meanwhile."""
+        """Yield what a change replaced, after checking that no other edit has pruned it meanwhile."""
         if record.before and record.before.holding(self.records.content(edit_id, position)) != record.before:
             raise ToolError(f"The journal no longer holds the earlier {record.target}.")
         yield from self.records.content(edit_id, position)
@@ -155,6 +158,8 @@ class Journal:
 
 
 def _save(draft: Draft, position: int, subject: Subject, change: Change) -> Record:
+    """Save what `change` will replace, and refuse if that is not what the change was based on."""
+
     def kept(content: Iterable[bytes]) -> Iterator[bytes]:
         for chunk in content:
             draft.keep(position, chunk)
@@ -171,7 +176,7 @@ def _save(draft: Draft, position: int, subject: Subject, change: Change) -> Reco
 
 
 def _is_folder(subject: Subject, change: Change) -> bool:
-    """Whether it was one, and still is."""
+    """True if the target was a folder before the change, and still is one."""
     return change.based_on == _FOLDER and current_state(subject, change.target) == _FOLDER
 
 

@@ -35,7 +35,7 @@ def locked(lock_file: Path, names: Iterable[str]) -> Iterator[None]:
 
 
 def _modes(names: set[str]) -> dict[int, int]:
-    """How to lock each byte. A name below another of the names needs no lock of its own."""
+    """Return the lock type for each byte. A name below another of the names needs no lock of its own."""
     shared: dict[int, int] = {}
     exclusive: dict[int, int] = {}
     for name in names:

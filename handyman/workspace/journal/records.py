@@ -16,7 +16,7 @@ from handyman.workspace.journal.changes import State
 
 MIGRATIONS: list[Migration] = [
     (
-        # AUTOINCREMENT, so that an id which a model remembers never comes to mean another edit.
+        # With AUTOINCREMENT, an id that a model remembers never comes to mean another edit.
         """CREATE TABLE edits (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
             time REAL NOT NULL,
@@ -123,7 +123,7 @@ class Draft:
             db.executemany("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", rows)
             if self.id:
                 db.execute("UPDATE edits SET saved = 1 WHERE id = ?", (edit_id,))
-        # Not before the commit: after a rollback, the id goes to another edit.
+        # The id is kept only after the commit, because after a rollback it goes to another edit.
         self.id = edit_id
 
     def discard(self) -> None:
@@ -145,17 +145,17 @@ class Draft:
 
 class Records:
     def __init__(self, path: Path) -> None:
-        self.database = Database(path, MIGRATIONS, cache_kib=256)
+        self.database = Database(path, MIGRATIONS)
 
     def get(self, edit_id: int) -> Edit | None:
         return next(iter(self._edits("id = ?", [edit_id], 1)), None)
 
     def next_to_undo(self, limit: int) -> list[Edit]:
-        """Newest first, those that still stand and are not undos themselves."""
+        """Return the edits that still stand and are not themselves undos, newest first."""
         return self._edits("NOT undone AND undoes IS NULL", [], limit)
 
     def newest(self, limit: int, subject: str = "", target: str = "") -> list[Edit]:
-        """With a `target` of a `subject`, only the edits of that or of something below it."""
+        """Return the newest edits. With a `target`, return only those of it or of something below it."""
         if not target:
             return self._edits("1", [], limit)
         # "0" is the character after "/".
@@ -173,7 +173,7 @@ class Records:
             ]
 
     def content(self, edit_id: int, position: int) -> Iterator[bytes]:
-        """What a change replaced."""
+        """Yield the content that a change replaced."""
         with self.database.read() as db:
             query = """SELECT data FROM chunks JOIN pieces ON pieces.id = piece_id
                 WHERE edit_id = ? AND position = ? ORDER BY chunks.id"""
@@ -181,7 +181,7 @@ class Records:
                 yield data
 
     def mark_undone(self, edit_id: int) -> None:
-        """Undoing an undo brings back what that one undid, and so on down the chain."""
+        """Mark an edit as undone. If it is an undo, its edit stands again, and so on down the chain."""
         with self.database.write() as db:
             undone = True
             while row := db.execute("SELECT undoes FROM edits WHERE id = ?", (edit_id,)).fetchone():
@@ -189,6 +189,7 @@ class Records:
                 edit_id, undone = row["undoes"], not undone
 
     def prune(self) -> None:
+        """Delete the edits that are too old, and then the oldest until the journal fits its limit."""
         oldest_kept = time.time() - limits.JOURNAL_DAYS * 86400
         with self.database.read() as db:
             over = db.execute("SELECT size > ? FROM total", (limits.JOURNAL_BYTES,)).fetchone()[0]
