@@ -7,7 +7,7 @@ from handyman.errors import ToolError
 from handyman.features.code import lookup
 from handyman.features.code.symbols import outline_rows
 from handyman.services import Context
-from handyman.text.clip import fitting
+from handyman.text.paging import footer, page_rows
 from handyman.text.wording import count, shorten, size
 from handyman.workspace.editor import Editor
 from handyman.workspace.edits.diff import short_diff
@@ -17,7 +17,6 @@ from handyman.workspace.search.grep import grep_listing, most_hits
 from handyman.workspace.search.ripgrep import escape
 from handyman.workspace.search.scan import search_sources
 
-_FOOTER_CHARS = 200
 _MARKERS = ("TODO", "FIXME", "HACK", "XXX")
 
 
@@ -28,12 +27,10 @@ async def get_file_outline(ctx: Context, path: str, line_start: int = 1) -> str:
         where = f" from line {line_start} on" if line_start > 1 else ""
         return f"{path} has no declarations{where}."
     rows = outline_rows(symbols)
-    shown = fitting(rows, ctx.max_chars - _FOOTER_CHARS)
+    shown = page_rows(rows, ctx.max_chars)
     if len(shown) < len(rows):
         following = max(list(rows.values())[len(shown)], symbols[0].line + 1)
-        shown.append(
-            f"[Cut at {len(shown)} of {len(rows)} declarations. Continue with line_start={following}.]"
-        )
+        shown.append(footer("Declarations", 1, len(shown), len(rows), f"line_start={following}"))
     return "\n".join(shown)
 
 

@@ -6,18 +6,16 @@ from handyman.errors import ToolError
 from handyman.features.gitea.api import TITLE_CHARS, Gitea
 from handyman.features.gitea.issue_text import describe_issue, issue_line
 from handyman.services import Context
-from handyman.text.partial import page
+from handyman.text.paging import FOOTER_CHARS, footer, page
 from handyman.text.wording import count
-
-# This much is reserved for a list's heading and for the call that continues it.
-_FRAME_CHARS = 220
 
 
 async def gitea_list_issues(ctx: Context, state: str = "open", limit: int = 30, offset: int = 0) -> str:
     gitea = ctx.use(Gitea)
     total, issues = await gitea.issues(state, offset)
+    heading = f"{count(total, 'issue' if state == 'all' else f'{state} issue')} in {gitea.repository}"
     lines: list[str] = []
-    room = ctx.max_chars - _FRAME_CHARS - len(gitea.repository)
+    room = ctx.max_chars - FOOTER_CHARS - len(heading)
     async with aclosing(issues):
         async for issue in issues:
             line = issue_line(issue, with_state=state == "all")
@@ -27,14 +25,12 @@ async def gitea_list_issues(ctx: Context, state: str = "open", limit: int = 30, 
             lines.append(line)
             if len(lines) == limit:
                 break
-    heading = f"{count(total, 'issue' if state == 'all' else f'{state} issue')} in {gitea.repository}"
     if not lines:
         return heading + (f"; offset {offset} is past the last." if total else ".")
     end = offset + len(lines)
     if offset or end < total:
-        heading += f", showing {offset + 1} to {end}"
-    if end < total:
-        lines.append(f'[For more, call again with state="{state}", offset={end}.]')
+        resume = f'state="{state}", offset={end}' if end < total else ""
+        lines.append(footer("Issues", offset + 1, end, total, resume))
     return "\n".join([f"{heading}:", *lines])
 
 

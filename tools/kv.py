@@ -2,7 +2,7 @@
 
 from handyman.features.sprint.key_values import Memories
 from handyman.services import Context
-from handyman.text.partial import page
+from handyman.text.paging import page
 from handyman.text.wording import shorten
 
 

@@ -5,7 +5,7 @@ from handyman.errors import HandymanError
 from handyman.features.tool_search.descriptions import catalogue
 from handyman.features.tool_search.reachable import reach
 from handyman.services import Context
-from handyman.text.partial import page
+from handyman.text.paging import page
 from handyman.text.wording import shorten
 
 _FRAME_CHARS = 100

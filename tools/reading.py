@@ -3,7 +3,7 @@
 from itertools import islice
 
 from handyman.services import Context
-from handyman.text.clip import fitting
+from handyman.text.paging import page_rows
 from handyman.workspace.paths import Workspace
 from handyman.workspace.search.grep import grep_listing
 from handyman.workspace.search.ripgrep import Query
@@ -11,7 +11,6 @@ from handyman.workspace.search.scan import search
 from handyman.workspace.search.walk import Entry, list_folder, walk
 from handyman.workspace.window import read_window
 
-_FOOTER_CHARS = 200
 _MARKS = {"folder": "/", "link": "@", "special": "|", "file": ""}
 
 
@@ -23,7 +22,7 @@ def list_files(
     workspace.require_folder(start)
     source = walk(ctx.services, start, max_depth) if recursive else list_folder(workspace, start)
     found = list(islice(source, max_entries + 1))
-    shown = found[: len(fitting(map(_row, found[:max_entries]), ctx.max_chars - _FOOTER_CHARS))]
+    shown = found[: len(page_rows(map(_row, found[:max_entries]), ctx.max_chars))]
     if recursive:
         shown.sort(key=lambda entry: entry.path.split("/"))
     rows = [_row(entry) for entry in shown]

@@ -11,7 +11,7 @@ from handyman.runtime.threads import in_thread
 from handyman.runtime.workers.pool import Workers
 from handyman.services import Context
 from handyman.text.lines import ending_at, line_count, to_lf, with_ending
-from handyman.text.partial import page
+from handyman.text.paging import page
 from handyman.text.wording import count, size
 from handyman.workspace.editor import Editor
 from handyman.workspace.paths import Workspace

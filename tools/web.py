@@ -6,11 +6,9 @@ from handyman.features.web.hits import Hit
 from handyman.features.web.pages import Pages
 from handyman.features.web.urls import parse_url, shown
 from handyman.services import Context
-from handyman.text.clip import fitting
-from handyman.text.paging import part_end
+from handyman.text.paging import FOOTER_CHARS, footer, page_rows, part_end
 from handyman.text.wording import count, shorten
 
-_FOOTER_CHARS = 130
 _QUERY_CHARS = 1000
 
 
@@ -22,7 +20,7 @@ async def web_search(ctx: Context, query: str, max_results: int = 5) -> str:
     if not hits:
         return "No results. The search engines answered, but had nothing. Try fewer or other words."
     entries = [_entry(number, hit) for number, hit in enumerate(hits, 1)]
-    kept = fitting(entries, ctx.max_chars - _FOOTER_CHARS) or entries[:1]
+    kept = page_rows(entries, ctx.max_chars)
     if left := len(entries) - len(kept):
         kept.append(f"[{count(left, 'more result')} did not fit. Narrow the query.]")
     return "\n".join(kept).rstrip()
@@ -39,7 +37,7 @@ async def fetch_content(
     if fetched.url != wanted:
         head.append(f"URL: {shown(fetched.url)}")
     parts = ["\n".join(head)] if head else []
-    room = max(1, min(max_chars, ctx.max_chars - _FOOTER_CHARS - sum(map(len, parts))))
+    room = max(1, min(max_chars, ctx.max_chars - FOOTER_CHARS - sum(map(len, parts))))
     if not total:
         parts.append("[The page has no text. It is empty, or needs JavaScript, which is not run.]")
     elif start >= total:
@@ -55,12 +53,9 @@ async def fetch_content(
     else:
         end = part_end(page.text, start, room)
         parts.append(page.text[start:end])
-        if end < total:
-            parts.append(
-                f"[Characters {start}-{end} of {total}. Continue with start={end}, or give a query.]"
-            )
-        elif start:
-            parts.append(f"[Characters {start}-{end} of {total}. This is the end.]")
+        if start or end < total:
+            resume = f"start={end}, or give a query" if end < total else ""
+            parts.append(footer("Characters", start, end, total, resume))
     return "\n\n".join(parts)
 
 

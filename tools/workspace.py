@@ -5,7 +5,7 @@ import sys
 
 from handyman.errors import ToolError
 from handyman.services import Context
-from handyman.text.clip import fitting
+from handyman.text.paging import listing
 from handyman.workspace import actions
 from handyman.workspace.editor import Editor
 from handyman.workspace.paths import Workspace
@@ -13,8 +13,6 @@ from handyman.workspace.search.candidates import Deadline, OutOfTimeError, all_f
 from handyman.workspace.search.grep import grep_listing, most_hits
 from handyman.workspace.search.scan import search_sources
 from handyman.workspace.window import read_window
-
-_FOOTER_CHARS = 200
 
 
 def list_workspace_files(ctx: Context, root: str = "", offset: int = 0) -> str:
@@ -29,11 +27,7 @@ def list_workspace_files(ctx: Context, root: str = "", offset: int = 0) -> str:
         return f"{start} holds no files, apart from any build output and what git ignores."
     if offset >= len(paths):
         raise ToolError(f"offset {offset} is past the end: the list ends at {len(paths)}.")
-    shown = fitting(paths[offset:], ctx.max_chars - _FOOTER_CHARS) or [paths[offset]]
-    end = offset + len(shown)
-    if end < len(paths):
-        shown.append(f"[Cut at {end} of {len(paths)} files. Continue with offset={end}, or narrow root.]")
-    return "\n".join(shown)
+    return listing("Files", paths[offset:], offset, len(paths), ctx.max_chars, ", or narrow root")
 
 
 def read_workspace_file(

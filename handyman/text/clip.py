@@ -6,16 +6,16 @@ from typing import Any
 
 
 def clip_text(text: str, limit: int, advice: str = "Ask for less to see the rest.") -> str:
-    """The first whole lines that fit, then a notice."""
+    """Return the first whole lines that fit in `limit`, and a notice of what was cut."""
     if len(text) <= limit:
         return text
-    notice = "\n[Cut: {} more characters. " + advice.replace("{", "{{").replace("}", "}}") + "]"
-    kept = _whole_lines(text[: max(0, limit - len(notice.format(len(text))))])
-    return kept + notice.format(len(text) - len(kept))
+    notice = "\n[Cut: {} more characters. {}]"
+    kept = _whole_lines(text[: max(0, limit - len(notice.format(len(text), advice)))])
+    return kept + notice.format(len(text) - len(kept), advice)
 
 
 def clip_middle(head: str, tail: str, hidden: int, limit: int) -> str:
-    """The start and end of a text of which `hidden` characters between them are gone already."""
+    """Return the start and end of a text within `limit`. `hidden` characters between them are gone."""
     total = len(head) + hidden + len(tail)
     if not hidden:
         head = tail = head + tail
@@ -30,7 +30,7 @@ def clip_middle(head: str, tail: str, hidden: int, limit: int) -> str:
 
 
 def fitting(lines: Iterable[str], limit: int) -> list[str]:
-    """The first of `lines` that fit in `limit` characters when joined by line breaks."""
+    """Return the first of `lines` that fit in `limit` characters when joined by line breaks."""
     kept = []
     for line in lines:
         limit -= len(line) + 1
@@ -45,7 +45,7 @@ def compact_json(value: object) -> str:
 
 
 def clip_json(value: object, limit: int) -> str:
-    """Valid JSON within `limit`: long strings and lists are cut, and each says so."""
+    """Return valid JSON within `limit`. Long strings and lists are cut, and each says so."""
     text = compact_json(value)
     if len(text) <= limit:
         return text
@@ -61,7 +61,7 @@ def clip_json(value: object, limit: int) -> str:
 
 
 def _shrunk(value: Any, chars: int) -> Any:
-    """No string is longer than `chars`, and collections shrink in proportion."""
+    """Cut each string to `chars`, and each collection in proportion."""
     if isinstance(value, str):
         return clip_middle(value, "", 0, chars)
     if isinstance(value, list | tuple):
@@ -77,6 +77,6 @@ def _shrunk(value: Any, chars: int) -> Any:
 
 
 def _whole_lines(text: str) -> str:
-    """Drops the last, partial line, unless it is most of the text."""
+    """Drop the last, partial line, unless it is most of the text."""
     end = text.rfind("\n")
     return text[:end] if end >= len(text) // 2 else text

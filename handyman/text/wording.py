@@ -1,6 +1,7 @@
 """Small pieces of the answers that a model reads."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -21,14 +22,12 @@ def shorten(text: str, limit: int = 80) -> str:
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.5) -> str | None:
-    from difflib import get_close_matches
-
     by_lower = {name.lower(): name for name in known}
     matches = get_close_matches(word[:100].lower(), by_lower, 1, cutoff)
     return by_lower[matches[0]] if matches else None
 
 
 def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.5) -> str:
-    """A sentence to append to a refusal, or nothing when no name is near."""
+    """Return a sentence to append to a refusal, or nothing when no name is near."""
     match = nearest(word, known, cutoff)
     return f" Did you mean '{match}'?" if match else ""

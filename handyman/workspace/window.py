@@ -5,11 +5,10 @@ from handyman.errors import ToolError
 from handyman.services import Context
 from handyman.text.encoding import Encoding
 from handyman.text.lines import numbered
+from handyman.text.paging import FOOTER_CHARS, footer
 from handyman.text.wording import count, size
 from handyman.workspace.paths import Workspace
 from handyman.workspace.reading import TextFile
-
-_NOTICE_CHARS = 200
 
 
 def read_window(
@@ -41,30 +40,28 @@ def read_window(
             if line_count < 1:
                 raise ToolError(f"end_line {end_line} comes before line_start {start}.")
         note = _encoding_note(file.encoding, overridden=bool(encoding))
-        room = max(2, ctx.max_chars - _NOTICE_CHARS - len(note))
+        room = max(2, ctx.max_chars - FOOTER_CHARS - len(note))
         page = file.page(start, line_count, room, column, plain=plain)
     if column > 1 and not page.next_column and page.lines[0] == ("" if plain else numbered(start, "")):
         raise ToolError(f"column {column} is past the end of line {start}. Leave it out to read whole lines.")
     end = start + len(page.lines) - 1
-    place = _place(start, end, total, page.next_column)
+    unit = "Partial. Lines" if plain else "Lines"
+    if page.next_column:
+        resume = f"line_start={start}, column={page.next_column}, as this line is cut"
+    else:
+        resume = f"line_start={end + 1}" if end < total else ""
+    place = footer(unit, start, end, total, resume)
     text = "\n".join(page.lines)
     if not plain:
-        text = f"{text}\n[{place}]"
+        text = f"{text}\n{place}"
     elif (start, end, column, page.next_column) == (1, total, 1, None):
         _, ends_with_break = file.tally
         text += "\n" if ends_with_break else ""
     else:
         # This is said first as well, since a model that misses it writes the part back over the whole.
-        text = f"[Partial: this is not the whole file.]\n{text}\n[Partial. {place}]"
+        text = f"[Partial: this is not the whole file.]\n{text}\n{place}"
     # The note has a block of its own, so that it is not taken for a line of the file and written back.
     return [content.text(text), content.text(note)] if note else text
-
-
-def _place(start: int, end: int, total: int, next_column: int | None) -> str:
-    if next_column:
-        return f"Line {start} of {total} is cut. Continue with line_start={start}, column={next_column}."
-    following = f" Continue with line_start={end + 1}." if end < total else ""
-    return f"Lines {start}-{end} of {total}.{following}"
 
 
 def _encoding_note(encoding: Encoding, *, overridden: bool) -> str:

@@ -214,7 +214,9 @@ def test_a_larger_file_is_read_in_windows_and_is_not_edited(site, capped, size):
     assert server.ok("read_file", path="big.log", line_start=-2) == (
         "100002|last but one\n100003|last\n[Lines 100002-100003 of 100003.]"
     )
-    assert "Line 100001 of 100003 is cut" in server.ok("read_file", path="big.log", line_start=100_001)
+    assert "[Lines 100001-100001 of 100003. Continue with line_start=100001, column=" in server.ok(
+        "read_file", path="big.log", line_start=100_001
+    )
     for tool, arguments in {
         "replace_in_file": {"old_text": "last", "new_text": "x"},
         "insert_after_marker": {"marker": "last", "content": "x"},

@@ -9,12 +9,11 @@ from handyman.errors import ToolError
 from handyman.features.git.invocation import Session
 from handyman.features.git.status import COMPARING, Status, read_status, shown
 from handyman.sandbox.output import Output
-from handyman.text.clip import fitting
 from handyman.text.encoding import detect, is_utf8
+from handyman.text.paging import FOOTER_CHARS, footer, page_rows
 from handyman.text.wording import shorten, size
 from handyman.workspace.paths import ROOT
 
-_NOTICE_CHARS = 150
 _LINE_CHARS = 2000
 _UNTRACKED = "Git does not see this path (ignored, empty or in another repository): no checkpoint saves it."
 _DIFF = ("diff", "--no-ext-diff", "--no-textconv")
@@ -63,14 +62,15 @@ async def history(session: Session, limit: int) -> list[str]:
 
 
 def page(lines: Iterator[str], start: int, limit: int) -> str:
-    room = limit - _NOTICE_CHARS
-    wanted = (shorten(line, min(room - 1, _LINE_CHARS)) for line in islice(lines, start - 1, None))
+    longest = min(limit - FOOTER_CHARS - 1, _LINE_CHARS)
+    wanted = (shorten(line, longest) for line in islice(lines, start - 1, None))
     rest, again = tee(wanted)
-    kept = fitting(rest, room)
+    kept = page_rows(rest, limit)
     if not kept:
         raise ToolError(f"There is no line {start}: the status and diff end before it.")
     if next(islice(again, len(kept), None), None) is not None:
-        kept.append(f"[Cut. To go on, call again with line_start={start + len(kept)}, or give one path.]")
+        end = start + len(kept) - 1
+        kept.append(footer("Lines", start, end, None, f"line_start={end + 1}, or give one path"))
     return "\n".join(kept)
 
 

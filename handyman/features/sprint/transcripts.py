@@ -6,10 +6,10 @@ from typing import Any
 
 from handyman.errors import ToolError
 from handyman.features.sprint.sprint_files import read_text
-from handyman.text.clip import compact_json, fitting
+from handyman.text.clip import compact_json
 from handyman.text.jsonfile import FINITE, parse
 from handyman.text.lines import to_lf
-from handyman.text.partial import FOOTER_CHARS, page
+from handyman.text.paging import footer, page, page_rows
 from handyman.workspace.paths import Workspace
 
 Step = dict[str, Any]
@@ -31,8 +31,8 @@ def as_steps(workspace: Workspace, task_id: int, start: int, max_chars: int) -> 
     steps = [{"content": found}] if isinstance(found, str) else found
     if start and start >= len(steps):
         raise ToolError(f"start {start} is past the end: the last step is {len(steps) - 1}.")
-    end = start + max(1, len(fitting(map(compact_json, steps[start:]), max_chars - FOOTER_CHARS)))
-    more = [{"partial": f"{len(steps) - end} more steps. Continue with start={end}."}]
+    end = start + len(page_rows(map(compact_json, steps[start:]), max_chars))
+    more = [{"partial": footer("Steps", start + 1, end, len(steps), f"start={end}")}]
     return steps[start:end] + (more if end < len(steps) else [])
 
 

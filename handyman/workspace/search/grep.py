@@ -4,10 +4,9 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from handyman.text.clip import clip_text, fitting
+from handyman.text.paging import FOOTER_CHARS
 from handyman.text.wording import count
 from handyman.workspace.search.scan import Found, Hit
-
-_FOOTER_CHARS = 200
 
 
 def most_hits(max_chars: int) -> int:
@@ -18,7 +17,7 @@ def most_hits(max_chars: int) -> int:
 def grep_listing(found: Found, max_chars: int, advice: str) -> str:
     """List the hits within `max_chars`. `advice` says how to see those that were left out."""
     groups = list(_groups(found.hits))
-    room = max_chars - _FOOTER_CHARS
+    room = max_chars - FOOTER_CHARS
     shown = fitting(groups, room) or [clip_text(groups[0], room, "Use fewer context lines.")]
     matches = count(len(shown), "match", "matches")
     if found.timed_out:

@@ -43,7 +43,7 @@ def numbers(text):
 def test_a_list_is_paged_and_leaves_pull_requests_out(connect):
     server = connect()
     first = server.call("gitea_list_issues")
-    assert first.text.startswith("61 open issues in tester/demo, showing 1 to 30:\n#62: Issue 62\n")
+    assert first.text.startswith("61 open issues in tester/demo:\n#62: Issue 62\n")
     assert not looks_failed(first.result)
     everything = server.ok("gitea_list_issues", state="ALL", limit=500)
     assert numbers(everything) == list(range(62, 0, -1))
@@ -68,7 +68,7 @@ def test_an_issue_is_read_with_its_comments_whole_or_in_parts(connect):
     server, parts, offset = connect(MCP_MAX_RESULT_CHARS=500), "", 0
     while offset is not None:
         text = server.ok("gitea_read_issue", number=1, offset=offset)
-        part, offset = re.fullmatch(r"(?s)(.*?)(?:\n\[Partial: .*offset=(\d+)\.\])?", text).groups()
+        part, offset = re.fullmatch(r"(?s)(.*?)(?:\n\[Characters .*offset=(\d+)\.\])?", text).groups()
         parts += part
     assert parts == whole
 

@@ -65,7 +65,7 @@ def test_a_long_artifact_comes_in_pages_that_add_up(site):
     server, read, start = site.stdio(MCP_MAX_RESULT_CHARS=500), "", 0
     while True:
         page = server.ok("read_phase_artifact", cycle_id=1, phase="design", start=start)
-        more = re.search(r"\n\[Partial: .* start=(\d+)\.]$", page)
+        more = re.search(r"\n\[Characters .* start=(\d+)\.]$", page)
         read += page[: more.start()] if more else page
         if not more:
             break

@@ -23,7 +23,7 @@ def whole_catalogue(client, **arguments):
     text, start = "", 0
     while True:
         page = client.ok("describe_tools", start=start, **arguments)
-        more = re.search(r"\n\[Partial: .* start=(\d+)\.\]$", page)
+        more = re.search(r"\n\[Characters .* start=(\d+)\.\]$", page)
         if not more:
             return text + page
         text, start = text + page[: more.start()], int(more[1])
