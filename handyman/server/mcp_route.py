@@ -12,7 +12,7 @@ from handyman.runtime import jsonrpc, revisions
 from handyman.runtime.jsonrpc import Message, RpcError
 from handyman.server.bodies import JsonResponse, read_body
 from handyman.server.protocol.dispatcher import Dispatcher, Reply
-from handyman.server.protocol.peer import Peer
+from handyman.server.protocol.exchange import Peer
 
 # Clients give up after 30 seconds of silence, and proxies often sooner.
 STREAM_AFTER_SECONDS = 3.0

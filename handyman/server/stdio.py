@@ -15,7 +15,7 @@ from contextlib import closing, suppress
 from handyman.runtime import jsonrpc
 from handyman.server.pipes import LineReader, Writer
 from handyman.server.protocol.dispatcher import Dispatcher
-from handyman.server.protocol.peer import Peer
+from handyman.server.protocol.exchange import Peer
 from handyman.services import Services
 
 # `echo '{...}' | handyman --stdio` closes its end at once, and still wants the answer.

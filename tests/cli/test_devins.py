@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handyman.cli.devins.devin_file import ScriptError, parse_script
+from handyman.cli.devin_file import ScriptError, parse_script
 from tests.registry.children.servers import configured, listed, scripted
 
 INSTRUCTION = re.compile(

@@ -13,9 +13,8 @@ from handyman.registry.registry import Registry
 from handyman.server.access import access_token
 from handyman.server.connect.lan import EVERY_ADDRESS, is_this_machine
 from handyman.server.connect.listen_check import check_endpoint
-from handyman.server.connect.recipes import autodev_steps, recipes
+from handyman.server.connect.recipes import Step, added_toolsets, autodev_steps, recipes
 from handyman.server.connect.start_command import launch
-from handyman.server.connect.steps import Step, added_toolsets
 from handyman.services import Services
 from handyman.settings import values
 from handyman.settings.schema import Settings

@@ -2,16 +2,62 @@
 
 import json
 import shlex
+from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from handyman.registry.catalogue import Catalogue
-from handyman.server.connect.lan import is_this_machine
-from handyman.server.connect.phone import phone_steps
+from handyman.registry.manifest import CHILDREN
+from handyman.registry.registry import builtin_folder
+from handyman.server.connect.lan import EVERY_ADDRESS, is_this_machine, lan_addresses
 from handyman.server.connect.start_command import launch
-from handyman.server.connect.steps import Recipe, Step, tools_query
 from handyman.settings.schema import Settings
 from handyman.text.clip import compact_json
+
+_ADD = "In OllamaDev, add an MCP server with this URL"
+_PLAIN_HTTP = (
+    "Plain HTTP shows the token and your files to the network, and a stock Android build probably refuses "
+    "it. For HTTPS, get a certificate that the phone trusts, such as with `tailscale cert NAME`, and run "
+    "`handyman connect ollamadev --ssl-certfile NAME.crt --ssl-keyfile NAME.key --url https://NAME:{port}`. "
+    "docs/connect.md has the other ways."
+)
+_TRUST = (
+    "The phone must trust the certificate, and the certificate must name the URL's host. If it has another "
+    "name, give `handyman connect ollamadev` that one, as `--url https://NAME:{port}`."
+)
+
+
+@dataclass(frozen=True)
+class Step:
+    text: str
+    paste: str = ""
+    """The text to paste, if any. It works as it stands, and never holds a placeholder."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    client: str
+    title: str
+    steps: list[Step]
+
+
+def added_toolsets(settings: Settings, catalogue: Catalogue) -> list[str]:
+    """Return the toolsets of toolboxes, Gitea and child servers, which no client's profile holds."""
+    builtin = str(builtin_folder())
+    toolsets = [
+        tool.toolset
+        for name, tool in catalogue.permitted.items()
+        if catalogue.source_of[name].name != builtin or "requires" in tool.entry
+    ]
+    # A child server may not have listed its tools yet.
+    return [*dict.fromkeys([*toolsets, CHILDREN] if settings.mcp_config else toolsets)]
+
+
+def tools_query(settings: Settings, catalogue: Catalogue, profile: str) -> str:
+    """Return the `?tools=` for a client's profile. If the operator has chosen tools, those come instead."""
+    unlimited = not settings.tools or "all" in settings.tools
+    chosen = (profile, *added_toolsets(settings, catalogue)) if unlimited else settings.tools
+    return f"?tools={quote(','.join(chosen), safe=',')}"
 
 
 def recipes(
@@ -92,3 +138,38 @@ def _curl(catalogue: Catalogue, base_url: str, token: str | None, certificate: P
         call = request(method="tools/call", params={"name": "list_files", "arguments": {}})
         steps.append(Step("Call one:", call))
     return steps
+
+
+def phone_steps(settings: Settings, base_url: str, route: str, token: str | None) -> list[Step]:
+    """Return the steps for Wi-Fi or USB. `route` is what follows the server's address in the URL."""
+    parts = urlsplit(base_url)
+    port = parts.port or (443 if parts.scheme == "https" else 80)
+    if not is_this_machine(parts.hostname or ""):
+        steps = [Step(f"{_ADD}:", base_url + route)]
+    elif settings.host == EVERY_ADDRESS and (addresses := lan_addresses()):
+        first, *others = addresses
+        also = f" (this machine is also {', '.join(others)})" if others else ""
+        text = f"Put the phone on this machine's network, and let port {port} through any firewall. {_ADD}"
+        steps = [Step(f"{text}{also}:", f"{parts.scheme}://{first}:{port}{route}")]
+    else:
+        steps = _over_usb(settings, base_url + route, port)
+    if token:
+        steps.append(Step("Give it this Bearer token:", token))
+    return [*steps, Step((_TRUST if parts.scheme == "https" else _PLAIN_HTTP).format(port=port))]
+
+
+def _over_usb(settings: Settings, url: str, port: int) -> list[Step]:
+    if settings.host == EVERY_ADDRESS:
+        why = Step("This machine has no network address now. Join the phone's network, and ask again.")
+    else:
+        why = Step(
+            "Over Wi-Fi, a phone cannot reach this server's address. This prints the steps for one it can:",
+            launch(settings, ["connect", "ollamadev", "--host", EVERY_ADDRESS]).shell,
+        )
+    return [
+        why,
+        Step(
+            "Or connect the phone by USB, with debugging on, and run:", f"adb reverse tcp:{port} tcp:{port}"
+        ),
+        Step(f"{_ADD}:", url),
+    ]

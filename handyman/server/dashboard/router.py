@@ -26,7 +26,7 @@ from handyman.server.bodies import JsonResponse, read_body
 from handyman.server.dashboard import activity_page, memory_pages, tool_pages
 from handyman.server.dashboard.logins import LIFETIME_SECONDS, Sessions
 from handyman.server.dashboard.query import NotPermittedError, Query
-from handyman.server.protocol.peer import Peer
+from handyman.server.protocol.exchange import Peer
 
 _HEADER = "x-handyman"
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}

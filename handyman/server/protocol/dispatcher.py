@@ -13,9 +13,8 @@ from handyman.errors import HandymanError
 from handyman.registry.catalogue import UnknownNameError
 from handyman.runtime import jsonrpc, revisions
 from handyman.runtime.jsonrpc import Message, Request, RequestId, RpcError
-from handyman.server.protocol.exchange import Exchange
+from handyman.server.protocol.exchange import Exchange, Peer
 from handyman.server.protocol.methods import METHODS
-from handyman.server.protocol.peer import Peer
 from handyman.services import Services
 from handyman.text.wording import shorten
 

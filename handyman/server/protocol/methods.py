@@ -9,8 +9,7 @@ from handyman.registry.registry import Registry
 from handyman.runtime import revisions
 from handyman.runtime.jsonrpc import INVALID_PARAMS, RpcError, as_id, notification
 from handyman.server.protocol import prompts, resources
-from handyman.server.protocol.exchange import Exchange, Result
-from handyman.server.protocol.peer import Peer
+from handyman.server.protocol.exchange import Exchange, Peer, Result
 from handyman.services import no_progress
 from handyman.text.encoding import printable
 

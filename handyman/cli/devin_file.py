@@ -1,4 +1,4 @@
-"""Reading a `.devin` file: calls, with any text between them.
+"""Reads a script in DevIns, AutoDev's language for tool calls: calls, with any text between them.
 
 Invariant: what looks like a call or like arguments is used or refused, never passed over. A call that
 lost its arguments could do something else than was meant.

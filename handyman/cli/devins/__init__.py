@@ -1,1 +1,0 @@
-"""DevIns, the language in which AutoDev shows tools to a model and calls them."""
