@@ -1,4 +1,4 @@
-"""What a stemmer does not know about English."""
+"""English stop words and irregular forms, which the Porter stemmer does not know."""
 
 STOP_WORDS = frozenset(
     """

@@ -1,7 +1,7 @@
 """Turns text into the words that are indexed and searched for. FTS5 then stems them.
 
-Invariant: a word holds no quote and no blank, so it can be put into a MATCH as a string. A change to the
-words of stored text needs a migration that indexes everything again.
+Invariant: a word holds no quote, space or `*`, so it can be put into a MATCH as a string. A change to what
+`indexed` returns needs a migration that indexes all stored text again.
 """
 
 import re
@@ -11,15 +11,15 @@ from typing import NamedTuple
 from handyman.text.english import BASE_FORMS, STOP_WORDS
 
 TOKENIZER = "tokenize = \"porter ascii tokenchars '.+#'\""
-"""The option with which an FTS5 table keeps these words whole."""
+"""The option that makes an FTS5 table keep these words whole."""
 
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 UNSPACED += "\U00020000-\U0003ffff"
-"""Scripts that do not put a blank after each word, as the inside of a character class."""
+"""The scripts that put no space between words, as the inside of a regex character class."""
 
 _QUERY_CHARS = 2000
 _QUERY_WORDS = 48
-# By the time that these run, every character beyond ASCII is part of a word.
+# These patterns run after `_unaccented`, when every character beyond ASCII is part of a word.
 _LETTERS = r"[^\x00-/:-@\[-`{-\x7f]+"
 _WORD = re.compile(rf"{_LETTERS}(?:(?:[-./:']|_+){_LETTERS})*(?:(?:\+\+|#)(?!\w))?")
 _PUNCTUATION = re.compile(r"[-./:_+#']+")
@@ -34,7 +34,7 @@ _PLAIN |= {"\u2010": "-", "\u2011": "-"}
 
 
 class _Characters(dict[int, str]):
-    """A table for `str.translate` that fills itself."""
+    """A table for `str.translate`, filled on demand because Unicode has a million code points."""
 
     def __missing__(self, code: int) -> str:
         character = chr(code)
@@ -44,6 +44,7 @@ class _Characters(dict[int, str]):
         else:
             # An emoji or a currency sign is a word of its own.
             plain = f" {character} " if kind in ("So", "Sc") else " "
+        # The higher planes are not cached, which bounds the table's size.
         if code < 0x20000:
             self[code] = plain
         return plain
@@ -55,66 +56,60 @@ _CHARACTERS = _Characters()
 class Word(NamedTuple):
     text: str
     parts: tuple[str, ...] = ()
-    """Of an identifier: `parse` and `config` for `parseConfig`, whose text is `parseconfig`."""
+    """An identifier's parts: `parse` and `config` for `parseConfig`, whose text is `parseconfig`."""
     inner: tuple[str, ...] = ()
     """Words that lie between the parts and the whole: `sqlite` in `SQLite-backed`, `1.2` in `v1.2-beta`."""
 
 
 def is_search(query: str) -> bool:
-    """Otherwise it asks for everything."""
+    """False for an empty query or `*`, which ask for everything."""
     return query.strip() not in ("", "*")
 
 
-def unaccented(text: str) -> str:
-    if text.isascii():
-        return text
+def indexed(text: str) -> str:
+    """Return the words to index. An identifier's parts stay side by side, so that they match as a phrase."""
+    written = _split(text)
+    # A long text repeats most of its words, so each spelling is analysed once.
+    analysed = {spelling: _word(spelling) for spelling in set(written)}
+    terms = {spelling: " ".join((*w.parts, w.text, *w.inner)) for spelling, w in analysed.items()}
+    return " ".join(terms[spelling] for spelling in written)
+
+
+def words(text: str) -> list[Word]:
+    """Return the distinct words of a text, in order."""
+    return list(dict.fromkeys(map(_word, _split(text))))
+
+
+def asked(query: str) -> list[Word]:
+    """Return the words to search for. Stop words count only in a query that has no others."""
+    every = words(query[:_QUERY_CHARS])
+    return ([word for word in every if word.text not in STOP_WORDS] or every)[:_QUERY_WORDS]
+
+
+def _split(text: str) -> list[str]:
+    return _WORD.findall(_RUN.sub(_pairs, _unaccented(text)))
+
+
+def _unaccented(text: str) -> str:
+    """Remove accents, and turn punctuation beyond ASCII into spaces."""
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
     return unicodedata.normalize("NFC", bare).translate(_CHARACTERS)
 
 
-def indexed(text: str) -> str:
-    """An identifier's parts stay side by side, so that they match as a phrase."""
-    written = _split(text)
-    terms = {spelling: _terms(spelling) for spelling in set(written)}
-    return " ".join(map(terms.__getitem__, written))
-
-
-def asked(query: str) -> tuple[list[Word], list[Word]]:
-    """The words of a query that carry meaning, and its stop words."""
-    words = dict.fromkeys(map(_word, _split(query[:_QUERY_CHARS])))
-    telling = [word for word in words if word.text not in STOP_WORDS]
-    return telling[:_QUERY_WORDS], [word for word in words if word.text in STOP_WORDS][:_QUERY_WORDS]
-
-
-def _split(text: str) -> list[str]:
-    text = unaccented(text)
-    if not text.isascii():
-        text = _RUN.sub(_pairs, text)
-    return _WORD.findall(text)
-
-
-def _terms(written: str) -> str:
-    if _is_plain(written):
-        return _base(written)
-    word = _word(written)
-    return " ".join((*word.parts, word.text, *word.inner))
-
-
-def _word(written: str) -> Word:
-    return Word(_base(written)) if _is_plain(written) else _compound(_CONTRACTION.sub("", written))
-
-
-def _is_plain(written: str) -> bool:
-    return written.isalpha() and written[1:].islower()
-
-
 def _pairs(run: re.Match[str]) -> str:
-    """Without a dictionary, each character and each pair of neighbours stands for a word."""
+    """Split unspaced text into characters and bigrams, which stand for words without a dictionary."""
     text = run[0]
     return f" {' '.join([*(text[at : at + 2] for at in range(len(text) - 1)), *text])} "
 
 
+def _word(written: str) -> Word:
+    if written.isalpha() and written[1:].islower():
+        return Word(_base(written))
+    return _compound(_CONTRACTION.sub("", written))
+
+
 def _compound(written: str) -> Word:
+    """Analyse a word that may be a version, an identifier or a name such as `C++`."""
     if version := _VERSION.fullmatch(written.lower()):
         return Word(version[1], tuple(version[1].split(".")))
     segments = [segment for segment in _PUNCTUATION.split(written) if segment]
@@ -123,7 +118,7 @@ def _compound(written: str) -> Word:
         return Word(written.casefold(), tuple(parts))
     if len(parts) == 1:
         return Word(_base(written))
-    # 1-2 is not 12.
+    # Numbers are joined by a dot, so that 1-2 does not match 12.
     joint = "." if all(part.isdigit() for part in parts[-2:]) else ""
     inner = [s.casefold() for s in segments if len(segments) > 1 and _HUMP.search(s)]
     return Word(joint.join(parts), tuple(map(_base, parts)), (*inner, *_VERSION.findall(written)))

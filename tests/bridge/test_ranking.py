@@ -32,6 +32,16 @@ def test_a_tool_that_is_named_comes_first():
     assert best("Use append_to_file to read, search and list files in a folder.")[0] == "append_to_file"
 
 
+def test_a_request_is_read_before_and_after_a_long_pasted_text():
+    pasted = " ".join(f"zz{number}" for number in range(5000))
+    assert best(f"Erase the directory. {pasted}")[0] == "remove_directory"
+    assert best(f"{pasted} Erase the directory.")[0] == "remove_directory"
+
+
+def test_a_stop_word_that_tells_tools_apart_counts():
+    assert best("Who was it?")[0] == "git_log"
+
+
 def test_keywords_parameters_and_any_script_count():
     entries = [
         {"name": "a", "keywords": ["umbrella"]},

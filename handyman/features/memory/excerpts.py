@@ -1,34 +1,29 @@
-"""The part of a long text that a query is about."""
+"""Picks the part of a long text that a query is about."""
 
-import math
-
-from handyman.text import terms
-from handyman.text.english import BASE_FORMS
+from handyman.text import bm25, terms
 from handyman.text.paging import pieces
 
 
 def passage(text: str, query: str, size: int) -> str:
-    """At most `size` characters of it, with `…` where it goes on."""
+    """Return at most `size` characters around the best match, with `…` where the text goes on."""
     if len(text) <= size:
         return text
     spans = list(pieces(text, size // 3))
-    folded = [terms.unaccented(text[start:end]).casefold() for start, end in spans]
-    scores = [0.0] * len(spans)
-    for stem in _stems(query):
-        holders = [at for at, piece in enumerate(folded) if stem in piece]
-        rarity = math.log(1 + len(spans) / len(holders)) if holders else 0.0
-        # A word counts most in the piece that will be shown in the middle.
-        shares = {near: 0.5 for at in holders for near in (at - 1, at + 1) if 0 <= near < len(spans)}
-        for at, share in (shares | dict.fromkeys(holders, 1.0)).items():
-            scores[at] += share * rarity
-    first = max(0, min(scores.index(max(scores)) - 1, len(spans) - 3))
+    scores = _scores([text[start:end] for start, end in spans], query)
+    # Three pieces are shown, and a match counts most in the middle one.
+    middle = max(
+        sorted(scores),
+        key=lambda at: scores.get(at - 1, 0) + 2 * scores[at] + scores.get(at + 1, 0),
+        default=0,
+    )
+    first = max(0, min(middle - 1, len(spans) - 3))
     start, end = spans[first][0], spans[first + 2][1]
-    return "…" * (start > 0) + text[start:end].strip() + "…" * (end < len(text))
+    return ("…" if start > 0 else "") + text[start:end].strip() + ("…" if end < len(text) else "")
 
 
-def _stems(query: str) -> set[str]:
-    """Cutting off an ending is cruder than the index's stemmer, but is enough to choose within a match."""
-    telling, stop_words = terms.asked(query)
-    words = {part for word in telling or stop_words for part in (word.text, *word.parts)}
-    stems = {word[: max(4, len(word) - 3)] if word.isalpha() else word for word in words}
-    return stems | {form for form, base in BASE_FORMS.items() if base in words} | {query.strip().casefold()}
+def _scores(texts: list[str], query: str) -> dict[int, float]:
+    """Score the texts that match in any way by which a search finds a note: by word, prefix or symbol."""
+    words = {part: 1.0 for word in terms.asked(query) for part in (word.text, *word.parts)}
+    prefixes = {f"{word[: max(4, len(word) - 3)]}*": 0.5 for word in words if word.isalpha()}
+    ranked = bm25.rank(([text] for text in texts), [1.0], words | prefixes)
+    return ranked or {at: 1.0 for at, text in enumerate(texts) if query.strip() in text}

@@ -40,9 +40,7 @@ def remove(db: sqlite3.Connection, table: Table, project_id: int, entry_id: int)
 
 def rank(db: sqlite3.Connection, table: Table, project_id: int | None, query: str, wanted: int) -> Scores:
     """The entries that match best, at least `wanted` if there are as many. None is every project."""
-    telling, stop_words = terms.asked(query)
-    search = _Search(db, table, project_id, wanted)
-    return search.run(telling or stop_words)
+    return _Search(db, table, project_id, wanted).run(terms.asked(query))
 
 
 def best(scores: Scores, limit: int) -> list[int]:

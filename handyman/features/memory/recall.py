@@ -86,7 +86,7 @@ def _in_context(db: sqlite3.Connection, scores: Scores, limit: int) -> Scores:
 
 def _literal(db: sqlite3.Connection, scope: Scope, query: str, limit: int) -> Scores:
     """For a query such as `=>`, which has no word to look up."""
-    if any(terms.asked(query)):
+    if terms.asked(query):
         return {}
     holding = f"{scope.condition} AND (instr(content, ?1) OR instr(key, ?1)) {rows.NEWEST} LIMIT ?2"
     return {row[0]: 1.0 for row in rows.select(db, "notes", "e.id", holding, (query.strip(), limit))}

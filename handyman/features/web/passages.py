@@ -1,12 +1,10 @@
-"""The parts of a long text that match a query best. It runs in a worker."""
+"""Picks the passages of a long page that match a query best. It runs in a worker process."""
 
 import re
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
 
+from handyman.text import bm25, terms
 from handyman.text.paging import pieces
-from handyman.text.terms import TOKENIZER, asked, indexed
 from handyman.text.wording import shorten
 
 _PASSAGE_CHARS = 700
@@ -16,7 +14,10 @@ _LINK_TARGET = re.compile(r"\]\([^()\s]*\)")
 
 
 def best_passages(text: str, query: str, start: int, room: int) -> list[str]:
-    """Within `room` characters and in the text's order, each under a line that gives its offset."""
+    """Return the best passages after `start` that fit in `room` characters.
+
+    They are in the text's order, each under a line that gives its offset.
+    """
     passages = [p for p in _split(text, min(_PASSAGE_CHARS, max(50, room - 100))) if p[1] > start]
     ranked = _rank([(heading, text[begin:end]) for begin, end, heading in passages], query)
     chosen: dict[int, str] = {}
@@ -33,7 +34,7 @@ def best_passages(text: str, query: str, start: int, room: int) -> list[str]:
 
 
 def _paragraphs(text: str) -> Iterator[tuple[int, int, str]]:
-    """Start, end and heading of each. A block of code is one paragraph."""
+    """Yield the start, end and heading of each paragraph. A code block is one paragraph."""
     begin, heading, fence = 0, "", ""
     for mark in _BOUNDARY.finditer(text):
         if mark[1]:
@@ -45,7 +46,7 @@ def _paragraphs(text: str) -> Iterator[tuple[int, int, str]]:
 
 
 def _split(text: str, limit: int) -> list[tuple[int, int, str]]:
-    """Short paragraphs of one section are joined, and long ones are cut."""
+    """Split the text into passages, joining the short paragraphs of a section and cutting long ones."""
     passages: list[tuple[int, int, str]] = []
     for paragraph_start, end, heading in _paragraphs(text):
         begin = paragraph_start
@@ -57,23 +58,14 @@ def _split(text: str, limit: int) -> list[tuple[int, int, str]]:
     return passages
 
 
-def _searchable(text: str) -> str:
-    return indexed(_LINK_TARGET.sub("]", text))
-
-
 def _rank(passages: list[tuple[str, str]], query: str) -> list[int]:
-    telling, stop_words = asked(query)
-    words = [text for word in telling or stop_words for text in (word.text, " ".join(word.parts)) if text]
-    # Quoted, each word is text to FTS5 and never its syntax.
-    terms = " OR ".join(f'"{word}"' for word in words) or '""'
-    with closing(sqlite3.connect(":memory:")) as index:
-        index.execute(f"CREATE VIRTUAL TABLE p USING fts5(heading, body, {TOKENIZER})")
-        index.executemany("INSERT INTO p VALUES (?, ?)", ([*map(_searchable, p)] for p in passages))
-        rows = index.execute(
-            "SELECT rowid - 1, -bm25(p, 2, 1) FROM p(?) ORDER BY 2 DESC, 1 LIMIT ?", (terms, _MOST)
-        ).fetchall()
+    """Return the positions of the best passages, each of which is given as a heading and a body."""
+    phrases = {text: 1.0 for word in terms.asked(query) for text in (word.text, " ".join(word.parts)) if text}
+    documents = ([_LINK_TARGET.sub("]", text) for text in passage] for passage in passages)
+    scores = bm25.rank(documents, (2.0, 1.0), phrases)
     # A weak match would only cost tokens.
-    ranked = [row for row, score in rows if score >= 0.3 * rows[0][1]]
-    # Signs such as "=>", and parts of words, are not in the index.
+    least = 0.3 * max(scores.values(), default=0)
+    ranked = [row for row, score in scores.items() if score >= least]
+    # Symbols such as "=>", and parts of words, are not in the index.
     literal = (row for row, (_, body) in enumerate(passages) if query.strip().lower() in body.lower())
-    return ranked or list(literal)[:_MOST]
+    return (ranked or list(literal))[:_MOST]

@@ -140,6 +140,23 @@ def test_a_long_note_shows_the_passage_that_matched(project):
     assert len(text) < 800
 
 
+@pytest.mark.parametrize(
+    ("query", "key"),
+    [
+        ("auth", "security"),
+        ("What did she buy?", "shopping"),
+        ("dbPath", "location"),
+        ("lodz", "meeting"),
+        ("Где настройки?", "russian"),
+        ("缓存用的是什么？", "chinese"),
+        ("=>", "arrow"),
+    ],
+)
+def test_whatever_finds_a_note_also_finds_its_passage(query, key):
+    filler = "Nothing of note happened on this day. " * 50
+    assert NOTES[key] in passage(f"{filler}{NOTES[key]}. {filler}", query, 300)
+
+
 @given(st.text(max_size=900), st.text(max_size=10), st.integers(150, 600))
 def test_a_passage_is_a_part_of_the_text_within_the_size(text, query, size):
     part = passage(text, query, size)
