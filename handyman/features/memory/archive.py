@@ -1,23 +1,35 @@
 """A whole memory as data. Export, import, adoption and restoring all go through it.
 
-Invariant: loading replaces nothing. What differs from an entry with the same key is kept beside it.
+Invariant: loading replaces nothing. An entry that differs from the one with its key is added as `key~2`.
 """
 
 import itertools
 import json
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import TypeVar
 
 from handyman.features.memory import links, rows
-from handyman.features.memory.model import Issue, Link, Note, NoteAlias, Project, ProjectChange
+from handyman.features.memory.model import Issue, Link, Note, NoteAlias, Project, ProjectChange, Step
 
 Entry = TypeVar("Entry", Note, Issue, ProjectChange)
 
 RESERVED = ("", "default", "*")
-"""As a `project` these mean something else, so a project of that name could not be reached."""
+"""These have a special meaning as a `project` argument, so a project of that name could not be reached."""
+
+_Place = tuple[int, str]
+"""An entry's id and key in the database."""
+
+# Two entries, or two steps, are the same if these fields are equal.
+_CONTENT = {
+    "note": attrgetter("content"),
+    "issue": attrgetter("title", "status", "description", "fixed_in_commit"),
+    "change": attrgetter("change_type", "summary"),
+    "step": attrgetter("step", "date", "details", "files_changed"),
+}
 
 
 @dataclass
@@ -33,10 +45,10 @@ class Archive:
 @dataclass
 class Loaded:
     added: Counter[str] = field(default_factory=Counter)
-    """By kind: note, issue, change and step."""
+    """How many were added of each kind: note, issue, change and step."""
     present: int = 0
     remarks: list[str] = field(default_factory=list)
-    """What could not keep its name."""
+    """A sentence for each entry that was renamed, and for each alias or link that was left out."""
 
 
 def dump(db: sqlite3.Connection) -> Archive:
@@ -60,8 +72,10 @@ class _Loader:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self._loaded = Loaded()
-        self._placed: dict[tuple[str, str, str], tuple[int, str]] = {}
-        """The id and key that each entry has here, by its kind, project and key in the archive."""
+        self._placed: dict[tuple[str, str, str], _Place] = {}
+        """Where each entry went, by its kind, project and key in the archive."""
+        self._variants: dict[tuple[str, str, str], tuple[Iterator[str], dict[object, _Place]]] = {}
+        """For each key, those of `key`, `key~2`, ... that are still untried, and what the others hold."""
 
     def load(self, archive: Archive) -> Loaded:
         db = self._db
@@ -72,7 +86,7 @@ class _Loader:
                 number = rows.project_id(db, self._project(project.name))
                 self._alias(name, "project_aliases", {"alias": name}, {"project_id": number})
         for note in archive.notes:
-            self._place("note", note, rows.notes, rows.add_note, lambda e: e.content)
+            self._place("note", note, rows.notes, rows.add_note)
         for alias in archive.note_aliases:
             key = self._placed.get(("note", alias.project, alias.key), (0, alias.key))[1]
             number = rows.project_id(db, self._project(alias.project))
@@ -80,14 +94,19 @@ class _Loader:
                 alias.alias, "note_aliases", {"project_id": number, "alias": alias.alias}, {"key": key}
             )
         for issue in archive.issues:
-            self._place("issue", issue, rows.issues, rows.put_issue, lambda e: astuple(e)[2:6])
+            self._place("issue", issue, rows.issues, rows.put_issue)
+        versions = defaultdict(list)
         for change in archive.changes:
-            self._change(change)
+            number = self._place("change", replace(change, steps=()), rows.changes, rows.add_change)
+            versions[number].append(change)
+        for number, changes in versions.items():
+            self._merge(number, changes)
         for link in archive.links:
             self._link(link)
         return self._loaded
 
     def _project(self, name: str) -> str:
+        """Return the name that an archive's project has in the database, where it may be an alias."""
         name = name.strip()
         if name.lower() in RESERVED:
             return "old-default"
@@ -103,40 +122,47 @@ class _Loader:
         entry: Entry,
         read: Callable[[sqlite3.Connection, str, tuple[str, str]], Mapping[int, Entry]],
         add: Callable[[sqlite3.Connection, Entry], int],
-        gist: Callable[[Entry], object],
     ) -> int:
-        project = self._project(entry.project)
-        for key in _keys(entry.key):
-            number, there = next(iter(read(self._db, rows.BY_KEY, (project, key)).items()), (0, None))
-            if there is None:
-                number = add(self._db, replace(entry, project=project, key=key))
+        """Add the entry under the first free key, unless it is there already, and return its id."""
+        project, content = self._project(entry.project), _CONTENT[kind]
+        untried, known = self._variants.setdefault((kind, project, entry.key), (_keys(entry.key), {}))
+        while content(entry) not in known:
+            key = next(untried)
+            found = read(self._db, rows.BY_KEY, (project, key))
+            if not found:
+                known[content(entry)] = add(self._db, replace(entry, project=project, key=key)), key
                 self._loaded.added[kind] += 1
                 if key != entry.key:
                     self._loaded.remarks.append(
                         f"Another {kind} in {project} has the key '{entry.key}', so this one is '{key}'."
                     )
                 break
-            if gist(there) == gist(entry):
-                self._loaded.present += 1
-                break
-        self._placed.setdefault((kind, entry.project, entry.key), (number, key))
-        return number
+            ((number, there),) = found.items()
+            known.setdefault(content(there), (number, key))
+        else:
+            self._loaded.present += 1
+        place = known[content(entry)]
+        self._placed.setdefault((kind, entry.project, entry.key), place)
+        return place[0]
 
-    def _change(self, change: ProjectChange) -> None:
-        bare = replace(change, steps=())
-        number = self._place(
-            "change", bare, rows.changes, rows.add_change, lambda e: (e.change_type, e.summary)
-        )
-        there = rows.changes(self._db, "e.id = ?", [number])[number]
-        steps = [
-            step for step in change.steps if astuple(step)[:4] not in {astuple(s)[:4] for s in there.steps}
-        ]
-        rows.add_steps(self._db, number, steps, change.updated_at if steps else "")
-        self._loaded.added["step"] += len(steps)
-        named = json.dumps(list(dict.fromkeys(there.issue_keys + change.issue_keys)))
-        self._db.execute("UPDATE changes SET issue_keys = ? WHERE id = ?", (named, number))
+    def _merge(self, number: int, versions: list[ProjectChange]) -> None:
+        """Give a stored change the steps and issue keys that only the archive's versions of it have."""
+        there, content = rows.changes(self._db, "e.id = ?", [number])[number], _CONTENT["step"]
+        known, time = set(map(content, there.steps)), ""
+        steps: list[Step] = []
+        for change in versions:
+            if new := [step for step in change.steps if content(step) not in known]:
+                known.update(map(content, new))
+                steps += new
+                time = max(time, change.updated_at)
+        if steps:
+            rows.add_steps(self._db, number, steps, time)
+            self._loaded.added["step"] += len(steps)
+        named = dict.fromkeys(key for change in (there, *versions) for key in change.issue_keys)
+        self._db.execute("UPDATE changes SET issue_keys = ? WHERE id = ?", (json.dumps(list(named)), number))
 
     def _alias(self, name: str, table: str, identity: dict[str, object], meaning: dict[str, object]) -> None:
+        """Add an alias, unless the `identity` columns already have another `meaning`."""
         row = identity | meaning
         columns, marks = ", ".join(row), ", ".join(f":{column}" for column in row)
         self._db.execute(f"INSERT OR IGNORE INTO {table} ({columns}) VALUES ({marks})", row)

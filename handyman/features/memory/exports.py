@@ -2,19 +2,24 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
 
 from handyman.errors import HandymanError
 from handyman.features.memory import dates
 from handyman.features.memory.archive import Archive
-from handyman.features.memory.model import Issue, ProjectChange
+from handyman.features.memory.model import Issue, Note, ProjectChange
 from handyman.text.clip import compact_json
 from handyman.text.encoding import decode, has_surrogate
 from handyman.text.jsonfile import STRICT, parse
 from handyman.text.wording import shorten
+
+T = TypeVar("T")
 
 _FORMAT = "handyman-memory"
 _VERSION = 1
@@ -40,8 +45,6 @@ def to_json(archive: Archive) -> str:
 
 
 def from_json(data: bytes) -> Archive:
-    from pydantic import TypeAdapter, ValidationError
-
     document = parse("it", decode(data)[0], STRICT)
     if not isinstance(document, dict) or document.get("format") != _FORMAT:
         raise HandymanError(f'it is not the JSON that `handyman export` writes, with "format": "{_FORMAT}".')
@@ -98,28 +101,40 @@ def to_markdown(archive: Archive) -> str:
 
 
 def _blocks(archive: Archive) -> Iterator[str]:
+    notes = _grouped(archive.notes, lambda note: note.project)
+    issues = _grouped(archive.issues, lambda issue: issue.project)
+    changes = _grouped(archive.changes, lambda change: change.project)
+    aliases = _grouped(archive.note_aliases, lambda alias: (alias.project, alias.key))
+    by_issue = _grouped(archive.links, lambda link: (link.issue_project, link.issue_key))
+    by_change = _grouped(archive.links, lambda link: (link.change_project, link.change_key))
     yield "# Memory"
     for project in sorted(archive.projects, key=lambda project: project.name):
-        yield f"## {_plain(project.name)}"
+        name = project.name
+        yield f"## {_plain(name)}"
         if project.aliases:
             yield f"Also called {_plain(', '.join(project.aliases))}."
-        for note in (note for note in archive.notes if note.project == project.name):
-            aliases = [
-                a.alias for a in archive.note_aliases if (a.project, a.key) == (note.project, note.key)
-            ]
-            yield f"### Note: {_plain(note.key)}"
-            yield f"Updated {note.updated_at} UTC." + _also("Also called", aliases)
-            yield _quoted(note.content)
-        for issue in (issue for issue in archive.issues if issue.project == project.name):
-            yield from _issue(archive, issue)
-        for change in (change for change in archive.changes if change.project == project.name):
-            yield from _change(archive, change)
+        for note in notes[name]:
+            yield from _note(note, [alias.alias for alias in aliases[name, note.key]])
+        for issue in issues[name]:
+            yield from _issue(issue, [link.change_key for link in by_issue[name, issue.key]])
+        for change in changes[name]:
+            yield from _change(change, [link.issue_key for link in by_change[name, change.key]])
 
 
-def _issue(archive: Archive, issue: Issue) -> Iterator[str]:
-    linked = [
-        k.change_key for k in archive.links if (k.issue_project, k.issue_key) == (issue.project, issue.key)
-    ]
+def _grouped(items: Iterable[T], key: Callable[[T], object]) -> defaultdict[object, list[T]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups
+
+
+def _note(note: Note, aliases: list[str]) -> Iterator[str]:
+    yield f"### Note: {_plain(note.key)}"
+    yield f"Updated {note.updated_at} UTC." + _also("Also called", aliases)
+    yield _quoted(note.content)
+
+
+def _issue(issue: Issue, linked: list[str]) -> Iterator[str]:
     yield f"### Issue: {_plain(issue.key)}"
     yield f"**{_plain(issue.title)}** ({issue.status})"
     yield (
@@ -131,10 +146,7 @@ def _issue(archive: Archive, issue: Issue) -> Iterator[str]:
         yield _quoted(issue.description)
 
 
-def _change(archive: Archive, change: ProjectChange) -> Iterator[str]:
-    linked = [
-        k.issue_key for k in archive.links if (k.change_project, k.change_key) == (change.project, change.key)
-    ]
+def _change(change: ProjectChange, linked: list[str]) -> Iterator[str]:
     yield f"### Change: {_plain(change.key)}"
     yield f"Type {change.change_type}, recorded {change.created_at} UTC." + _also("Issues:", linked)
     yield _quoted(change.summary)

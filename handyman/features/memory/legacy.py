@@ -47,13 +47,14 @@ def read(db: sqlite3.Connection) -> Archive:
         return str(names.get(row["project_id"]) or row["project"] or f"recovered-{row['project_id'] or 0}")
 
     notes = [Note(owner(row), row["key"], row["content"], _times(row)[1]) for row in _rows(db, "context")]
+    project_names = set(names.values())
     keys = {(note.project, note.key) for note in notes}
     aliases: defaultdict[str, list[str]] = defaultdict(list)
     note_aliases = []
     for row in _rows(db, "project_aliases"):
         # One table holds both kinds.
         alias, meant = row["alias_key"], row["canonical_key"]
-        if meant == owner(row) or (meant in names.values() and (owner(row), meant) not in keys):
+        if meant == owner(row) or (meant in project_names and (owner(row), meant) not in keys):
             aliases[meant].append(alias)
         else:
             note_aliases.append(NoteAlias(owner(row), alias, meant))

@@ -6,8 +6,7 @@ A `condition` is SQL that follows WHERE, in which the entry's table is `e` and i
 import json
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import astuple
-from typing import Any
+from dataclasses import astuple, replace
 
 from handyman.features.memory import full_text
 from handyman.features.memory.full_text import Table
@@ -47,16 +46,18 @@ def issues(db: sqlite3.Connection, condition: str, values: Sequence[object] = ()
 def changes(
     db: sqlite3.Connection, condition: str, values: Sequence[object] = ()
 ) -> dict[int, ProjectChange]:
-    found = {}
-    for row in select(db, "changes", _own(_CHANGE), condition, values).fetchall():
-        steps = db.execute(f"SELECT {_STEP} FROM steps WHERE change_id = ? ORDER BY date, id", (row[0],))
-        fields: tuple[Any, ...] = (
-            *row[1:-1],
-            tuple(json.loads(row[-1])),
-            tuple(Step(*step) for step in steps),
+    found = select(db, "changes", _own(_CHANGE), condition, values).fetchall()
+    steps: dict[int, list[Step]] = {row[0]: [] for row in found}
+    query = f"""SELECT change_id, {_STEP} FROM steps
+        WHERE change_id IN (SELECT value FROM json_each(?)) ORDER BY change_id, date, id"""
+    for number, *step in db.execute(query, (json.dumps(list(steps)),)):
+        steps[number].append(Step(*step))
+    return {
+        number: replace(
+            ProjectChange(*fields), issue_keys=tuple(json.loads(keys)), steps=tuple(steps[number])
         )
-        found[row[0]] = ProjectChange(*fields)
-    return found
+        for number, *fields, keys in found
+    }
 
 
 def projects(db: sqlite3.Connection) -> dict[int, Project]:
