@@ -19,7 +19,7 @@ _PASSAGE_CHARS = 600
 def store_context(ctx: Context, key: str, content: str, project: str = "") -> str:
     stored = ctx.use(Notes).store(key, content, project)
     verb = "Stored" if stored.is_new else "Replaced" if stored.edit_id else "Already stored:"
-    alias = f" (alias '{key}')" * (key != stored.note.key)
+    alias = f" (alias '{key}')" if key != stored.note.key else ""
     text = f"{verb} '{stored.note.key}'{alias} in project {stored.note.project}."
     return formatting.answer(ctx, text + formatting.undoable(stored.edit_id))
 
@@ -41,7 +41,7 @@ def query_context(
             if not searching:
                 raise
     if searching:
-        missed = f"No note has the key '{formatting.one_line(key, 80)}'. By keyword:\n" * bool(key.strip())
+        missed = f"No note has the key '{formatting.one_line(key, 80)}'. By keyword:\n" if key.strip() else ""
         return formatting.answer(ctx, missed + _search(ctx, keyword, project, limit, sort_by, offset))
     found = ctx.use(Notes).newest(project, limit, offset, by_key=sort_by == "key")
     return formatting.answer(
@@ -51,7 +51,8 @@ def query_context(
 
 def _whole(ctx: Context, key: str, project: str, offset: int) -> str:
     notes = ctx.use(Notes).get(key, project)
-    headings = [formatting.note_heading(n) + f"\nMatched via: alias '{key}'" * (n.key != key) for n in notes]
+    via = f"\nMatched via: alias '{key}'"
+    headings = [formatting.note_heading(note) + (via if note.key != key else "") for note in notes]
     others = [f"\n\n{heading}\n{note.content}" for heading, note in zip(headings[1:], notes[1:], strict=True)]
     text = "".join([notes[0].content, *others])
     return f"{headings[0]}\n{formatting.page(text, offset, ctx.max_chars - len(headings[0]) - 1)}"
@@ -64,7 +65,7 @@ def _search(ctx: Context, query: str, project: str, limit: int, sort_by: str, of
     size = max(150, min(_PASSAGE_CHARS, (room - formatting.FOOTER_CHARS) // max(1, len(notes)) - 130))
 
     def entry(note: Note) -> str:
-        cut = f" (part of {len(note.content)} characters; key gives all)" * (len(note.content) > size)
+        cut = f" (part of {len(note.content)} characters; key gives all)" if len(note.content) > size else ""
         return f"{formatting.note_heading(note)}{cut}\n{passage(note.content, query, size)}\n"
 
     if sort_by:
@@ -72,7 +73,7 @@ def _search(ctx: Context, query: str, project: str, limit: int, sort_by: str, of
         shown = notes[: len(fitting(list(map(entry, notes)), room - formatting.FOOTER_CHARS)) or 1]
         notes = sorted(shown, key=lambda note: getattr(note, sort_by), reverse=sort_by == "updated_at")
     text = formatting.listing(replace(found, items=notes), "matching notes", entry, offset, room)
-    return text.removesuffix("\n") + f"\n[{found.notice}]" * bool(found.notice)
+    return text.removesuffix("\n") + (f"\n[{found.notice}]" if found.notice else "")
 
 
 def clear_context(ctx: Context, key: str | None = None, project: str = "") -> str:
@@ -93,9 +94,8 @@ def add_project_alias(
     else:
         name, earlier = ctx.use(Projects).add_alias(alias_name, canonical_name or project)
         meaning = f"project {name}"
-    return formatting.answer(
-        ctx, f"'{alias_name}' now names {meaning}." + f" It named '{earlier}'." * bool(earlier)
-    )
+    before = f" It named '{earlier}'." if earlier else ""
+    return formatting.answer(ctx, f"'{alias_name}' now names {meaning}.{before}")
 
 
 def list_projects(ctx: Context) -> str:
@@ -110,8 +110,9 @@ def _project_line(overview: Overview, current: str) -> str:
     project = overview.project
     counts = {"note": overview.notes, "open issue": overview.open_issues, "change": overview.changes}
     facts = [f"updated {overview.updated_at[:16]}", *(count(n, noun) for noun, n in counts.items() if n)]
-    aliases = f"; aliases: {', '.join(project.aliases)}" * bool(project.aliases)
-    return f"{project.name}{' (current)' * (project.name == current)}: {', '.join(facts)}{aliases}"
+    aliases = f"; aliases: {', '.join(project.aliases)}" if project.aliases else ""
+    mark = " (current)" if project.name == current else ""
+    return f"{project.name}{mark}: {', '.join(facts)}{aliases}"
 
 
 def get_project_brief(ctx: Context, project: str = "", max_chars: int = brief.DEFAULT_CHARS) -> str:

@@ -1,9 +1,11 @@
-"""What the tools are, and which to call next."""
+"""Tools that describe the other tools, and suggest which to call next."""
 
 from handyman.content import Failure
 from handyman.errors import HandymanError
 from handyman.features.tool_search.descriptions import catalogue
 from handyman.features.tool_search.reachable import reach
+from handyman.features.tool_search.suggestion import Adviser, suggest
+from handyman.features.tool_search.suggestion_prompt import Situation
 from handyman.services import Context
 from handyman.text.paging import page
 from handyman.text.wording import shorten
@@ -18,10 +20,6 @@ async def describe_tools(ctx: Context, category: str = "all", start: int = 0) ->
 async def suggest_next_action(
     ctx: Context, goal: str, phase: str, context: str = "", model: str = "", provider: str = "auto"
 ) -> object:
-    # Here, so that the catalogue does not load an HTTP client.
-    from handyman.features.tool_search.suggestion import Adviser, suggest
-    from handyman.features.tool_search.suggestion_prompt import Situation
-
     tools = [tool for tool in (await reach(ctx)).tools if tool.name != ctx.tool]
     try:
         adviser = Adviser.of(ctx.settings, provider, model.strip())

@@ -20,7 +20,8 @@ def add_project_change(
     linked = {issue.key.casefold() for issue in added.issues}
     awaited = ", ".join(name for name in added.change.issue_keys if name.casefold() not in linked)
     text = f"Recorded change '{key}' in project {added.change.project}.{_linked('issues', added.issues)}"
-    return formatting.answer(ctx, text + f" To be linked once stored as issues: {awaited}." * bool(awaited))
+    later = f" To be linked once stored as issues: {awaited}." if awaited else ""
+    return formatting.answer(ctx, text + later)
 
 
 def add_change_step(
@@ -107,7 +108,7 @@ def query_issues(
     found = ctx.use(Issues).find(project, status, key, query, 20, offset)
 
     def entry(item: LinkedIssue) -> str:
-        related = f" ({count(len(item.changes), 'related change')})" * bool(item.changes)
+        related = f" ({count(len(item.changes), 'related change')})" if item.changes else ""
         description = passage(item.issue.description, query, 200)
         return formatting.issue_line(item.issue, found.project) + related + _below(description)
 

@@ -16,49 +16,44 @@ from pathlib import Path
 from handyman.errors import ToolError, explain
 
 Migration = Sequence[str] | Callable[[sqlite3.Connection], None]
-"""SQL statements, or a function. It must not commit. A database's version is how many it has had."""
+"""SQL statements or a function, which must not commit. A database's version is the number that have run."""
 
 _BUSY_SECONDS = 30
 _IDLE_CONNECTIONS = 4
+_MAYBE_FULL = (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
 
 _Identity = tuple[int, int] | None
+"""A file's device and inode, or None if it is missing."""
 
 
 class StoreError(ToolError):
     """A database cannot be read or written."""
 
 
-class _Connection(sqlite3.Connection):
-    synced = True
-    """Remembered, because SQLite compiles a PRAGMA anew each time."""
-
-
 class Database:
     def __init__(self, path: Path, migrations: Sequence[Migration], cache_kib: int = 2000) -> None:
-        """`cache_kib` is for each connection. A database that is mostly appended to needs little."""
+        """`cache_kib` is the size of each connection's page cache."""
         self.path = path
         self._cache_kib = cache_kib
         self._migrations = migrations
-        self._idle: list[tuple[_Connection, _Identity]] = []
+        self._idle: list[tuple[sqlite3.Connection, _Identity]] = []
         # SQLite waits for a lock by sleeping. Threads of one process queue here instead.
         self._writer = threading.Lock()
 
     @contextmanager
     def read(self) -> Iterator[sqlite3.Connection]:
-        """A consistent snapshot. It neither waits for a writer nor holds one up."""
+        """Open a consistent snapshot, which neither waits for a writer nor blocks one."""
         with self._connection() as connection, _transaction(connection, "BEGIN"):
             yield connection
 
     @contextmanager
     def write(self, *, synced: bool = True) -> Iterator[sqlite3.Connection]:
-        """One transaction: committed when the block ends, and rolled back if it raises.
+        """Open a transaction, which is committed when the block ends and rolled back if it raises.
 
-        One that is not `synced` survives a kill, but a power cut may take it, whole.
+        A transaction that is not `synced` survives a kill, but a power cut may lose the whole of it.
         """
         with self._writer, self._connection() as connection:
-            if connection.synced != synced:
-                connection.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
-                connection.synced = synced
+            connection.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
             with _transaction(connection, "BEGIN IMMEDIATE"):
                 yield connection
 
@@ -67,7 +62,7 @@ class Database:
             self._idle.pop()[0].close()
 
     @contextmanager
-    def _connection(self) -> Iterator[_Connection]:
+    def _connection(self) -> Iterator[sqlite3.Connection]:
         try:
             connection, identity = self._take()
             try:
@@ -82,13 +77,13 @@ class Database:
         except sqlite3.DatabaseError as error:
             raise self._explained(error) from error
 
-    def _take(self) -> tuple[_Connection, _Identity]:
+    def _take(self) -> tuple[sqlite3.Connection, _Identity]:
         while True:
             try:
                 connection, identity = self._idle.pop()
             except IndexError:
                 return self._open(), self._identity()
-            # What is written to a file that has been deleted or replaced is lost without a word.
+            # Writes to a file that has been deleted or replaced would be lost silently.
             if identity == self._identity():
                 return connection, identity
             connection.close()
@@ -101,20 +96,16 @@ class Database:
         return status.st_dev, status.st_ino
 
     def _prepare(self) -> None:
-        """Runs before each connection is opened."""
+        """Make the database's folder. This runs before each connection is opened."""
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise StoreError(f"Cannot make the folder for {self.path}: {explain(error)}.") from None
 
-    def _open(self) -> _Connection:
+    def _open(self) -> sqlite3.Connection:
         self._prepare()
         connection = sqlite3.connect(
-            self.path,
-            timeout=_BUSY_SECONDS,
-            isolation_level=None,
-            check_same_thread=False,
-            factory=_Connection,
+            self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         try:
             connection.row_factory = sqlite3.Row
@@ -125,7 +116,7 @@ class Database:
             connection.execute("PRAGMA journal_size_limit = 8388608")
             if due:
                 self._migrate(connection)
-            # Only now, because a migration that rebuilds a table needs them off.
+            # Foreign keys are turned on last, because a migration that rebuilds a table needs them off.
             connection.execute("PRAGMA foreign_keys = ON")
         except BaseException:
             connection.close()
@@ -172,9 +163,6 @@ def migrate(connection: sqlite3.Connection, migrations: Sequence[Migration]) -> 
                 connection.execute(statement)
 
 
-_MAYBE_FULL = (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
-
-
 def _disk_is_full(folder: Path) -> bool:
     try:
         space = os.statvfs(folder)
@@ -195,12 +183,12 @@ def _transaction(connection: sqlite3.Connection, begin: str) -> Iterator[None]:
 
 
 def _use_wal(connection: sqlite3.Connection) -> None:
-    # When two processes make this switch at once, SQLite refuses one at once instead of waiting.
+    # When two processes switch to WAL together, SQLite refuses one without waiting for the busy timeout.
     deadline = time.monotonic() + _BUSY_SECONDS
     while True:
         try:
             if connection.execute("PRAGMA page_count").fetchone()[0] == 0:
-                # It can only be chosen for a new file, and lets that file shrink after deletions.
+                # Auto-vacuum lets the file shrink after deletions, and can only be chosen for a new file.
                 connection.execute("PRAGMA auto_vacuum = FULL")
             connection.execute("PRAGMA journal_mode = WAL").fetchone()
             return

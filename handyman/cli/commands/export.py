@@ -1,4 +1,4 @@
-"""`handyman export [FILE]`."""
+"""`handyman export [FILE]` writes the whole memory as JSON or Markdown."""
 
 import argparse
 import os

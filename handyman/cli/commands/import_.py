@@ -1,4 +1,4 @@
-"""`handyman import FILE`. It adds to the memory, all or nothing, and replaces no entry."""
+"""`handyman import FILE` adds to the memory, all or nothing, and replaces no entry."""
 
 import argparse
 import sys
@@ -24,7 +24,8 @@ def run(options: argparse.Namespace, services: Services) -> int:
         raise HandymanError("Nothing was imported: MCP_READ_ONLY (--read-only) is on.")
     loaded = run_and_close(_load(_read(options.file), services), services)
     added = ", ".join(count(loaded.added[kind], kind) for kind in ("note", "issue", "change", "step"))
-    print(f"Imported {added}." + f" Already there: {loaded.present}." * bool(loaded.present))
+    present = f" Already there: {loaded.present}." if loaded.present else ""
+    print(f"Imported {added}.{present}")
     for remark in loaded.remarks:
         print(remark)
     return 0

@@ -1,1 +1,1 @@
-"""Notes, issues and the change log. Services give data; `wording` turns it into text."""
+"""Notes, issues and the change log. The services return data, and formatting.py turns it into text."""

@@ -29,14 +29,14 @@ _PAUSE_PER_SECOND_OF_WORK = 50
 
 
 class RollingBackup:
-    """The latest state, and the last one of an earlier day."""
+    """Keeps a copy of the latest state, and the last copy from an earlier day."""
 
     def __init__(
         self, settings: Settings, source: Callable[[], AbstractContextManager[sqlite3.Connection]]
     ) -> None:
         self._settings = settings
         self._source = source
-        # Named for its original, so that another MCP_CACHE_DIR starts empty.
+        # The name depends on the original's folder, so that another MCP_CACHE_DIR starts empty.
         name = f"context-{hashlib.sha256(bytes(settings.cache_dir)).hexdigest()[:8]}.db"
         self.path = settings.state_dir / "backups" / name
         self._pause = _SHORTEST_PAUSE
@@ -45,7 +45,7 @@ class RollingBackup:
         self._working = threading.Lock()
 
     def newest(self) -> Path | None:
-        """Workspaces that share a database each keep a copy."""
+        """Return the newest backup. Workspaces that share a database each keep their own."""
         copies = self._settings.state_root.glob(f"*/backups/{self.path.name}")
         return max(copies, key=os.path.getmtime, default=None)
 
@@ -57,7 +57,7 @@ class RollingBackup:
                 self._timer.start()
 
     def flush(self) -> None:
-        """Makes the copy that is due, if one is."""
+        """Make the scheduled backup now, if there is one."""
         with self._working:
             with self._scheduling:
                 timer, self._timer = self._timer, None
@@ -84,7 +84,7 @@ class RollingBackup:
 
 
 def copy_database(source: sqlite3.Connection, path: Path) -> None:
-    """One file, for the owner alone."""
+    """Copy a database atomically to one file that only its owner can read."""
     path.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     path.parent.mkdir(mode=0o700, exist_ok=True)
     partial = path.with_suffix(".partial")
@@ -107,7 +107,7 @@ def open_to_read(path: Path) -> "closing[sqlite3.Connection]":
 
 
 def read_database(path: Path) -> Archive:
-    """All that a backup holds, or a database of Handyman-MCP. The file is not changed."""
+    """Read all of a backup or of a Handyman-MCP database, without changing the file."""
     try:
         with open_to_read(path) as file, closing(sqlite3.connect(":memory:")) as db:
             file.backup(db)

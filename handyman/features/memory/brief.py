@@ -1,4 +1,4 @@
-"""What a new chat needs to know, in few characters."""
+"""A short summary of a project for a new chat: its open issues, latest changes and recent notes."""
 
 from dataclasses import replace
 
@@ -33,7 +33,7 @@ def brief(services: Services, project: str = "", max_chars: int = DEFAULT_CHARS)
     room = max_chars - len(heading) - sum(len(title) + 2 for title, lines in sections.items() if lines)
     width = max(30, room // 3 - 3)
     kept: dict[str, list[str]] = {title: [] for title in sections}
-    # They take turns, so that a hundred issues do not crowd out the notes.
+    # The sections take turns, so that a hundred issues do not crowd out the notes.
     for turn in range(most):
         for title, lines in sections.items():
             if len(kept[title]) == turn < len(lines) and len(line := shorten(lines[turn], width)) + 3 <= room:

@@ -92,7 +92,7 @@ class ChangeLog:
         limit: int = 50,
         offset: int = 0,
     ) -> Found[ProjectChange]:
-        """A change lies within the dates if it was recorded then, or one of its steps is dated then."""
+        """List or search changes. One lies within the dates if it was recorded or has a step dated then."""
         first = dates.span("date_from", date_from)[0] if date_from.strip() else ""
         last = dates.span("date_to", date_to)[1] if date_to.strip() else "9999-12-31"
         if first > last:

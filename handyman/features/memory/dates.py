@@ -1,4 +1,4 @@
-"""Dates as people type them. One that could mean two days is refused, never guessed."""
+"""Parses dates as people type them. An ambiguous date is refused, never guessed."""
 
 import calendar
 import re
@@ -25,7 +25,7 @@ def today() -> date:
 
 
 def day(parameter: str, text: str) -> str:
-    """One day, in ISO form."""
+    """Parse a single day, and return it in ISO form."""
     first, last = span(parameter, text)
     if first != last:
         raise ToolError(f"'{parameter}': '{shorten(text)}' is more than one day. Write it like {first}.")
@@ -33,7 +33,7 @@ def day(parameter: str, text: str) -> str:
 
 
 def tidied(text: str) -> str:
-    """For a date from a file, where refusing would lose its entry: what is not clear stays as written."""
+    """Return an imported date in ISO form, or as written if unclear: refusing would lose its entry."""
     with suppress(ToolError):
         # "Yesterday" was another day when it was written.
         if re.search("[0-9]{4}", text):
@@ -42,12 +42,13 @@ def tidied(text: str) -> str:
 
 
 def span(parameter: str, text: str) -> tuple[str, str]:
-    """The first and last day of what is named, which may be a whole month or year."""
+    """Parse a day, a month or a year, and return its first and last day."""
     plain = " ".join(unicodedata.normalize("NFKC", text[:100]).lower().split())
+    days = _DAYS_AGO.get(plain)
     if ago := _AGO.fullmatch(plain):
         days = (int(ago[1]) if ago[1].isdigit() else 1) * (7 if ago[2] == "week" else 1)
-    if ago or plain in _DAYS_AGO:
-        return (str(today() - timedelta(days if ago else _DAYS_AGO[plain])),) * 2
+    if days is not None:
+        return (str(today() - timedelta(days)),) * 2
     readings = set()
     for numbers in _readings(re.findall(r"[0-9]+|[^\W\d_年月日]+", _FILLER.sub(" ", _TIME.sub("", plain)))):
         with suppress(ValueError, OverflowError):
@@ -66,7 +67,7 @@ def span(parameter: str, text: str) -> tuple[str, str]:
 
 
 def _readings(words: list[str]) -> list[tuple[int, ...]]:
-    """Each as year, month and day, as far as it goes."""
+    """Return each way to read the words as a year, then a month and a day if they are given."""
     if len(words) == 1 and len(words[0]) == 8 and words[0].isdecimal():
         words = [words[0][:4], words[0][4:6], words[0][6:]]
     years = [word for word in words if word.isdecimal() and len(word) == 4]

@@ -21,7 +21,7 @@ _TOKENS = 256
 
 class Embedder:
     def __init__(self, name: str) -> None:
-        """`name` is a folder, or a model on Hugging Face."""
+        """Load the model `name`, which is a folder or a model on Hugging Face."""
         folder = Path(name).expanduser()
         if not folder.is_dir():
             folder = _fetch(name)
@@ -45,7 +45,7 @@ class Embedder:
         self.width = len(self._one("width"))
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        """A row of length 1 for each. One at a time, which on a CPU beats padding them to a batch."""
+        """Return a unit vector for each text. On a CPU, one at a time is faster than a padded batch."""
         return np.stack([self._one(text) for text in texts])
 
     def _one(self, text: str) -> Vectors:
@@ -62,7 +62,7 @@ def _weights(folder: Path) -> Path | None:
 
 
 def _fetch(name: str) -> Path:
-    """The network is used only when the model is not on this machine yet."""
+    """Return the model's folder, downloading the model only if it is not in the local cache."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import EntryNotFoundError
 

@@ -33,7 +33,7 @@ class Entries:
         self._journal = services.use(Journal)
 
     def exclusively(self, kind: str, project: str, work: Callable[[], T]) -> T:
-        """Runs `work`, which reads a project's entries and calls `replace`, until nothing came between."""
+        """Run `work` under the project's lock, and retry it if another process changed what it had read."""
         with self._journal.lock(self, [_target(kind, project)]):
             for _ in range(_ATTEMPTS - 1):
                 with suppress(ChangedMeanwhileError):
@@ -41,7 +41,7 @@ class Entries:
             return work()
 
     def replace(self, pairs: Iterable[tuple[Entry, Entry | None]], tool: str, summary: str) -> int:
-        """Turns the first of each pair into the second, as one edit, and gives its id."""
+        """Replace the first entry of each pair with the second, as one edit, and return the edit's id."""
         changes = [
             Change.to(_place(old), *_describe(new), _state(old)) if new else _removal(old)
             for old, new in pairs
@@ -49,14 +49,14 @@ class Entries:
         return self._journal.apply(self, changes, tool, summary)
 
     def move(self, old: Issue, new: Issue, tool: str, summary: str) -> int:
-        """The issue takes its links along."""
+        """Move an issue with its links, as one edit, and return the edit's id."""
         with self._store.read() as db:
             linked = links.held_by(db, _find(db, _place(old))[0])
         changes = [Change.to(_place(new), *_describe(new, linked)), _removal(old)]
         return self._journal.apply(self, changes, tool, summary)
 
     def record_addition(self, entry: Entry, tool: str) -> None:
-        """Call it inside the transaction that adds the entry, so that edits are in the order of writing."""
+        """Journal a new entry. Call this inside the transaction that adds it, to keep edits in order."""
         state = _state(entry)
         summary = f"new {state.kind} '{entry.key}' in {entry.project}"
         self._journal.record_addition(self, _place(entry), state, tool, summary)
@@ -119,6 +119,7 @@ def _removal(entry: Entry) -> Change:
 
 
 def _describe(entry: Entry, linked: Sequence[links.Held] = ()) -> tuple[State, bytes]:
+    """Return the state and the content that the journal keeps for an entry."""
     fields = dict(vars(entry))
     details: dict[str, object] = {name: fields.pop(name) for name in _TIMES if name in fields}
     if linked:

@@ -1,4 +1,4 @@
-"""An archive as JSON, which can be read back, and as Markdown for people."""
+"""Writes an archive as JSON, which can be read back, or as Markdown for people."""
 
 import json
 import re
@@ -32,7 +32,7 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>&#|~]")
 
 @dataclass(kw_only=True)
 class _Document(Archive):
-    # A misspelt field would otherwise be dropped without a word.
+    # A misspelt field would otherwise be dropped silently.
     __pydantic_config__: ClassVar = {"extra": "forbid"}
 
     format: Literal["handyman-memory"]
@@ -62,7 +62,7 @@ def from_json(data: bytes) -> Archive:
 
 
 def _with_plain_times(value: object, name: str = "") -> object:
-    """Times are compared as text, so those that were edited by hand are put into the one form."""
+    """Normalise the times, because they are compared as text and may have been edited by hand."""
     if isinstance(value, dict):
         return {key: _with_plain_times(member, key) for key, member in value.items()}
     if isinstance(value, list):
@@ -86,7 +86,7 @@ def _plain_time(name: str, text: str) -> str:
 
 
 def _clock(text: str) -> str:
-    """The time of day in `text`, in ISO form."""
+    """Return the time of day in `text`, in ISO form."""
     found = _CLOCK.search(text)
     if found is None:
         return "00:00"
@@ -163,10 +163,11 @@ def _also(label: str, names: list[str]) -> str:
 
 
 def _plain(text: str) -> str:
+    """Put the text on one line, and escape its Markdown."""
     return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
 
 
 def _quoted(text: str) -> str:
-    """Fenced, so that a note's own markup stays text and cannot swallow the rest of the page."""
+    """Put the text in a code fence, so that its own markup cannot swallow the rest of the page."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}text\n{text}\n{fence}"

@@ -1,4 +1,4 @@
-"""The memory's data as text for a model."""
+"""Words the memory's data as text for a model."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -16,7 +16,7 @@ FOOTER_CHARS = 150
 
 
 def answer(ctx: Context, text: str) -> str:
-    """With what the store has to announce, such as that it was restored."""
+    """Append the store's pending notices to an answer, such as that it was restored."""
     notices = ctx.use(Store).notices
     told, notices[:] = notices[:], []
     return "\n".join([text, *(f"[{notice}]" for notice in told)])
@@ -35,17 +35,14 @@ def note_heading(note: Note) -> str:
 
 
 def issue_line(issue: Issue, home: str) -> str:
-    """An entry's project is named unless it is `home`."""
+    """Describe an issue in one line, naming its project unless that is `home`."""
     return f"{issue.key}{_away(issue.project, home)} [{issue.status}] {one_line(issue.title, 160)}"
 
 
 def change_line(change: ProjectChange, home: str) -> str:
-    facts = [
-        change.change_type,
-        change.created_at[:10],
-        *[count(len(change.steps), "step")] * bool(change.steps),
-    ]
-    return f"{change.key}{_away(change.project, home)} [{', '.join(facts)}] {one_line(change.summary, 200)}"
+    steps = f", {count(len(change.steps), 'step')}" if change.steps else ""
+    facts = f"{change.change_type}, {change.created_at[:10]}{steps}"
+    return f"{change.key}{_away(change.project, home)} [{facts}] {one_line(change.summary, 200)}"
 
 
 def step_text(step: Step) -> str:
@@ -83,13 +80,12 @@ def section(title: str, lines: list[str]) -> str:
 def nothing(found: Found[Any], what: str) -> str:
     where = "any project" if found.project == ALL else f"project {found.project}"
     others = ", ".join(f"'{name}'" for name in found.elsewhere)
-    return f"No {what} in {where}." + f" There are some in project {others}: name it, or use '*'." * bool(
-        others
-    )
+    advice = f" There are some in project {others}: name it, or use '*'." if others else ""
+    return f"No {what} in {where}.{advice}"
 
 
 def listing(found: Found[T], what: str, line: Callable[[T], str], offset: int, max_chars: int) -> str:
-    """As many as fit, and the call that goes on."""
+    """List as many items as fit, and name the offset that continues."""
     if not found.total:
         return nothing(found, what)
     if not found.items:
@@ -98,11 +94,12 @@ def listing(found: Found[T], what: str, line: Callable[[T], str], offset: int, m
     room = max_chars - FOOTER_CHARS
     kept = fitting(lines, room) or [shorten(lines[0], room)]
     end = offset + len(kept)
-    return "\n".join(kept + [f"[{end} of {found.total}. Continue with offset={end}.]"] * (end < found.total))
+    footer = f"\n[{end} of {found.total}. Continue with offset={end}.]" if end < found.total else ""
+    return "\n".join(kept) + footer
 
 
 def page(text: str, offset: int, max_chars: int) -> str:
-    """A text that may be longer than a result."""
+    """Return as much of the text from `offset` as fits, and name the offset that continues."""
     if offset and offset >= len(text):
         return f"[It has only {len(text)} characters. Use a lower offset.]"
     if len(text) - offset <= max_chars:

@@ -1,8 +1,8 @@
 """The full-text indexes of notes, issues and changes, and BM25 over them.
 
-An entry's rowid there is its project's id above its own, so that a project is a range that FTS5 can seek.
-FTS5 weighs a word by its rarity in the whole database, where a word that fills one project can look
-telling. So each word is looked up alone, and weighed by its rarity in the project.
+An entry's rowid holds its project's id in the high bits, so that a project is a range that FTS5 can seek.
+FTS5 computes IDF over the whole database, where a word that fills one project can look rare. So each word
+is looked up alone, and weighted by its IDF in the project.
 """
 
 import json
@@ -17,11 +17,11 @@ from handyman.text.terms import Word
 
 Table = Literal["notes", "issues", "changes"]
 Scores = dict[int, float]
-"""By the entry's id. Higher is better."""
+"""Each entry's score by its id. Higher is better."""
 
 _SHIFT = 40
 _ID = (1 << _SHIFT) - 1
-# Column weights. Raising both makes a word's repeats, and an entry's length, count for less.
+# These are column weights. Raising both makes a word's repeats, and an entry's length, count for less.
 _KEY, _BODY = 8.0, 4.0
 _PREFIX_WEIGHT = 0.5
 _COMMON = 300
@@ -39,12 +39,12 @@ def remove(db: sqlite3.Connection, table: Table, project_id: int, entry_id: int)
 
 
 def rank(db: sqlite3.Connection, table: Table, project_id: int | None, query: str, wanted: int) -> Scores:
-    """The entries that match best, at least `wanted` if there are as many. None is every project."""
+    """Score the best matches, at least `wanted` if there are so many. No `project_id` means all projects."""
     return _Search(db, table, project_id, wanted).run(terms.asked(query))
 
 
 def best(scores: Scores, limit: int) -> list[int]:
-    """Among equals, the newer entry comes first."""
+    """Return the ids with the highest scores. On a tie, the newer entry comes first."""
     return sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)[:limit]
 
 
@@ -77,8 +77,7 @@ class _Search:
         return {rowid & _ID: score for rowid, score in self._scores.items()}
 
     def _add_word(self, word: Word) -> bool:
-        if not word.parts:
-            return self._add(f'"{word.text}"')
+        """Score a word, or the parts of an identifier that no entry has. Return whether anything matched."""
         whole = self._add(f'"{word.text}"')
         phrase = len(word.parts) > 1 and self._add(f'"{" ".join(word.parts)}"')
         if whole or phrase:
@@ -87,7 +86,7 @@ class _Search:
         return any(found)
 
     def _add_prefix(self, word: str, *, shorten: bool) -> None:
-        """A word that nothing holds may have an ending that the stemmer does not know, or a slip in it."""
+        """Score longer words with the same start. `shorten` allows for an unknown ending, or a typo there."""
         shortest = max(5, len(word) - 3) if shorten and word.isalpha() else len(word)
         for length in range(len(word), max(3, min(shortest, len(word))) - 1, -1):
             phrase = f'"{word[:length]}"*'
@@ -96,27 +95,27 @@ class _Search:
                 return
 
     def _count(self, phrase: str) -> int:
-        """Only as far as it takes to tell a common word."""
+        """Count the entries that hold the phrase, but only far enough to tell whether it is common."""
         if phrase not in self._counts:
             capped = f"SELECT count(*) FROM (SELECT 1 {self._matching} LIMIT {_COMMON + 1})"
             self._counts[phrase] = self._db.execute(capped, (phrase,)).fetchone()[0]
         return self._counts[phrase]
 
     def _add(self, phrase: str, weight: float = 1.0) -> bool:
-        """Scores the entries that hold the phrase, and gives whether there are any."""
+        """Score the entries that hold the phrase, and return whether there are any."""
         count = self._count(phrase)
         if count > _COMMON:
             self._common[phrase] = weight
         elif count and phrase not in self._scored:
             self._scored.add(phrase)
-            # With endless column weights BM25 is FTS5's rarity alone, so the quotient is free of that.
+            # With huge column weights BM25 depends only on FTS5's IDF, so the division cancels that IDF.
             strength = f"bm25({self._index}, {_KEY}, {_BODY}) / bm25({self._index}, 1e12, 1e12)"
             rows = self._db.execute(f"SELECT rowid, {strength} {self._matching}", (phrase,))
-            self._credit(rows, weight * self._rarity(count))
+            self._credit(rows, weight * self._idf(count))
         return bool(count)
 
     def _add_common(self) -> None:
-        """Common words count, as present or absent, in the entries that have a chance to come first."""
+        """Score the common words, as present or absent, in the entries that have a chance to come first."""
         self._scores = {
             rowid: self._scores[rowid] for rowid in best(self._scores, self._wanted + _CANDIDATES)
         }
@@ -129,18 +128,17 @@ class _Search:
         candidates = json.dumps(list(self._scores))
         for phrase, weight in self._common.items():
             count, holders = self._db.execute(query, (candidates, phrase)).fetchone()
-            self._credit(((rowid, 0.75) for rowid in json.loads(holders)), weight * self._rarity(count))
+            self._credit(((rowid, 0.75) for rowid in json.loads(holders)), weight * self._idf(count))
 
     def _nominate(self, expression: str) -> None:
-        """FTS5's own score only orders those that hold the same words."""
+        """Add the best matches as candidates. FTS5's own score gets just enough weight to break ties."""
         score = f"-bm25({self._index}, {_KEY}, {_BODY})"
         query = f"SELECT rowid, {score} AS score {self._matching} ORDER BY score DESC, rowid DESC LIMIT ?"
         self._credit(self._db.execute(query, (expression, self._wanted)), 0.001)
 
     def _credit(self, strengths: Iterable[tuple[int, float]], weight: float) -> None:
-        scores = self._scores
         for rowid, strength in strengths:
-            scores[rowid] = scores.get(rowid, 0.0) + weight * strength
+            self._scores[rowid] = self._scores.get(rowid, 0.0) + weight * strength
 
-    def _rarity(self, count: int) -> float:
+    def _idf(self, count: int) -> float:
         return math.log(1 + (max(self._size - count, 0) + 0.5) / (count + 0.5))

@@ -32,7 +32,7 @@ class Updated:
     before: Issue
     after: Issue
     edit_id: int | None
-    """None when nothing differed."""
+    """The edit that made the update, or None if nothing differed."""
 
 
 class Issues:
@@ -42,7 +42,7 @@ class Issues:
         self._entries = services.use(Entries)
 
     def store(self, key: str, project: str = "", **fields: str) -> LinkedIssue | Updated:
-        """`fields` are those of an Issue. A blank one counts as left out, as models mean it."""
+        """Add or update an issue. A blank field counts as left out, which is what models mean by it."""
         check_name("key", key)
         check_size(**fields)
         given: dict[str, Any] = {name: value for name, value in fields.items() if value.strip()}
@@ -61,7 +61,7 @@ class Issues:
             raise NotFoundError(f"{error} A new issue needs a title.") from None
 
     def update(self, key: str, project: str, tool: str, **fields: Any) -> Updated:
-        """`tool` is what the journal names as the cause."""
+        """Change some of an issue's fields. The journal names `tool` as the cause."""
         with self._store.read() as db:
             name = self._projects.one(db, project).name
 
@@ -102,7 +102,7 @@ class Issues:
         return Found(scope.name, items, len(ids), elsewhere)
 
     def move(self, key: str, new_project: str, project: str = "") -> Updated:
-        """The issue keeps its links, and gains those of its new project."""
+        """Move an issue to another project. It keeps its links, and gains those of its new project."""
         check_name("new_project", new_project)
         with self._store.read() as db:
             old, new = (self._projects.one(db, given).name for given in (project, new_project))

@@ -1,6 +1,6 @@
-"""Reading a database that Handyman-MCP wrote.
+"""Reads a database that Handyman-MCP wrote.
 
-It enforced no foreign keys and let issues share a key. Rows that have lost their parent get one made up.
+That server enforced no foreign keys and let issues share a key. An orphaned row gets a made-up parent.
 """
 
 import sqlite3
@@ -34,7 +34,8 @@ def is_legacy(db: sqlite3.Connection) -> bool:
 
 def drop(db: sqlite3.Connection) -> None:
     for (view,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'view'").fetchall():
-        db.execute(f'DROP VIEW "{view.replace(chr(34), 2 * chr(34))}"')
+        escaped = view.replace('"', '""')
+        db.execute(f'DROP VIEW "{escaped}"')
     for table in (*_TABLES.split(), *_INDEXES.split()):
         db.execute(f"DROP TABLE IF EXISTS {table}")
 
@@ -52,7 +53,7 @@ def read(db: sqlite3.Connection) -> Archive:
     aliases: defaultdict[str, list[str]] = defaultdict(list)
     note_aliases = []
     for row in _rows(db, "project_aliases"):
-        # One table holds both kinds.
+        # This table holds the aliases of both projects and notes.
         alias, meant = row["alias_key"], row["canonical_key"]
         if meant == owner(row) or (meant in project_names and (owner(row), meant) not in keys):
             aliases[meant].append(alias)
@@ -108,7 +109,7 @@ def _times(row: _Row) -> tuple[str, str]:
 
 
 def _rows(db: sqlite3.Connection, table: str) -> list[_Row]:
-    """Every value as text. NULL, and a column that an older release did not have, are empty."""
+    """Return a table's rows with every value as text. NULL and a missing column read as empty."""
     if not db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)).fetchone():
         return []
     db.text_factory = bytes
@@ -121,6 +122,6 @@ def _rows(db: sqlite3.Connection, table: str) -> list[_Row]:
 
 
 def _text(value: object) -> str:
-    return (
-        value.decode("utf-8", "replace") if isinstance(value, bytes) else "" if value is None else str(value)
-    )
+    if isinstance(value, bytes):
+        return value.decode("utf-8", "replace")
+    return "" if value is None else str(value)

@@ -1,4 +1,4 @@
-"""Links between issues and changes, which make themselves whichever of the two is written first."""
+"""Links between issues and changes, which are made automatically, whichever of the two is written first."""
 
 import re
 import sqlite3
@@ -63,11 +63,13 @@ def every(db: sqlite3.Connection) -> list[Link]:
 
 
 def _references(change: ProjectChange) -> tuple[set[str], str]:
+    """Return the keys that a change names, and the text in which it may mention others."""
     text = "\n".join([change.summary, *(f"{step.step}\n{step.details}" for step in change.steps)])
     return {name.casefold() for name in (change.key, *change.issue_keys)}, text.casefold()
 
 
 def _refers(names: set[str], text: str, key: str) -> bool:
+    """True if `key` is one of `names`, or stands in `text` as a whole token."""
     key = key.casefold()
     if key in names:
         return True

@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 NAME_CHARS = 500
 TEXT_CHARS = 1_000_000
-"""Indexing a text holds up other writes, for about a second at this size."""
+"""Indexing a text blocks other writes, for about a second at this size."""
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029]")
 
@@ -75,7 +75,7 @@ class ProjectChange:
     created_at: str = field(default_factory=now)
     updated_at: str = field(default_factory=now)
     issue_keys: tuple[str, ...] = ()
-    """The issues that it names outright. They need not exist yet."""
+    """The keys of the issues that the change names explicitly. Those issues need not exist yet."""
     steps: tuple[Step, ...] = ()
 
 
@@ -93,12 +93,12 @@ class Found(Generic[T]):
     """The answer to a listing or a search."""
 
     project: str
-    """As resolved; `*` for all."""
+    """The project's resolved name, or `*` for all projects."""
     items: list[T]
     total: int = 0
-    """Of a listing, before its limit."""
+    """How many items there are before the limit is applied."""
     elsewhere: tuple[str, ...] = ()
-    """When there are no items: other projects that have some."""
+    """Other projects that have such items, when this one has none."""
 
 
 class NotFoundError(ToolError):
@@ -106,7 +106,7 @@ class NotFoundError(ToolError):
 
 
 def check_name(parameter: str, name: str) -> None:
-    """Names stand on one line of every listing."""
+    """Refuse a name that is empty or would not fit on one line of a listing."""
     if not name.strip():
         raise ToolError(f"'{parameter}' is empty. Give a short name, such as 'db-choice'.")
     if len(name) > NAME_CHARS or _CONTROL.search(name):

@@ -1,4 +1,4 @@
-"""Storing, reading and clearing notes. recall.py searches them."""
+"""Stores, reads and clears notes. recall.py searches them."""
 
 import sqlite3
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ class Stored:
     note: Note
     is_new: bool
     edit_id: int | None = None
-    """The edit that holds what was replaced; None if nothing was."""
+    """The edit that holds what was replaced, or None if nothing was."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Notes:
         self._recall = services.use(Recall)
 
     def store(self, key: str, content: str, project: str = "", tool: str = "store_context") -> Stored:
-        """`tool` is what the journal names as the cause."""
+        """Add or replace a note. The journal names `tool` as the cause."""
         check_name("key", key)
         check_text("content", content)
         stored = self._add(key, content, project, tool)
@@ -48,7 +48,7 @@ class Notes:
         return stored
 
     def get(self, key: str, project: str = "") -> list[Note]:
-        """The note with this key or alias; across all projects, each of them. Raises NotFoundError."""
+        """Return the note with this key or alias, or for `*` each project's. Raise NotFoundError if none."""
         with self._store.read() as db:
             return _required(db, self._projects.scope(db, project), key)
 
@@ -65,7 +65,7 @@ class Notes:
             return Found(scope.name, notes, total, () if total else projects.holders(db, "notes", "1"))
 
     def clear(self, key: str | None, project: str = "", tool: str = "clear_context") -> Cleared:
-        """With None for the key, every note of a project, which must then be named."""
+        """Clear one note, or if `key` is None every note of a project, which must then be named."""
         if key is None and project.strip().lower() in RESERVED:
             raise ToolError("Nothing was cleared. Give a key, or name one project to clear all its notes.")
         if key is not None and not key.strip():
@@ -75,7 +75,7 @@ class Notes:
         return self._entries.exclusively("note", name, lambda: self._clear(key, name, tool))
 
     def add_alias(self, alias: str, key: str, project: str = "") -> tuple[Note, str | None]:
-        """Gives the note, and the key of another note which the alias named until now."""
+        """Add an alias. Return its note, and the key of any other note that it named until now."""
         check_name("alias_name", alias)
         with self._store.write() as db:
             scope = self._projects.one(db, project)
@@ -86,7 +86,7 @@ class Notes:
         return note, earlier[0].key if earlier and earlier[0] != note else None
 
     def _add(self, key: str, content: str, project: str, tool: str) -> Stored:
-        """If the key is taken, gives what has it."""
+        """Add a note, or return the existing one if the key is taken."""
         with self._store.write() as db:
             scope = self._projects.one(db, project)
             if existing := _named(db, scope, key):
@@ -107,7 +107,7 @@ class Notes:
     def _clear(self, key: str | None, project: str, tool: str) -> Cleared:
         with self._store.read() as db:
             scope = self._projects.one(db, project)
-            # Newest first, since an undo goes backwards, and so restores the order of writing.
+            # The newest goes first, so that an undo, which runs backwards, restores the order of writing.
             every = f"{scope.condition} ORDER BY e.id DESC"
             notes = list(rows.notes(db, every).values()) if key is None else _required(db, scope, key)
         if not notes:
@@ -117,7 +117,7 @@ class Notes:
 
 
 def _named(db: sqlite3.Connection, scope: Scope, key: str) -> list[Note]:
-    """A note's own key wins over another's alias."""
+    """Return the notes that have this key, or else those that have it as an alias."""
     aliased = "(e.project_id, e.key) IN (SELECT project_id, key FROM note_aliases e WHERE {} AND alias = ?)"
     found = rows.notes(db, f"{scope.condition} AND key = ?", [key])
     return list((found or rows.notes(db, aliased.format(scope.condition), [key])).values())

@@ -1,9 +1,11 @@
-"""Projects: what a `project` argument means, and which entry a key means in it."""
+"""Resolves a `project` argument, and finds entries in that project by key or by filter."""
 
 import json
 import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+
+from rapidfuzz import fuzz, process, utils
 
 from handyman.errors import ToolError
 from handyman.features.memory import full_text, rows
@@ -27,7 +29,7 @@ _NAMED = """SELECT id, name FROM projects WHERE name = ?1 {0} UNION ALL
 class Scope:
     name: str
     id: int | None
-    """None for all projects, and 0 for one that does not exist."""
+    """The project's id. It is None for all projects, and 0 for a project that does not exist."""
 
     @property
     def condition(self) -> str:
@@ -71,7 +73,7 @@ class Projects:
             return self.scope(db, "").name
 
     def overviews(self) -> list[Overview]:
-        """The most recently written first."""
+        """Return an overview of each project, the most recently written first."""
         latest = "coalesce((SELECT max(updated_at) FROM {} WHERE project_id = p.id), '')"
         times = ", ".join(map(latest.format, _LISTED_BY))
         query = f"""SELECT id, coalesce(nullif(max({times}), ''), created_at),
@@ -82,7 +84,7 @@ class Projects:
             return [Overview(projects[row[0]], *row[1:]) for row in db.execute(query)]
 
     def add_alias(self, alias: str, project: str) -> tuple[str, str | None]:
-        """Gives the project's name, and that of another project which the alias named until now."""
+        """Add an alias. Return its project's name, and that of any other that it named until now."""
         check_name("alias_name", alias)
         alias = alias.strip()
         if alias.lower() in RESERVED:
@@ -97,7 +99,7 @@ class Projects:
 
 
 def locate(db: sqlite3.Connection, table: Table, scope: Scope, key: str) -> int:
-    """The id of the one entry with this key."""
+    """Return the id of the one entry with this key."""
     found = rows.select(db, table, "e.id, p.name", f"{scope.condition} AND key = ?", [key]).fetchall()
     if len(found) > 1:
         raise ToolError(f"'{key}' is in several projects: {_names(row[1] for row in found)}. Name one.")
@@ -107,8 +109,7 @@ def locate(db: sqlite3.Connection, table: Table, scope: Scope, key: str) -> int:
 
 
 def not_found(db: sqlite3.Connection, table: Table, scope: Scope, key: str) -> NotFoundError:
-    from rapidfuzz import fuzz, process, utils
-
+    """Return the error for a missing key, with the nearest keys and any project that has this one."""
     keys = [row[0] for row in rows.select(db, table, "DISTINCT key", scope.condition)]
     alike = process.extract(
         key[:200], keys, scorer=fuzz.WRatio, processor=utils.default_process, limit=3, score_cutoff=65
@@ -127,7 +128,7 @@ def not_found(db: sqlite3.Connection, table: Table, scope: Scope, key: str) -> N
 def holders(
     db: sqlite3.Connection, table: Table, condition: str, values: Sequence[object] = ()
 ) -> tuple[str, ...]:
-    """The projects that have such an entry."""
+    """Return up to five projects that have an entry which meets the condition."""
     exists = f"EXISTS (SELECT 1 FROM {table} e WHERE e.project_id = p.id AND {condition})"
     return tuple(row[0] for row in db.execute(f"SELECT name FROM projects p WHERE {exists} LIMIT 5", values))
 
@@ -135,7 +136,7 @@ def holders(
 def hits_elsewhere(
     db: sqlite3.Connection, table: Table, query: str, condition: str = "1", values: Sequence[object] = ()
 ) -> tuple[str, ...]:
-    """For a search that found nothing in its own project."""
+    """Return up to five projects with matches, for a search that found nothing in its own."""
     ids = json.dumps(full_text.best(full_text.rank(db, table, None, query, 50), 50))
     found = rows.select(
         db, table, "DISTINCT p.name", f"{rows.BY_IDS} AND {condition} LIMIT 5", [ids, *values]
@@ -146,9 +147,9 @@ def hits_elsewhere(
 def matching(
     db: sqlite3.Connection, table: Table, scope: Scope, query: str, condition: str, values: Sequence[object]
 ) -> tuple[list[int], tuple[str, ...]]:
-    """The ids of the entries that pass a filter, and if there are none, the projects that have some.
+    """Return the ids of the entries that pass a filter, and if there are none, the projects that have some.
 
-    With a query, the best match is first; without, the most recently written.
+    The best match comes first, or without a query the most recently written entry.
     """
     passing = rows.select(db, table, "e.id", f"{scope.condition} AND {condition} {rows.NEWEST}", values)
     ids = [row[0] for row in passing]

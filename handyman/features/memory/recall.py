@@ -1,22 +1,19 @@
-"""Finding the notes that answer a question: by their words, and with a model also by their meaning."""
+"""Finds the notes that answer a question by their words, and with an embedding model by their meaning."""
 
 import json
 import math
 import sqlite3
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from handyman.features.memory import full_text, projects, rows
 from handyman.features.memory.full_text import Scores
 from handyman.features.memory.model import Found, Note
 from handyman.features.memory.projects import Projects, Scope
+from handyman.features.memory.semantic import Semantic
 from handyman.features.memory.store import Store
 from handyman.services import Services
 from handyman.text import terms
-
-if TYPE_CHECKING:
-    from handyman.features.memory.semantic import Semantic
 
 _NEIGHBOURS = (-2, -1, 1, 2)
 _NEIGHBOUR_SHARE = 0.25
@@ -36,15 +33,11 @@ class Recall:
         self._projects = services.use(Projects)
 
     @cached_property
-    def _semantic(self) -> "Semantic | None":
-        if not self._services.settings.embed_model:
-            return None
-        from handyman.features.memory.semantic import Semantic
-
-        return self._services.use(Semantic)
+    def _semantic(self) -> Semantic | None:
+        return self._services.use(Semantic) if self._services.settings.embed_model else None
 
     def catch_up(self) -> None:
-        """Starts on the notes that have no embedding yet, so that the next search need not wait."""
+        """Start embedding the new notes, so that the next search need not wait."""
         if self._semantic:
             self._semantic.wake()
 
@@ -64,10 +57,10 @@ class Recall:
 
 
 def _in_context(db: sqlite3.Connection, scores: Scores, limit: int) -> Scores:
-    """Notes written one after another in one sitting tend to share a subject, which only some of them name.
+    """Give each match a share of the score of a good match that was written just before or after it.
 
-    So a match beside a good match gains a share of its score. This never adds a note, and never
-    displaces the best.
+    Notes from one sitting tend to share a subject, which only some of them name. This never adds a note,
+    and never displaces the best.
     """
     leaders = full_text.best(scores, limit)
     pairs = [(n, n + step) for n in leaders for step in _NEIGHBOURS if n + step in scores]
@@ -85,7 +78,7 @@ def _in_context(db: sqlite3.Connection, scores: Scores, limit: int) -> Scores:
 
 
 def _literal(db: sqlite3.Connection, scope: Scope, query: str, limit: int) -> Scores:
-    """For a query such as `=>`, which has no word to look up."""
+    """Search by substring if the query has no word to look up, as `=>` has none."""
     if terms.asked(query):
         return {}
     holding = f"{scope.condition} AND (instr(content, ?1) OR instr(key, ?1)) {rows.NEWEST} LIMIT ?2"

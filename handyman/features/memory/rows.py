@@ -1,4 +1,4 @@
-"""Entries to rows and back, inside a caller's transaction. Every write keeps the index in step.
+"""Reads and writes entries as rows, inside a caller's transaction. Every write updates the index too.
 
 A `condition` is SQL that follows WHERE, in which the entry's table is `e` and its project `p`.
 """
@@ -69,7 +69,7 @@ def projects(db: sqlite3.Connection) -> dict[int, Project]:
 
 
 def project_id(db: sqlite3.Connection, name: str, created_at: str = "") -> int:
-    """Makes the project if it is new."""
+    """Return the project's id, creating the project if it is new."""
     if row := db.execute("SELECT id FROM projects WHERE name = ?", (name,)).fetchone():
         return int(row[0])
     return _insert(db, "projects", "name, created_at", (name, created_at or now()))
@@ -84,7 +84,7 @@ def add_note(db: sqlite3.Connection, note: Note) -> int:
 
 
 def put_issue(db: sqlite3.Connection, issue: Issue, number: int | None = None) -> int:
-    """With `number`, that issue becomes this one, and keeps its links."""
+    """Add the issue and return its id. With `number`, overwrite that issue instead, keeping its links."""
     project = project_id(db, issue.project)
     columns, values = f"project_id, {_ISSUE}", (project, *astuple(issue)[1:])
     if number is None:
@@ -105,7 +105,7 @@ def add_change(db: sqlite3.Connection, change: ProjectChange) -> int:
 
 
 def add_steps(db: sqlite3.Connection, number: int, steps: Sequence[Step], time: str) -> ProjectChange:
-    """Gives the change as it then is."""
+    """Add steps to a change, index it again, and return the updated change."""
     for step in steps:
         _insert(db, "steps", f"change_id, {_STEP}", (number, *astuple(step)))
     db.execute("UPDATE changes SET updated_at = max(updated_at, ?) WHERE id = ?", (time, number))
@@ -116,6 +116,7 @@ def add_steps(db: sqlite3.Connection, number: int, steps: Sequence[Step], time: 
 
 
 def _own(columns: str) -> str:
+    """Return the select list of an entry's id, its project's name and `columns`."""
     return "e.id, p.name, e." + columns.replace(", ", ", e.")
 
 

@@ -15,10 +15,10 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_PATIENCE_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 _CANDIDATES = 100
 _UNRELATED = 0.2
-"""Below this cosine a note with none of the query's words is not a match, though it be the nearest."""
+"""Below this cosine, a note with none of the query's words is not a match, even if it is the nearest."""
 _WORDS_ONLY = "Searched by words only: MCP_EMBED_MODEL {}. The server's log has more."
 
 
@@ -36,24 +36,25 @@ class Semantic:
         self._thread.start()
 
     def wake(self) -> int:
+        """Ask the thread to embed the new notes, and return the number of this request."""
         with self._changed:
             self._asked += 1
             self._changed.notify_all()
             return self._asked
 
     def wait(self) -> str:
-        """Until every note stored so far is embedded. If that is not so in the end, gives a notice."""
+        """Wait until every note stored so far is embedded. Return a notice on a timeout or a failure."""
         ticket = self.wake()
         with self._changed:
-            # Once a backlog has proved long, it does not hold up each search anew.
-            patience = 1 if self._behind else _PATIENCE_SECONDS
-            self._behind = not self._changed.wait_for(lambda: self._served >= ticket, patience)
+            # After one timeout, later searches wait only briefly for the same backlog.
+            timeout = 1 if self._behind else _TIMEOUT_SECONDS
+            self._behind = not self._changed.wait_for(lambda: self._served >= ticket, timeout)
             if self._behind:
                 return "Embedding is still under way, so some notes were searched by words only."
         return self._problem
 
     def blend(self, by_words: Scores, project_id: int | None, query: str, limit: int) -> Scores:
-        """The sum of both scores, each scaled so that its best is 1."""
+        """Return the sum of each note's BM25 and cosine scores, both scaled so that the best is 1."""
         if self._vectors is None or self._problem:
             return by_words
         candidates = full_text.best(by_words, limit + _CANDIDATES)
@@ -88,6 +89,7 @@ class Semantic:
     def _load(self) -> None:
         model = self._settings.embed_model or ""
         try:
+            # ONNX Runtime is slow to import, and comes only with the extra `semantic`.
             from handyman.features.memory.vectors import NoteVectors
 
             self._vectors = NoteVectors(self._store, model, self._settings.state_dir / "vectors")

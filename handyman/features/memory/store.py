@@ -1,4 +1,4 @@
-"""context.db: where it is, and what happens the first time that it is opened.
+"""The memory's database, context.db, which is created, adopted or restored when it is first opened.
 
 Invariants: reading makes no file where there is no memory. Inside the workspace, nothing is opened through
 a link. Adopting or restoring is part of the transaction that makes the tables, so it happens once and whole.
@@ -36,7 +36,7 @@ class Store(Database):
         self._workspace = Workspace(services, services.settings.outer_dir)
         self.backup = RollingBackup(services.settings, super().read)
         self.notices: list[str] = []
-        """What the user should hear once. Whoever tells them takes it out."""
+        """Messages that the user should see once. Whoever shows one removes it."""
 
     def read(self) -> AbstractContextManager[sqlite3.Connection]:  # type: ignore[override]
         return super().read() if os.path.lexists(self.path) or self.backup.newest() else _empty()
@@ -94,6 +94,7 @@ class Store(Database):
             self.backup.schedule()
 
     def _earlier_memory(self, db: sqlite3.Connection) -> tuple[archive.Archive | None, str]:
+        """Return what a new database starts with, from Handyman-MCP or a backup, and a notice of that."""
         if legacy.is_legacy(db):
             copy = self._keep_original()
             found = legacy.read(db)
@@ -107,9 +108,10 @@ class Store(Database):
         return read_database(backup), f"{_NAME} was missing, and was restored from its backup of {made}."
 
     def _keep_original(self) -> Path:
+        """Copy a Handyman-MCP database before it is adopted, and return the copy's path."""
         copy = self.backup.path.with_name(f"legacy-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}.db")
         try:
-            # What an adoption that was killed has left, under another time's name.
+            # An adoption that was killed leaves a partial copy, with another time in its name.
             for leftover in copy.parent.glob("legacy-*.partial*"):
                 leftover.unlink()
             # A connection that is writing cannot be copied from.

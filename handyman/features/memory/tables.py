@@ -6,11 +6,11 @@ _PROJECT = "project_id INTEGER NOT NULL REFERENCES projects"
 
 
 def _index(table: str) -> tuple[str, ...]:
-    """index.py fills it, with the words that terms.py makes."""
+    """Return the statements that create a table's full-text index, which full_text.py fills."""
     return (
         f"""CREATE VIRTUAL TABLE {table}_index
             USING fts5(key, body, tokenize = "porter ascii tokenchars '.+#'")""",
-        # Each write adds a segment, and a search looks into all of them. These keep them under ten or so.
+        # Each write adds a segment, and a search reads them all. These options keep about ten at most.
         f"INSERT INTO {table}_index ({table}_index, rank) VALUES ('automerge', 2), ('crisismerge', 4)",
         f"""CREATE TRIGGER {table}_unindex AFTER DELETE ON {table}
             BEGIN DELETE FROM {table}_index WHERE rowid = (old.project_id << 40) + old.id; END""",
@@ -19,7 +19,7 @@ def _index(table: str) -> tuple[str, ...]:
 
 MIGRATIONS: list[Migration] = [
     (
-        # Tells a reader with a cache whether this is the database that it knew, and if notes have gone.
+        # This tells a reader with a cache whether the database was replaced, or notes were deleted.
         "CREATE TABLE generation (token TEXT NOT NULL, deletions INTEGER NOT NULL)",
         "INSERT INTO generation VALUES (hex(randomblob(8)), 0)",
         """CREATE TABLE projects (
@@ -45,7 +45,7 @@ MIGRATIONS: list[Migration] = [
             UPDATE projects SET notes = notes - 1 WHERE id = old.project_id;
             UPDATE generation SET deletions = deletions + 1;
         END""",
-        # By key and not by id, so that an alias works again when a cleared note comes back.
+        # An alias names a key and not an id, so that it works again when a cleared note comes back.
         f"""CREATE TABLE note_aliases (
             {_PROJECT}, alias TEXT NOT NULL, key TEXT NOT NULL, PRIMARY KEY (project_id, alias)
         )""",

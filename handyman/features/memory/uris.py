@@ -1,4 +1,4 @@
-"""Notes and issues by address: `handyman://notes/<project>/<key>`, with both names percent-encoded."""
+"""Notes and issues as MCP resources, at `handyman://notes/<project>/<key>` with names percent-encoded."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Resource:
 
 
 def listed(services: Services, kinds: Sequence[str], offset: int, limit: int) -> list[Resource]:
-    """The workspace's own project first, and in each the newest first."""
+    """Return a page of resources, newest first, with those of the workspace's own project ahead."""
     each = """SELECT '{0}' AS kind, name, key, {1}, updated_at, e.id
         FROM {0} e JOIN projects p ON p.id = project_id"""
     entries = " UNION ALL ".join(each.format(kind, _GIST[kind]) for kind in kinds)
@@ -43,7 +43,7 @@ def listed(services: Services, kinds: Sequence[str], offset: int, limit: int) ->
 
 
 def read(services: Services, kinds: Sequence[str], uri: str) -> str | None:
-    """None when nothing has that address."""
+    """Return a resource's text, or None if nothing has that URI."""
     kind, _, rest = uri.removeprefix(_SCHEME).partition("/")
     project, _, key = map(unquote, rest.partition("/"))
     if not uri.startswith(_SCHEME) or kind not in kinds or project == ALL:

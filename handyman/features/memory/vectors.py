@@ -1,6 +1,6 @@
-"""The notes' embeddings: in memory for searching, and in the state folder so that each is made once.
+"""The notes' embeddings, held in memory for searching and cached in the state folder.
 
-They are kept by the digest of their text, in a file for each model, and can always be made again.
+The cache is one file for each model, keyed by the digest of the text, and can always be rebuilt.
 """
 
 import hashlib
@@ -32,13 +32,13 @@ _REPORT_SECONDS = 5
 
 @dataclass(frozen=True)
 class _Table:
-    """A row for each piece of each note. A search holds one while the next is made."""
+    """A row for each piece of each note. A search keeps using its table while an update makes the next."""
 
     owners: NDArray[np.int64]
-    """The note's id, and its project's."""
+    """Each row's note id and project id."""
     vectors: Vectors
     used: int = 0
-    """The rows after these are room to grow."""
+    """How many rows are filled. The rest are room to grow, so that an append seldom copies the table."""
 
 
 class NoteVectors:
@@ -54,7 +54,10 @@ class NoteVectors:
     def similarities(
         self, query: str, project_id: int | None, also: list[int], limit: int
     ) -> tuple[Scores, float]:
-        """Cosines of the nearest notes and of those in `also`, each by its best piece, and the mean."""
+        """Return the cosines of the nearest notes and of those in `also`, and the mean over all notes.
+
+        A note's cosine is that of its best piece.
+        """
         table = self._table
         owners = table.owners[: table.used]
         cosines = table.vectors[: table.used] @ self._embedder.embed([query[:2000]])[0]
@@ -66,12 +69,11 @@ class NoteVectors:
         best = cosines[order][first]
         kept = np.isin(ids, also)
         kept[np.argsort(-best)[:limit]] = True
-        return dict(zip(ids[kept].tolist(), best[kept].tolist(), strict=True)), float(
-            best.mean() if len(best) else 0
-        )
+        mean = float(best.mean()) if len(best) else 0.0
+        return dict(zip(ids[kept].tolist(), best[kept].tolist(), strict=True)), mean
 
     def update(self, stop: threading.Event) -> None:
-        """Takes in every note that is stored by now. One thread at a time."""
+        """Embed every note that is stored by now. Only one thread may call this at a time."""
         total = self._forget_deleted()
         from_scratch, seen = self._last_id == 0, set[str]()
         done = made = 0
@@ -95,7 +97,7 @@ class NoteVectors:
                 db.execute(f"DELETE FROM vectors WHERE {unused}", (json.dumps(list(seen)),))
 
     def _forget_deleted(self) -> int:
-        """Gives how many notes are new."""
+        """Drop the rows of deleted notes, and return how many notes are new."""
         with self._store.read() as db:
             token, deletions = db.execute("SELECT token, deletions FROM generation").fetchone()
             highest = db.execute("SELECT total(seq) FROM sqlite_sequence WHERE name = 'notes'").fetchone()[0]
@@ -110,7 +112,7 @@ class NoteVectors:
             return int(db.execute("SELECT count(*) FROM notes WHERE id > ?", (self._last_id,)).fetchone()[0])
 
     def _vectors(self, notes: list[list[str]], seen: set[str]) -> tuple[list[Vectors], int]:
-        """Those of each note's pieces, and how many notes had to be embedded."""
+        """Return the vectors of each note's pieces, and how many notes were not in the cache."""
         digests = [hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:32] for texts in notes]
         seen.update(digests)
         with self.cache.read() as db:
@@ -140,7 +142,8 @@ class NoteVectors:
 
 
 def _texts(key: str, content: str) -> list[str]:
-    """A key's words say what the note is about; its numbers would only blur that."""
+    """Split a note into pieces to embed, each headed by the key's words. Its digits would only add noise."""
     title = " ".join(re.findall(r"[^\W\d_]{2,}", key))
     spans = islice(pieces(content, _PIECE_CHARS), _PIECES)
-    return [f"{title}: " * bool(title) + content[start:end] for start, end in spans] or [key]
+    heading = f"{title}: " if title else ""
+    return [heading + content[start:end] for start, end in spans] or [key]

@@ -49,7 +49,7 @@ def _entry(tool: Tool, indirect: bool) -> str:
 
 
 def _example(tool: Tool) -> dict[str, Any]:
-    """A user's tool may come without one."""
+    """Return the manifest's example arguments, or placeholders for a user's tool that has none."""
     written: dict[str, Any] | None = tool.entry.get("example")
     if written is not None:
         return written

@@ -1,4 +1,4 @@
-"""The few tools that fit a need, worded for a model that is about to call one."""
+"""Finds the few tools that fit a request, and describes them for a model that is about to call one."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -13,13 +13,13 @@ from handyman.text.wording import shorten
 _SHOWN = 5
 # Words are matched, not meanings, so a request that names only its subject misses.
 _AGAIN = "ask again with an action in English, such as 'edit file' or 'search web'"
-# What serves such a request, best first.
+# These tools serve such a request, best first.
 _GENERAL = ("run_command", "web_search", "search_files", "read_file", "query_context")
 _QUESTION = re.compile(r"\s*(who|what|when|where|why|which|how|is|are|does|did)\b", re.IGNORECASE)
 
 
 def best_tools(tools: Sequence[Tool], query: str) -> list[Tool]:
-    """The best matches, with one place kept for a general tool. Of tools that are alike, only the best."""
+    """Return the best matches, with one place kept for a general tool."""
     ranked = _distinct(rank_tools(tools, query))
     if not ranked:
         return []
@@ -31,6 +31,7 @@ def best_tools(tools: Sequence[Tool], query: str) -> list[Tool]:
 
 
 def _distinct(tools: Iterable[Tool]) -> list[Tool]:
+    """Keep only the first of the tools that the manifest marks as alike."""
     kinds: dict[str, Tool] = {}
     for tool in tools:
         kinds.setdefault(tool.entry.get("like", tool.name), tool)
@@ -42,7 +43,7 @@ def find(within: Reach, query: str, max_chars: int) -> str:
     if not found:
         names = ", ".join(tool.name for tool in within.tools) or "none"
         return f"No tool matches. Name one of these, or {_AGAIN}.\n{names}"
-    head = "Call one through use_tool. " * within.indirect + f"If none fits, {_AGAIN}."
+    head = ("Call one through use_tool. " if within.indirect else "") + f"If none fits, {_AGAIN}."
     room = max_chars - len(head) - 2
     return "\n".join([head, *fitting((_entry(tool, room) for tool in found), room + 1)])
 

@@ -11,9 +11,9 @@ from handyman.services import Context
 @dataclass(frozen=True)
 class Reach:
     tools: tuple[Tool, ...]
-    """Without the finder's own two."""
+    """The callable tools, except find_tools and use_tool."""
     indirect: bool
-    """The client is to call them through use_tool."""
+    """True if the client must call them through use_tool."""
 
 
 async def reach(ctx: Context) -> Reach:
@@ -31,5 +31,5 @@ async def reach(ctx: Context) -> Reach:
 
 
 def behind_use_tool(ctx: Context) -> str:
-    """A selection of every permitted tool. It keeps the client's own profiles, for their result cap."""
+    """Return a selection of every permitted tool. It keeps the client's profiles, for their result cap."""
     return ",".join([ctx.selection or ",".join(ctx.settings.tools), "all"])

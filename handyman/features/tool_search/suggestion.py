@@ -28,7 +28,7 @@ from handyman.text.jsonfile import FINITE
 from handyman.text.wording import did_you_mean, shorten
 
 _TRIES = 2
-# Far less than a cloud model holds: each token is paid for.
+# This is far less than a cloud model holds, because each token is paid for.
 _CLOUD_CONTEXT = 16_000
 _REASONING_CHARS = 600
 
@@ -59,12 +59,12 @@ class Adviser:
 
 
 async def suggest(adviser: Adviser, tools: Sequence[Tool], situation: Situation) -> dict[str, Any]:
-    """Raises HandymanError, with the reason, when there is no suggestion."""
+    """Return the model's suggested call. Raise HandymanError, with the reason, if there is none."""
     fitting = await in_thread(candidates, tools, situation)
     if not fitting:
         raise ToolError(f"None of this client's tools is meant for the {situation.phase} phase.")
     room, complaint, problem = request_tokens(adviser.context_tokens), "", ""
-    # In a thread, since it reads the system's certificates.
+    # The client is made in a thread, since it reads the system's certificates.
     async with aclosing(await in_thread(ModelClient, adviser.endpoint)) as client:
         for _ in range(_TRIES):
             asked = await in_thread(question, fitting, situation, room, complaint)
@@ -74,7 +74,7 @@ async def suggest(adviser: Adviser, tools: Sequence[Tool], situation: Situation)
                 schema=adviser.schema(list(asked.tools.values())),
                 context_tokens=adviser.context_tokens,
                 temperature=0,
-                # Enough for a model that thinks first, and an end to one that repeats itself.
+                # This is enough for a model that thinks first, and stops one that repeats itself.
                 max_tokens=adviser.context_tokens,
             )
             try:
@@ -109,7 +109,7 @@ def _checked(reply: Reply, offered: Mapping[str, Tool]) -> dict[str, Any]:
 
 
 def _object_in(text: str) -> dict[str, Any] | None:
-    """The first one, whatever stands around it."""
+    """Parse the first JSON object in the text, whatever stands around it."""
     opening = re.search(r"""\{\s*["']""", text)
     if opening is None:
         return None

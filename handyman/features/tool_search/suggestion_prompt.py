@@ -36,7 +36,7 @@ class Question:
 
 
 def candidates(tools: Sequence[Tool], situation: Situation) -> list[Tool]:
-    """Best first. A tool that names no phase may serve any, but comes after the phase's own."""
+    """Return the tools to offer, best first. One that names no phase may serve any, after the phase's own."""
     own = [tool for tool in tools if situation.phase in tool.entry.get("phases", ())]
     fitting = own + [tool for tool in tools if "phases" not in tool.entry]
     by_goal, by_context = rank_tools(fitting, situation.goal), rank_tools(fitting, situation.context)
@@ -45,7 +45,7 @@ def candidates(tools: Sequence[Tool], situation: Situation) -> list[Tool]:
 
 
 def question(tools: Sequence[Tool], situation: Situation, room: int, complaint: str) -> Question:
-    """At most `room` tokens, unless the best tool alone needs more."""
+    """Build a prompt of at most `room` tokens, unless the best tool alone needs more."""
     goal, complaint = _within(situation.goal, room // 5), _within(complaint, room // 10)
 
     def asked(context: str) -> Message:
@@ -70,7 +70,7 @@ def question(tools: Sequence[Tool], situation: Situation, room: int, complaint: 
 
 
 def exact_schema(tools: Sequence[Tool]) -> dict[str, Any]:
-    """Ties each name to that tool's own parameters, which a local server turns into a grammar."""
+    """Return a schema that ties each tool's name to its parameters. A local server makes it a grammar."""
     choices = [
         _reply([tool.name], {"additionalProperties": False, **portable_schema(tool.schema)}) for tool in tools
     ]
@@ -78,7 +78,7 @@ def exact_schema(tools: Sequence[Tool]) -> dict[str, Any]:
 
 
 def flat_schema(tools: Sequence[Tool]) -> dict[str, Any]:
-    """For Anthropic, which takes few optional properties in one schema, and no object with free keys."""
+    """Return a schema for Anthropic, which takes few optional properties and no object with free keys."""
     arguments = {"type": "string", "description": "The arguments as a JSON object"}
     return _reply([tool.name for tool in tools], arguments)
 
@@ -95,7 +95,7 @@ def _reply(names: list[str], arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _within(text: str, room: int) -> str:
-    """Its start and its end, since the latest of a context comes last."""
+    """Cut the text's middle to fit `room` tokens, since a context's latest part comes last."""
     limit = room * 10
     while tokens(kept := clip_middle(text, "", 0, limit)) > room and limit > 0:
         limit = limit * 9 // 10
