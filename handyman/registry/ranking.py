@@ -1,7 +1,8 @@
 """Ranks tools by the words that they share with a request. It needs no model and no stored index."""
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from handyman.registry.manifest import Tool
 from handyman.text import bm25, terms
@@ -38,8 +39,10 @@ after again also before below done down ever here many more much off other out o
 who yet
 """
 _IGNORED = (STOP_WORDS - set(_TELLING.split())) | {"give", "need", "now", "one", "use", "want"}
-_COLUMN_WEIGHTS = (1.2, 1.2, 0.6, 0.3)
+_FIELD_WEIGHTS = (2.0, 2.0, 1.0, 0.5)
 """The weights of a tool's name, keywords, description and parameters."""
+_COLUMN_WEIGHT = 6.0
+"""The higher it is, the less BM25 cares about a field's length, or about repeats of a word."""
 _TEXT_CHARS = 4000
 
 
@@ -49,12 +52,22 @@ def rank_tools(tools: Iterable[Tool], request: str) -> list[Tool]:
         # What is asked stands before or after a pasted text.
         request = f"{request[: _TEXT_CHARS // 2]} {request[-_TEXT_CHARS // 2 :]}"
     tools = list(tools)
-    matching = bm25.rank(map(_columns, tools), _COLUMN_WEIGHTS, _query(request))
+    scores = _scores(tools, _query(request))
     # A tool that the request names comes first, but a one-word name such as `add` is usually just a word.
     names = {name for name in _NAME.findall(request.lower()) if "_" in name}
-    named = [at for at, tool in enumerate(tools) if tool.name.lower() in names]
-    named.sort(key=lambda at: -matching.get(at, 0))
-    return [tools[at] for at in dict.fromkeys([*named, *matching])]
+    named = {at for at, tool in enumerate(tools) if tool.name.lower() in names}
+    order = sorted(named | scores.keys(), key=lambda at: (at not in named, -scores.get(at, 0), at))
+    return [tools[at] for at in order]
+
+
+def _scores(tools: Sequence[Tool], query: bm25.Query) -> dict[int, float]:
+    # Each field is a document of its own, or a long list of keywords would dilute a match in the name.
+    documents = ([text] for tool in tools for text in _fields(tool))
+    scores: defaultdict[int, float] = defaultdict(float)
+    for position, score in bm25.rank(documents, [_COLUMN_WEIGHT], query).items():
+        at, field = divmod(position, len(_FIELD_WEIGHTS))
+        scores[at] += _FIELD_WEIGHTS[field] * score
+    return scores
 
 
 def _query(request: str) -> bm25.Query:
@@ -71,7 +84,7 @@ def _query(request: str) -> bm25.Query:
     return implied | said
 
 
-def _columns(tool: Tool) -> bm25.Document:
+def _fields(tool: Tool) -> list[str]:
     parameters = " ".join(
         f"{name} {rule.get('description', '')} {rule.get('enum', '')}"
         for name, rule in tool.properties.items()

@@ -28,6 +28,11 @@ def test_the_tool_for_a_request_is_among_the_first_five(request_, wanted):
     assert wanted in best(request_)[:5]
 
 
+@pytest.mark.parametrize("name", ["read_file", "write_file", "delete_file", "list_files", "search_files"])
+def test_the_words_of_a_name_find_that_tool_before_its_longer_twin(name):
+    assert best(name.replace("_", " "))[0] == name
+
+
 def test_a_tool_that_is_named_comes_first():
     assert best("Use append_to_file to read, search and list files in a folder.")[0] == "append_to_file"
 
