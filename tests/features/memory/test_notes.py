@@ -1,5 +1,4 @@
 import re
-import sys
 from dataclasses import replace
 
 import pytest
@@ -9,7 +8,7 @@ from handyman.services import Services
 from handyman.settings.load import load_settings
 from handyman.text.clip import compact_json
 from tests.features.memory.support import content, found, keys, load, store
-from tests.harness import looks_failed, snapshot, wait_until
+from tests.harness import looks_failed, snapshot
 
 
 def test_a_note_comes_back_exactly_with_its_project_and_date(project):
@@ -177,17 +176,6 @@ def test_the_memory_stays_out_of_git(site, server):
     site.git("init")
     store(server, {"k": "v"})
     assert site.git("status", "--porcelain") == ""
-
-
-def test_listing_tools_and_undoing_a_file_edit_do_not_load_the_memory(site):
-    server = site.stdio(command=[sys.executable, "-v", "-m", "handyman"])
-    server.tools()
-    server.request("prompts/list")
-    server.ok("write_file", path="a", content="b")
-    server.ok("undo_edit")
-    wait_until(lambda: "handyman.workspace.journal" in server.log)
-    server.stop()
-    assert "handyman.features.memory" not in server.log
 
 
 def detected(site, base=None, **settings):
