@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from handyman.registry.registry import Registry
-from handyman.server.connect import lan, recipes
+from handyman.server.connect import lan
 from handyman.server.connect.recipes import recipes
 from handyman.services import Services
 from handyman.settings.load import load_settings
@@ -49,7 +49,7 @@ def test_the_real_interfaces_are_read_without_sending_or_resolving(monkeypatch):
 def test_a_phone_is_given_an_address_that_the_server_listens_on(
     site, monkeypatch, host, base_url, addresses, reached_at, by_usb
 ):
-    monkeypatch.setattr(recipes, "lan_addresses", lambda: addresses)
+    monkeypatch.setattr("handyman.server.connect.recipes.lan_addresses", lambda: addresses)
     settings = load_settings(environ=site.environment(MCP_HOST=host))
     found = recipes(settings, Registry(Services(settings)).catalogue, base_url, "t")
     (steps,) = [recipe.steps for recipe in found if recipe.client == "ollamadev"]
