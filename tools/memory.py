@@ -11,6 +11,7 @@ from handyman.features.memory.recall import Recall
 from handyman.services import Context
 from handyman.text import terms
 from handyman.text.clip import clip_text, fitting
+from handyman.text.paging import FOOTER_CHARS
 from handyman.text.wording import count
 
 _PASSAGE_CHARS = 600
@@ -62,7 +63,7 @@ def _search(ctx: Context, query: str, project: str, limit: int, sort_by: str, of
     found = ctx.use(Recall).search(query, project, offset + limit)
     notes = found.items[offset:]
     room = ctx.max_chars - len(found.notice)
-    size = max(150, min(_PASSAGE_CHARS, (room - formatting.FOOTER_CHARS) // max(1, len(notes)) - 130))
+    size = max(150, min(_PASSAGE_CHARS, (room - FOOTER_CHARS) // max(1, len(notes)) - 130))
 
     def entry(note: Note) -> str:
         cut = f" (part of {len(note.content)} characters; key gives all)" if len(note.content) > size else ""
@@ -70,7 +71,7 @@ def _search(ctx: Context, query: str, project: str, limit: int, sort_by: str, of
 
     if sort_by:
         # Only what this page shows is sorted, since `offset` counts by rank.
-        shown = notes[: len(fitting(list(map(entry, notes)), room - formatting.FOOTER_CHARS)) or 1]
+        shown = notes[: len(fitting(list(map(entry, notes)), room - FOOTER_CHARS)) or 1]
         notes = sorted(shown, key=lambda note: getattr(note, sort_by), reverse=sort_by == "updated_at")
     text = formatting.listing(replace(found, items=notes), "matching notes", entry, offset, room)
     return text.removesuffix("\n") + (f"\n[{found.notice}]" if found.notice else "")

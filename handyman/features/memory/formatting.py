@@ -7,12 +7,10 @@ from handyman.features.memory.model import Found, Issue, Note, ProjectChange, St
 from handyman.features.memory.projects import ALL
 from handyman.features.memory.store import Store
 from handyman.services import Context
-from handyman.text.clip import fitting
+from handyman.text import paging
 from handyman.text.wording import count, shorten
 
 T = TypeVar("T")
-
-FOOTER_CHARS = 150
 
 
 def answer(ctx: Context, text: str) -> str:
@@ -90,23 +88,15 @@ def listing(found: Found[T], what: str, line: Callable[[T], str], offset: int, m
         return nothing(found, what)
     if not found.items:
         return f"There are only {found.total}. Use a lower offset."
-    lines = list(map(line, found.items))
-    room = max_chars - FOOTER_CHARS
-    kept = fitting(lines, room) or [shorten(lines[0], room)]
-    end = offset + len(kept)
-    footer = f"\n[{end} of {found.total}. Continue with offset={end}.]" if end < found.total else ""
-    return "\n".join(kept) + footer
+    lines = (shorten(line(item), max_chars - paging.FOOTER_CHARS) for item in found.items)
+    return paging.listing(what.capitalize(), lines, offset, found.total, max_chars)
 
 
 def page(text: str, offset: int, max_chars: int) -> str:
     """Return as much of the text from `offset` as fits, and name the offset that continues."""
     if offset and offset >= len(text):
         return f"[It has only {len(text)} characters. Use a lower offset.]"
-    if len(text) - offset <= max_chars:
-        return text[offset:]
-    end = offset + max(100, max_chars - FOOTER_CHARS)
-    end = text.rfind("\n", (offset + end) // 2, end) + 1 or end
-    return f"{text[offset:end]}\n[Cut at {end} of {len(text)} characters. Continue with offset={end}.]"
+    return paging.page(text, offset, max_chars, "offset")
 
 
 def _away(project: str, home: str) -> str:

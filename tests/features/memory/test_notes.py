@@ -23,7 +23,9 @@ def test_a_listing_is_newest_first_or_by_key_and_can_be_continued(project):
     store(project, {"b": "1", "c": "2", "a": "3"})
     store(project, {"b": "4"})
     assert keys(project.ok("query_context")) == ["b", "a", "c"]
-    assert project.ok("query_context", sort_by="key", limit=2).endswith("[2 of 3. Continue with offset=2.]")
+    assert project.ok("query_context", sort_by="key", limit=2).endswith(
+        "[Notes 1-2 of 3. Continue with offset=2.]"
+    )
     assert keys(project.ok("query_context", sort_by="key", offset=2)) == ["c"]
 
 
@@ -33,7 +35,7 @@ def test_a_note_longer_than_a_result_is_read_in_pages(site):
     store(server, {"long": text})
     pages, offset = [], 0
     while offset is not None:
-        page, _, notice = content(server, "long", offset=offset).partition("\n[Cut at")
+        page, _, notice = content(server, "long", offset=offset).partition("\n[Characters ")
         pages.append(page)
         offset = int(re.search(r"offset=(\d+)", notice)[1]) if notice else None
     assert "".join(pages) == text

@@ -146,7 +146,7 @@ def test_the_brief_gives_each_section_a_share(site, server, max_chars):
     assert len(text) <= max_chars
     assert all(part in text for part in ("Open issues (200)", "- i199", "- work", "- plan"))
     assert "Finished" not in text
-    assert server.ok("list_issues").endswith("[100 of 201. Continue with offset=100.]")
+    assert server.ok("list_issues").endswith("[Issues 1-100 of 201. Continue with offset=100.]")
 
 
 def test_no_success_looks_like_a_failure(project):
