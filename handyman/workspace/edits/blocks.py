@@ -1,17 +1,46 @@
-"""What the shape of a line says about the blocks of code around it, in any language."""
+"""What the shape of a text says about its blocks of code, and about its strings that span lines.
+
+It knows no language, only the marks that most of them share.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
+
+import regex
 
 from handyman.text.lines import indentation
 
 TAB_WIDTH = 4
+_SCANNED_CHARS = 200_000
 _NEARBY_LINES = 200
 _COMMENT = re.compile(r"(?:^|\s)(?:# |//)|^\s*\* ")
 _CLOSER = re.compile(r"\s*(?:[)\]}]|</|(?:end|fi|done)\b(?! ?[=:]))")
 _BRANCH = re.compile(r"\s*(?:else|elif|except|finally|case|default)\b")
+_TOKEN = regex.compile(
+    r"""
+    (?<!\S)(?:\#|//)[^\n]* | `{3,}
+    | (?P<triple>"{3}|'{3}) .*? (?:(?P=triple)|\Z)
+    | <<[-~<]?[ ]?["'\\]?(?P<word>[A-Za-z_]\w{0,60}+) (?=[^\n]{0,200}\n) .*?
+      (?:\n[ \t]*+(?P=word)\b|(?P<endless>\Z))
+    | '[^'\n]{0,400}'
+    | (?P<quote>["`]|(?<=[ =(])') (?:\\.|(?!(?P=quote)).)*+ (?:(?P=quote)|(?P<unclosed>\Z))
+    """,
+    regex.VERBOSE | regex.DOTALL,
+)
+_DEFINITION_END = regex.compile(r"(?:\)|->.*|\bclass .*):\s*\n\s*r?\Z")
+
+
+@dataclass(frozen=True)
+class LongString:
+    """A string or heredoc that spans lines, where indentation is a part of the value."""
+
+    inside: range
+    """The indexes of the lines that start inside it. It opens on the line before them."""
+    movable: bool
+    """True if its margin is dropped when it is used, as a docstring's is."""
 
 
 def width(line: str) -> int:
@@ -49,3 +78,25 @@ def indent_unit(lines: Sequence[str], near: int = 0) -> str:
         if opens_block(outer)
     )
     return next((step for step, _ in steps.most_common() if step in ("\t", "  ", "    ")), "")
+
+
+def long_strings(text: str) -> Iterator[LongString]:
+    line, position = 0, 0
+    for token in _TOKEN.finditer(text):
+        # A `<<` or a quote that is never closed is more likely a shift, or an inch mark.
+        if "\n" not in token[0] or token["endless"] is not None or token["unclosed"] is not None:
+            continue
+        start, end = token.span()
+        line, position = line + text.count("\n", position, start), start
+        movable = bool(token["triple"]) and (
+            text.startswith((".trimIndent", ".trimMargin"), end)
+            or _DEFINITION_END.search(text[max(0, start - 200) : start]) is not None
+        )
+        yield LongString(range(line + 1, line + 1 + token[0].count("\n")), movable)
+
+
+def is_in_long_string(text: str, at: int) -> bool:
+    """True if the line at this offset starts inside a string, as far as the text around it shows."""
+    start = max(0, at - _SCANNED_CHARS)
+    line = text.count("\n", start, at)
+    return any(line in string.inside for string in long_strings(text[start : at + _SCANNED_CHARS]))

@@ -16,8 +16,16 @@ class Runs:
         self.lines = lines
         self._joined: dict[object, str] = {}
 
-    def find(self, wanted: Sequence[str], compared: Callable[[str], str]) -> list[int]:
-        """Return the index of each run's first line. Lines are equal when `compared` makes them so."""
+    def find(
+        self, wanted: Sequence[str], compared: Callable[[str], str], only: int | None = None
+    ) -> list[int]:
+        """Return the index of each run's first line. Lines are equal when `compared` makes them so.
+
+        With `only`, just a run at that index counts.
+        """
+        if only is not None:
+            there = self.lines[only : only + len(wanted)]
+            return [only] if only >= 0 and _joined(there, compared) == _joined(wanted, compared) else []
         if compared not in self._joined:
             self._joined[compared] = _joined(self.lines, compared)
         text, found, line, position = self._joined[compared], [], 0, 0
@@ -27,10 +35,6 @@ class Runs:
             line, position = line + text.count("\n", position, at), at
             found.append(line)
         return found
-
-    def has_at(self, index: int, wanted: Sequence[str], compared: Callable[[str], str]) -> bool:
-        there = self.lines[index : index + len(wanted)]
-        return index >= 0 and list(map(compared, there)) == list(map(compared, wanted))
 
 
 def has_too_many_lines(text: str) -> bool:

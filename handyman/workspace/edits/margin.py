@@ -22,13 +22,14 @@ from handyman.workspace.edits.blocks import (
     TAB_WIDTH,
     closes_block,
     indent_unit,
+    is_in_long_string,
     leaves_block,
+    long_strings,
     may_open_block,
     opens_block,
     width,
 )
 from handyman.workspace.edits.line_runs import has_too_many_lines
-from handyman.workspace.edits.multiline_strings import is_in_long_string, long_strings
 from handyman.workspace.edits.reindent import reindent
 
 _LONGEST_MARGIN = 200

@@ -261,10 +261,7 @@ def _loose_span(runs: Runs, old: str, new: str, named: int | None = None) -> Spa
     replacement = replacement[kept_above:]
     kept_below = min(below, _blank_lines(replacement[:0:-1]))
     replacement = replacement[: len(replacement) - kept_below]
-    if named is None:
-        firsts = runs.find(quoted, str.strip)
-    else:
-        firsts = [named + above] if runs.has_at(named + above, quoted, str.strip) else []
+    firsts = runs.find(quoted, str.strip, None if named is None else named + above)
     if len(firsts) > 1:
         raise _ambiguous(firsts, "; replace_all takes only exact matches")
     if not firsts:

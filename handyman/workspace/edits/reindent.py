@@ -10,9 +10,8 @@ from itertools import pairwise
 
 from handyman.errors import ToolError
 from handyman.text.lines import indentation
-from handyman.workspace.edits.blocks import TAB_WIDTH, indent_unit, opens_block, width
+from handyman.workspace.edits.blocks import TAB_WIDTH, indent_unit, long_strings, opens_block, width
 from handyman.workspace.edits.diff import sections
-from handyman.workspace.edits.multiline_strings import long_strings
 
 _UNLIKE = (
     "The lines were found, but their indentation is so unlike the file's that the new lines' cannot be told. "
@@ -20,14 +19,12 @@ _UNLIKE = (
 )
 
 
-def reindent(quoted: Sequence[str], actual: Sequence[str], new: Sequence[str], unit: str = "") -> list[str]:
+def reindent(quoted: Sequence[str], actual: Sequence[str], new: Sequence[str], unit: str) -> list[str]:
     """Return each line of `new`, indented as the file is.
 
-    `quoted` is how the model wrote the file's lines `actual`, and `new` is in the same style. `unit` is one
-    step of the file's indentation, if that is known.
+    `quoted` is how the model wrote the file's lines `actual`, which are not all blank, and `new` is in the
+    same style. `unit` is one step of the file's indentation, if that is known.
     """
-    if not any(line.strip() for line in quoted):
-        return list(new)
     # The lines matched but for white space. Where that includes a no-break space, their depth is unknown.
     if any(q.lstrip(" \t").rstrip() != a.lstrip(" \t").rstrip() for q, a in zip(quoted, actual, strict=True)):
         raise ToolError(_UNLIKE)
@@ -49,7 +46,7 @@ def _check_strings(given: Sequence[str], moved: Sequence[str], fresh: set[int]) 
     """Refuse to move `fresh` lines inside a new string, where nothing shows if their margin was meant."""
     for string in long_strings("\n".join(given)):
         changed = any(index in fresh and given[index] != moved[index] for index in string.inside)
-        if changed and string.first in fresh and not string.movable:
+        if changed and string.inside.start - 1 in fresh and not string.movable:
             raise ToolError(
                 "The lines were found with another indentation, and fitting the new ones would change a "
                 "multi-line string or heredoc. Nothing was changed. Send them again, indented as in the file."

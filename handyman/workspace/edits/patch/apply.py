@@ -5,12 +5,12 @@ Invariant: a line that the patch does not remove keeps its bytes, whatever the c
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from handyman.errors import ToolError
 from handyman.text.lines import to_lf, uses_cr
 from handyman.workspace.edits.blocks import indent_unit
-from handyman.workspace.edits.line_runs import MOST_LINES, has_too_many_lines
-from handyman.workspace.edits.patch.already_applied import refuse_repeats
+from handyman.workspace.edits.line_runs import MOST_LINES, Runs, has_too_many_lines
 from handyman.workspace.edits.patch.parse import Hunk, Line, Patch
 from handyman.workspace.edits.patch.place import Placed, place
 from handyman.workspace.edits.patch.slips import realigned
@@ -43,11 +43,9 @@ def apply(text: str, patch: Patch, *, has_bom: bool = False) -> str:
         placed = [
             p if p.loose else replace(p, hunk=realigned(p.hunk, indent_unit(lines, p.at))) for p in placed
         ]
-        refuse_repeats(lines, placed)
+        _refuse_repeats(lines, placed)
     # A real diff shows every CR. A model may copy its headers, but leaves out the CRs of quoted lines.
-    quoted = (
-        rows[index] for p in placed for index in range(p.at, min(len(rows), p.at + len(p.hunk.side("-"))))
-    )
+    quoted = (row for p in placed for row in rows[p.at : p.end])
     usual = "\n" if patch.generated and not any(row.endswith("\r") for row in quoted) else ""
     result: list[tuple[str, str]] = []
     position, previous = 0, None
@@ -74,28 +72,56 @@ def _without_bom(hunk: Hunk) -> Hunk:
     return replace(hunk, lines=tuple(lines))
 
 
+def _refuse_repeats(lines: Sequence[str], placed: Sequence[Placed]) -> None:
+    """Refuse a hunk that only adds, and fits but should not: it is applied already, or a whole new file."""
+    if repeat := next((p for p in placed if _is_there_already(lines, p)), None):
+        raise ToolError(
+            f"The new lines are there already, near line {repeat.at + 1}, so nothing was changed. "
+            "To have them twice, use replace_in_file."
+        )
+    if _is_new_version(lines, placed[0]):
+        raise ToolError(
+            "The patch would put a new version of the file above the present one, so nothing was changed. "
+            "To replace the whole file, use write_file."
+        )
+
+
+def _is_there_already(lines: Sequence[str], placed: Placed) -> bool:
+    hunk = placed.hunk
+    added = [line.text for line in hunk.lines if line.sign == "+"]
+    # Blank lines and brackets repeat all the time.
+    if any(line.sign == "-" for line in hunk.lines) or not any(map(str.isalnum, "".join(added))):
+        return False
+    # New lines that lead the hunk would stand above its context.
+    starts = (placed.at, placed.at - len(added)) if hunk.lines[0].sign == "+" else (placed.at,)
+    return any(Runs(lines).find(hunk.texts("+"), str.rstrip, at) for at in starts)
+
+
+def _is_new_version(lines: Sequence[str], placed: Placed) -> bool:
+    """True if the hunk goes to the top, has no context, and holds most of the file's lines."""
+    if placed.at or placed.hunk.side("-"):
+        return False
+    present = {line.strip() for line in lines} - {""}
+    return 2 * len(present & {line.text.strip() for line in placed.hunk.lines}) > len(present)
+
+
 def _changes(lines: Sequence[str], placed: Placed) -> Iterator[_Change]:
     """Yield each run of changed lines. Hunks may share context, since that is left alone."""
-    old, new = ([line.text for line in placed.hunk.side(sign)] for sign in "-+")
+    start, old, new = placed.at, placed.hunk.texts("-"), placed.hunk.texts("+")
     if placed.loose:
-        new = reindent(old, lines[placed.at : placed.at + len(old)], new, indent_unit(lines, placed.at))
+        new = reindent(old, lines[start : placed.end], new, indent_unit(lines, start))
     texts = iter(new)
-    start = end = placed.at
-    added: list[Line] = []
-    for line in (*placed.hunk.lines, Line(" ", "")):
-        if line.sign == "-":
-            end += 1
-        elif line.sign == "+":
-            added.append(replace(line, text=next(texts)))
-        else:
-            if added or end > start:
-                yield _Change(start, end, added)
-            next(texts, None)
-            start, end, added = end + 1, end + 1, []
+    for changed, group in groupby(placed.hunk.lines, lambda line: line.changed):
+        run = Hunk(tuple(group))
+        end = start + len(run.side("-"))
+        fitted = [replace(line, text=next(texts)) for line in run.side("+")]
+        if changed:
+            yield _Change(start, end, fitted)
+        start = end
 
 
 def _ends_with_break(placed: Sequence[Placed], line_total: int, *, had_one: bool) -> bool:
     """True if the result ends with a line break. Only a "No newline" mark at the end changes that."""
-    at_end = [p.hunk for p in placed if p.at + len(p.hunk.side("-")) == line_total]
+    at_end = [p.hunk for p in placed if p.end == line_total]
     marked = {line.sign for hunk in at_end for line in hunk.lines if line.ending == ""}
     return "+" not in marked and (had_one or "-" in marked)

@@ -37,6 +37,10 @@ class Line:
     number: int | None = None
     """A pasted line number that was taken off the text."""
 
+    @property
+    def changed(self) -> bool:
+        return self.sign in ("+", "-")
+
 
 @dataclass(frozen=True)
 class Hunk:
@@ -52,7 +56,10 @@ class Hunk:
 
     def side(self, sign: str) -> list[Line]:
         """Return the lines of the old (`-`) or the new (`+`) file."""
-        return [line for line in self.lines if line.sign in (sign, " ", "")]
+        return [line for line in self.lines if line.sign == sign or not line.changed]
+
+    def texts(self, sign: str) -> list[str]:
+        return [line.text for line in self.side(sign)]
 
     @property
     def grows_as_said(self) -> bool:
@@ -95,10 +102,11 @@ def parse(text: str) -> Patch:
             names.add(re.sub(r"^[ab]/", "", old if new == _NOTHING else new))
             at += length
         elif _NOISE.match(rows[at]):
-            at = _past_noise(rows, at)
+            at += 1
         else:
             hunk, at = _hunk(rows, at, spelled)
-            if any(line.sign in ("+", "-") for line in hunk.lines):
+            # Talk, and a header's further rows such as git's `index`, come out as a hunk without changes.
+            if any(line.changed for line in hunk.lines):
                 patch.hunks.append(hunk)
     if special := next(filter(_NOT_TEXT.match, rows), None):
         raise ToolError(f"A patch can only change a file's text, but this one says: {shorten(special)}")
@@ -182,15 +190,6 @@ def _file_header(rows: list[str], at: int) -> tuple[str, str, int] | None:
     return None
 
 
-def _past_noise(rows: list[str], at: int) -> int:
-    at += 1
-    while at < len(rows) and re.match(
-        r"index |===|(?:new|deleted) file mode |(?:old|new) mode |(?:dis)?similarity ", rows[at]
-    ):
-        at += 1
-    return at
-
-
 def _hunk(rows: list[str], at: int, spelled: bool) -> tuple[Hunk, int]:
     """Parse the hunk at row `at`, with or without a header. Return it and the index of the next part."""
     header = _NUMBERED.match(rows[at])
@@ -201,9 +200,10 @@ def _hunk(rows: list[str], at: int, spelled: bool) -> tuple[Hunk, int]:
         old, old_count, new, new_count = map(int, header.groups("1"))
         starts, growth = (old - bool(old_count), new - bool(new_count)), new_count - old_count
         # Only the counts can tell the changed lines `--- a` and `+++ b` from a file's header.
-        if counted := _counted_end(rows, first, old_count, new_count):
-            end, following = counted
-            return Hunk(_lines(rows[first:end], spelled), starts, True, growth, heading), following
+        if end := _counted_end(rows, first, old_count, new_count):
+            return Hunk(_lines(rows[first:end], spelled), starts, True, growth, heading), _next_part(
+                rows, end
+            )
     end = following = _next_part(rows, max(first, at + 1))
     while end > first and not rows[end - 1]:
         end -= 1
@@ -222,20 +222,19 @@ def _next_part(rows: list[str], at: int) -> int:
     return next((row for row in range(at, len(rows)) if _starts_part(rows, row)), len(rows))
 
 
-def _counted_end(rows: list[str], at: int, old: int, new: int) -> tuple[int, int] | None:
-    """Return where the counts end the hunk and where the next part starts, or None if they are wrong."""
+def _counted_end(rows: list[str], at: int, old: int, new: int) -> int | None:
+    """Return the row at which the counts end the hunk, or None if they are wrong."""
     while at < len(rows) and (old > 0 or new > 0 or rows[at].startswith("\\ ")):
         sign = rows[at][:1] or " "
         if sign not in " +-\\":
             return None
         old, new, at = old - (sign in " -"), new - (sign in " +"), at + 1
-    following = _next_part(rows, at)
-    rest = rows[at:following]
+    rest = rows[at : _next_part(rows, at)]
     # `git format-patch` ends with "-- " and its version.
     signature = len(rest) > 1 and rest[0] == "-- " and rest[1][:1].isdigit()
     if old or new or (not signature and any(row.startswith(("+", "-", " ")) for row in rest)):
         return None
-    return at, following
+    return at
 
 
 def _lines(rows: list[str], spelled: bool) -> tuple[Line, ...]:

@@ -16,9 +16,8 @@ from handyman.text.clip import fitting
 from handyman.text.wording import shorten
 from handyman.workspace.edits.blocks import width
 from handyman.workspace.edits.line_runs import LISTED, Runs, listed
-from handyman.workspace.edits.patch.gaps import parts, respaced
 from handyman.workspace.edits.patch.parse import Hunk
-from handyman.workspace.edits.patch.slips import readings
+from handyman.workspace.edits.patch.slips import parts, readings, respaced
 from handyman.workspace.edits.similar import difference, nearest_lines
 
 _AS_IS: Callable[[str], str] = str
@@ -30,6 +29,10 @@ class Placed:
     at: int
     loose: bool = False
     """True if the hunk's indentation differs from the file's."""
+
+    @property
+    def end(self) -> int:
+        return self.at + len(self.hunk.side("-"))
 
 
 def place(lines: Sequence[str], hunks: Sequence[Hunk]) -> list[Placed]:
@@ -73,7 +76,7 @@ def _chosen(lines: Sequence[str], name: str, found: Sequence[Placed]) -> Placed:
         return found[0]
     hunk = found[0].hunk
     block = _block(lines, hunk.heading)
-    lead, first = next((index, line) for index, line in enumerate(hunk.lines) if line.sign in ("+", "-"))
+    lead, first = next((index, line) for index, line in enumerate(hunk.lines) if line.changed)
     # The change starts at the first removed line, or at the one that new lines follow.
     changed = max(0, lead - (first.sign == "+"))
     inside = [p for p in found if p.at in block and p.at + changed in block]
@@ -102,23 +105,19 @@ def _block(lines: Sequence[str], heading: str) -> range:
     return range(heads[0], next(ends, len(lines)))
 
 
-def _old(hunk: Hunk) -> list[str]:
-    return [line.text for line in hunk.side("-")]
-
-
 def _fits(lines: Sequence[str], hunk: Hunk, at: int) -> bool:
-    old = _old(hunk)
+    old = hunk.texts("-")
     has_bare_blank = any(not line.sign for line in hunk.lines) and not hunk.grows_as_said
     return not has_bare_blank and 0 <= at <= len(lines) and lines[at : at + len(old)] == old
 
 
 def _in_step(hunks: Sequence[Hunk], lines: Sequence[str]) -> bool:
     """True unless a hunk without old lines, which fits anywhere, has line numbers that do not add up."""
-    text = "\n".join(lines) if any(hunk.heading and not _old(hunk) for hunk in hunks) else ""
+    text = "\n".join(lines) if any(hunk.heading and not hunk.side("-") for hunk in hunks) else ""
     growth = 0
     for hunk in hunks:
         adds_up = hunk.counted and hunk.starts and hunk.starts[1] - hunk.starts[0] == growth
-        if lines and not _old(hunk) and (not adds_up or _is_above_its_heading(text, hunk)):
+        if lines and not hunk.side("-") and (not adds_up or _is_above_its_heading(text, hunk)):
             return False
         growth += len(hunk.side("+")) - len(hunk.side("-"))
     return True
@@ -131,13 +130,15 @@ def _is_above_its_heading(text: str, hunk: Hunk) -> bool:
 
 def _places(runs: Runs, hunk: Hunk) -> list[Placed]:
     """Return the places where some reading of the hunk fits, by the strictest comparison that finds any."""
-    if not _old(hunk):
+    if not hunk.side("-"):
         return [] if runs.lines else [Placed(hunk, 0)]
     possible = sorted(dict.fromkeys(readings(hunk)), key=lambda reading: not reading.grows_as_said)
     for compared in (_AS_IS, str.rstrip, str.strip):
         for reading in possible:
             old = reading.side("-")
-            if found := _found(runs, reading, compared):
+            # A pasted line number must be that of its line, or it may have been data.
+            named = next((x.number - 1 - i for i, x in enumerate(old) if x.number is not None), None)
+            if found := runs.find(reading.texts("-"), compared, named):
                 last = len(runs.lines) - len(old)
                 found = [last] if old[-1].ending == "" and last in found else found
                 return [Placed(reading, at, loose=compared is str.strip) for at in found]
@@ -149,31 +150,23 @@ def _across_gaps(runs: Runs, hunk: Hunk) -> list[Placed]:
     if _seems_applied(runs, hunk):
         return []
     pieces = parts(hunk) or list(filter(None, [respaced(hunk, runs.lines)]))
-    if len(pieces) > LISTED or not all(map(_old, pieces)):
+    if len(pieces) > LISTED or not all(piece.side("-") for piece in pieces):
         return []
     options = [_places(runs, piece) for piece in pieces]
     if any(len(found) != 1 for found in options):
         return []
     placed = [found[0] for found in options]
-    return placed if all(a.at + len(_old(a.hunk)) <= b.at for a, b in pairwise(placed)) else []
+    return placed if all(a.end <= b.at for a, b in pairwise(placed)) else []
 
 
 def _seems_applied(runs: Runs, hunk: Hunk) -> bool:
     adds = any(line.sign == "+" and line.text.strip() for line in hunk.lines)
-    return adds and bool(runs.find(_old(hunk.reversed()), _AS_IS))
-
-
-def _found(runs: Runs, hunk: Hunk, compared: Callable[[str], str]) -> list[int]:
-    """Find the hunk's old lines. A pasted line number must be that of its line, or it may have been data."""
-    old = _old(hunk)
-    at = next((x.number - 1 - i for i, x in enumerate(hunk.side("-")) if x.number is not None), None)
-    if at is None:
-        return runs.find(old, compared)
-    return [at] if runs.has_at(at, old, compared) else []
+    return adds and bool(runs.find(hunk.texts("+"), _AS_IS))
 
 
 def _misfit(runs: Runs, hunk: Hunk, name: str) -> ToolError:
-    if not _old(hunk):
+    old = hunk.texts("-")
+    if not old:
         return ToolError(
             f"{name} has no unchanged lines to place it by, so nothing was changed. "
             f"Add a few.\n{_shown(hunk)}"
@@ -181,10 +174,10 @@ def _misfit(runs: Runs, hunk: Hunk, name: str) -> ToolError:
     if _seems_applied(runs, hunk):
         cause = " It seems to be applied already."
     else:
-        cause = difference(runs.lines, "\n".join(_old(hunk)), "It")
+        cause = difference(runs.lines, "\n".join(old), "It")
     return ToolError(
         f"{name} does not match the file, so nothing was changed.{cause}"
-        + f"\n{_shown(hunk)}\n{nearest_lines(runs.lines, _old(hunk)).lstrip(' ')}".rstrip("\n")
+        + f"\n{_shown(hunk)}\n{nearest_lines(runs.lines, old).lstrip(' ')}".rstrip("\n")
     )
 
 
