@@ -13,7 +13,6 @@ from handyman.workspace.files import Files
 from handyman.workspace.journal.changes import Subject
 from handyman.workspace.journal.journal import NOT_JOURNALLED, Journal
 from handyman.workspace.journal.records import Edit
-from handyman.workspace.leftovers import Leftovers
 from handyman.workspace.paths import ROOT, Workspace
 
 
@@ -35,17 +34,8 @@ def _row(edit: Edit) -> str:
 def undo_edit(ctx: Context, edit_id: str = "", force: bool = False) -> str:
     chosen = _parse_id(edit_id) if edit_id else None
     # A leftover would keep a folder that the edit made from being removed.
-    ctx.use(Leftovers).sweep()
-    undone = ctx.use(Journal).undo(partial(_subject, ctx), chosen, force=force)
-    what = undone.edit.label
-    if undone.by is not None:
-        text = f"Undid {what}. To redo it, undo edit {undone.by}."
-    elif undone.left:
-        text = f"Nothing was changed for {what}."
-    else:
-        text = f"Nothing to restore: all is as it was before {what}."
-    if undone.left:
-        text += f" Left in place, as a folder that is not empty: {shorten(', '.join(undone.left), 200)}."
+    ctx.use(Files).sweep()
+    text = ctx.use(Journal).undo(partial(_subject, ctx), chosen, force=force)
     # The caller may have meant something later, which the journal never saw.
     return text if chosen else f"{text} That was the newest edit of a file, note or issue. {NOT_JOURNALLED}"
 

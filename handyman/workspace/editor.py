@@ -15,7 +15,6 @@ from handyman.workspace import atomic
 from handyman.workspace.files import ContentOf, Files
 from handyman.workspace.journal.changes import Change, State, current_state
 from handyman.workspace.journal.journal import Journal, too_large_to_undo
-from handyman.workspace.leftovers import Leftovers
 from handyman.workspace.paths import ROOT, Workspace, is_in_git, join, require_file
 
 
@@ -38,7 +37,6 @@ class Editor:
         self._workspace = services.use(Workspace)
         self._journal = services.use(Journal)
         self._files = services.use(Files)
-        self._leftovers = services.use(Leftovers)
 
     def target(self, given: str) -> str:
         """Return the canonical path of a file that is to be written."""
@@ -52,7 +50,7 @@ class Editor:
         """Lock these canonical paths and yield a plan, which is applied as one edit when the block ends."""
         with self._journal.lock(self._files, paths):
             # Sweep first, or a folder would be moved or journalled with a leftover temporary file in it.
-            self._leftovers.sweep()
+            self._files.sweep()
             plan = Plan(self._workspace, self._files)
             try:
                 yield plan

@@ -1,19 +1,26 @@
-"""The workspace's files as a subject of the journal. Every edit and every undo is made here."""
+"""The workspace's files as a subject of the journal. Every edit and every undo is made here.
+
+A server that is killed while it writes may leave a temporary file. So a writer first leaves a note of its
+targets in the state folder, and holds a shared lock on the folder of notes until it has taken that note away.
+The kernel drops a dead process's lock. Whoever gets the lock exclusively therefore knows that nobody is
+writing, and that each note is a dead writer's.
+"""
 
 import errno
 import os
 import stat
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from handyman import limits
 from handyman.errors import ToolError, explain
 from handyman.services import Services
+from handyman.settings.folder_lock import folder_lock
 from handyman.workspace import atomic
 from handyman.workspace.journal.changes import Change, State
-from handyman.workspace.leftovers import Leftovers
 from handyman.workspace.paths import Workspace
 
 
@@ -24,7 +31,9 @@ class Files:
 
     def __init__(self, services: Services) -> None:
         self._workspace = services.use(Workspace)
-        self._leftovers = services.use(Leftovers)
+        self._notes = services.settings.state_dir / "writing"
+        # Servers that share the notes may have narrowed the workspace, each in its own way.
+        self._whole = Workspace(services, services.settings.outer_dir)
 
     @contextmanager
     def read(self, target: str) -> Iterator[tuple[State | None, Iterable[bytes]]]:
@@ -43,9 +52,32 @@ class Files:
             yield State(kind, details=atomic.describe(status)), ()
 
     def write(self, changes: Sequence[Change]) -> None:
-        with self._leftovers.noting(change.target for change in changes if change.after):
+        note = self._notes / os.urandom(8).hex()
+        paths = (os.path.join(self._workspace.root, change.target) for change in changes if change.after)
+        with ExitStack() as cleanup:
+            # The write matters more than its note, above all when it is an undo on a full disk.
+            with suppress(OSError):
+                self._notes.mkdir(exist_ok=True)
+                cleanup.enter_context(folder_lock(self._notes, shared=True))
+                cleanup.callback(_discard, note)
+                note.write_bytes(os.fsencode("\0".join(paths)))
             for change in changes:
                 self._make(change)
+
+    def sweep(self) -> None:
+        """Remove dead writers' temporary files. While anyone is writing, leave that to a later call."""
+        with suppress(OSError):
+            if os.listdir(self._notes):
+                with folder_lock(self._notes, wait=False):
+                    for note in self._notes.iterdir():
+                        for target in os.fsdecode(note.read_bytes()).split("\0"):
+                            self._clear(target)
+                        note.unlink()
+
+    def _clear(self, absolute: str) -> None:
+        if target := self._whole.relative(absolute):
+            with suppress(OSError), self._whole.parent(target) as (folder, name):
+                atomic.remove_temporary(folder, name)
 
     def _make(self, change: Change) -> None:
         try:
@@ -81,6 +113,11 @@ class ContentOf:
             if state is None:
                 raise ToolError(f"{self.target} was removed by something else just now.")
             yield from content
+
+
+def _discard(note: Path) -> None:
+    with suppress(OSError):
+        note.unlink()
 
 
 def _is_harmless(error: OSError, change: Change) -> bool:

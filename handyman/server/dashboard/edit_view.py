@@ -36,10 +36,6 @@ _GAP: Line = ("@", None, None, "")
 _READ_BY = {"note": "query_context", "issue": "get_issue_details"}
 
 
-class _NoDiffError(ToolError):
-    """There are no lines to show, and the message says why."""
-
-
 def diffs(query: Query, edit: Edit) -> dict[str, object]:
     records = list(enumerate(query.services.use(Journal).records.changes(edit.id)))
     # The folders that were made for a file say nothing that its path does not.
@@ -59,7 +55,7 @@ def compare(before: str, after: str) -> Iterator[Line]:
     start, end = max(0, head - _CONTEXT), max(0, tail - _CONTEXT)
     old, new = old[start : len(old) - end], new[start : len(new) - end]
     if min(len(old), len(new)) > _COMPARED_LINES:
-        raise _NoDiffError(f"The changes span more than {_COMPARED_LINES:,} lines, too many to compare.")
+        raise ToolError(f"The changes span more than {_COMPARED_LINES:,} lines, too many to compare.")
     for section in sections(old, new):
         old_first, new_first = start + section.old.start + 1, start + section.new.start + 1
         if section.changed:
@@ -125,7 +121,7 @@ def _bounded(chunks: Iterable[bytes]) -> bytes:
     for chunk in chunks:
         data += chunk
         if len(data) > _BYTES:
-            raise _NoDiffError(f"Over {size(_BYTES)}, too large for a diff.")
+            raise ToolError(f"Over {size(_BYTES)}, too large for a diff.")
     return data
 
 
@@ -134,5 +130,5 @@ def _text(data: bytes, kind: str) -> str:
         fields: dict[str, str] = json.loads(data)
         return fields.get("content") or "\n".join(f"{name}: {text}" for name, text in fields.items() if text)
     if is_binary(data):
-        raise _NoDiffError("A binary file.")
+        raise ToolError("A binary file.")
     return decode(data)[0]

@@ -6,8 +6,7 @@ of its changes or none; one that a crash cuts short can be undone like any other
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Literal
 
@@ -16,7 +15,7 @@ from handyman.errors import ToolError
 from handyman.runtime.database import StoreError
 from handyman.services import Services
 from handyman.text.encoding import printable
-from handyman.text.wording import size
+from handyman.text.wording import shorten, size
 from handyman.workspace.journal.changes import Change, ChangedMeanwhileError, State, Subject, current_state
 from handyman.workspace.journal.locks import locked
 from handyman.workspace.journal.records import Draft, Edit, Record, Records
@@ -27,15 +26,6 @@ NOT_JOURNALLED = "Commands, aliases, imports and the change log are never undone
 
 _ADDITIONS_PER_PRUNING = 100
 _FOLDER = State("folder").holding(())
-
-
-@dataclass(frozen=True)
-class Undone:
-    edit: Edit
-    by: int | None
-    """The id of the undo itself, or None if it changed nothing."""
-    left: list[str]
-    """The folders that were not removed, because something else has been put in them."""
 
 
 class Journal:
@@ -58,15 +48,13 @@ class Journal:
         try:
             draft.finish([_save(draft, position, subject, change) for position, change in enumerate(changes)])
         except BaseException:
-            with suppress(StoreError):
-                draft.discard()
+            draft.discard()
             raise
         try:
             subject.write(changes)
         except ChangedMeanwhileError:
             # Nothing was written. What looks like this edit's work is someone else's, and must stay.
-            with suppress(StoreError):
-                draft.discard()
+            draft.discard()
             raise
         except ToolError as error:
             self._roll_back(subject, draft, error)
@@ -86,8 +74,8 @@ class Journal:
 
     def undo(
         self, subject_named: Callable[[str], Subject], edit_id: int | None, *, force: bool = False
-    ) -> Undone:
-        """Undo an edit. Without an id, take the newest that still stands and is not itself an undo."""
+    ) -> str:
+        """Undo an edit and say what was done. Without an id, take the newest that stands and is no undo."""
         with locked(self._lock_file, ["undo"]):
             edit, *earlier = self._edits_to_undo(edit_id)
             try:
@@ -106,14 +94,22 @@ class Journal:
             return [edit]
         raise ToolError(f"There is no edit {edit_id}. list_edits shows those that are kept.")
 
-    def _undo(self, subject: Subject, edit: Edit, *, force: bool) -> Undone:
+    def _undo(self, subject: Subject, edit: Edit, *, force: bool) -> str:
         with self.lock(subject, (record.target for record in self.records.changes(edit.id))):
             changes = list(self._reversal(subject, edit.id, on_conflict="restore" if force else "refuse"))
             summary = f"edit {edit.id} ({edit.summary})" if edit.undoes is None else f"edit {edit.id}"
             by = self.apply(subject, changes, "undo_edit", summary, edit.id) if changes else None
             self.records.mark_undone(edit.id)
             left = [c.target for c in changes if c.after is None and _is_folder(subject, c)]
-        return Undone(edit, by if len(left) < len(changes) else None, left)
+        if not changes:
+            return f"Nothing to restore: all is as it was before {edit.label}."
+        if len(left) == len(changes):
+            text = f"Nothing was changed for {edit.label}."
+        else:
+            text = f"Undid {edit.label}. To redo it, undo edit {by}."
+        if left:
+            text += f" Left in place, as a folder that is not empty: {shorten(', '.join(left), 200)}."
+        return text
 
     def _prune(self) -> None:
         try:
@@ -153,8 +149,7 @@ class Journal:
             raise ToolError(
                 f"{cause} Part of the change was made; undo_edit {draft.id} reverts it."
             ) from None
-        with suppress(StoreError):
-            draft.discard()
+        draft.discard()
 
 
 def _save(draft: Draft, position: int, subject: Subject, change: Change) -> Record:

@@ -6,11 +6,12 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from handyman import limits
-from handyman.runtime.database import Database, Migration
+from handyman.runtime.database import Database, Migration, StoreError
 from handyman.text.wording import shorten
 from handyman.workspace.journal.changes import State
 
@@ -110,30 +111,30 @@ class Draft:
         self.size += len(data)
         if self.size - self._flushed >= _BATCH_BYTES:
             with self._database.write() as db:
-                edit_id = self._flush(db, saved=False)
+                edit_id = self._flush(db)
             self.id = edit_id
 
     def finish(self, records: Iterable[Record], *, synced: bool = True) -> None:
         with self._database.write(synced=synced) as db:
-            edit_id = self._flush(db, saved=True)
+            edit_id = self._flush(db)
             rows = (
                 (edit_id, position, os.fsencode(record.target), _dump(record.before), _dump(record.after))
                 for position, record in enumerate(records)
             )
             db.executemany("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", rows)
-            if self.id:
-                db.execute("UPDATE edits SET saved = 1 WHERE id = ?", (edit_id,))
+            db.execute("UPDATE edits SET saved = 1 WHERE id = ?", (edit_id,))
         # The id is kept only after the commit, because after a rollback it goes to another edit.
         self.id = edit_id
 
     def discard(self) -> None:
+        """Delete what was saved, if that can be done. The caller has another error to report."""
         if self.id:
-            with self._database.write() as db:
+            with suppress(StoreError), self._database.write() as db:
                 db.execute("DELETE FROM edits WHERE id = ?", (self.id,))
 
-    def _flush(self, db: sqlite3.Connection, *, saved: bool) -> int:
-        insert = "INSERT INTO edits (time, saved, subject, tool, summary, undoes) VALUES (?, ?, ?, ?, ?, ?)"
-        edit_id = self.id or db.execute(insert, (time.time(), saved, *self._header)).lastrowid or 0
+    def _flush(self, db: sqlite3.Connection) -> int:
+        insert = "INSERT INTO edits (time, subject, tool, summary, undoes) VALUES (?, ?, ?, ?, ?)"
+        edit_id = self.id or db.execute(insert, (time.time(), *self._header)).lastrowid or 0
         for position, digest, piece in self._chunks:
             known = db.execute("SELECT id FROM pieces WHERE digest = ?", (digest,)).fetchone()
             add = "INSERT INTO pieces (digest, size, data) VALUES (?, ?, ?)"
