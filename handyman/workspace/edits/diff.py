@@ -1,6 +1,6 @@
 """Compares lines, and writes the short diff with which a model can check its edit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -23,19 +23,15 @@ class Section(NamedTuple):
     new: slice
 
 
-def sections(old: Sequence[str], new: Sequence[str]) -> list[Section]:
+def sections(old: Sequence[str], new: Sequence[str]) -> Iterator[Section]:
     """Divide two versions into sections that are, by turns, unchanged and changed.
 
     Time and memory grow with the product of the two lengths, not counting a common start and end.
     """
-    found = []
     for changed, group in groupby(Indel.opcodes(old, new), lambda step: step.tag != "equal"):
         steps = list(group)
         first, last = steps[0], steps[-1]
-        found.append(
-            Section(changed, slice(first.src_start, last.src_end), slice(first.dest_start, last.dest_end))
-        )
-    return found
+        yield Section(changed, slice(first.src_start, last.src_end), slice(first.dest_start, last.dest_end))
 
 
 def short_diff(before: str, after: str) -> str:
@@ -45,7 +41,7 @@ def short_diff(before: str, after: str) -> str:
     start = before.rfind("\n", 0, Prefix.similarity(before, after)) + 1
     first = before.count("\n", 0, start) + 1
     old, new = (_lines_from(text, start) for text in (before, after))
-    compared = sections(old[:_COMPARED_LINES], new[:_COMPARED_LINES])
+    compared = list(sections(old[:_COMPARED_LINES], new[:_COMPARED_LINES]))
     # The limit cuts the two sides at different places, which looks like a last change but is none.
     if max(len(old), len(new)) > _COMPARED_LINES and len(compared) > 1 and compared[-1].changed:
         compared.pop()

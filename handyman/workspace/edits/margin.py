@@ -148,7 +148,9 @@ def _is_self_contained(lines: Sequence[str], quoted: str) -> bool:
         too_deep = step > (TAB_WIDTH if may_open_block(line) else 0)
         too_shallow = opens_block(line) and step <= 0
         leaves_outer_block = leaves_block(following) and step >= 0
-        if too_deep or too_shallow or leaves_outer_block:
+        # In a shell, a margin after `ab\` would split the word that goes on in the next line.
+        splits_word = line.endswith("\\") and not line.endswith(" \\") and not width(following)
+        if too_deep or too_shallow or leaves_outer_block or splits_word:
             return False
         if _ANY_LEVEL.match(following) and following != quoted:
             return False

@@ -36,6 +36,7 @@ def test_an_exact_match_takes_strings_and_heredocs_literally_and_says_so(site, s
         (PYTHON, "x =", "y = 2\nx =", "unclear"),
         ("f {\n        b\n        c\n}\n", "b", "b\n    .map(d)", "unclear"),
         (SHELL, "echo hi", "echo hi\necho a\n}\ng() {\n    echo b\n}", "unclear"),
+        (SHELL, "echo hi", "PATH=/a:\\\n/b", "unclear"),
         ("f() {\n  a;\n  b;\n}\n", "a;", "a;\n#endif\nc;", "unclear"),
         ("Fruit\n  apple\n  pear\n", "apple", "apple\nGreen fruit", "unclear"),
         ('x = """a:\n  b\n  c\n"""\n', "b", "b\nd", "unclear"),
