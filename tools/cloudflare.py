@@ -3,20 +3,17 @@
 import shlex
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import wraps
-from typing import Any, ParamSpec
+from typing import ParamSpec
 
 from handyman.content import Failure
 from handyman.errors import ToolError
-from handyman.features.cloudflare import inputs
-from handyman.features.cloudflare.audit import FILE, Audit
-from handyman.features.cloudflare.computer import Computer
+from handyman.features.cloudflare import audit, inputs
+from handyman.features.cloudflare.computer import Computer, Fields
 from handyman.features.cloudflare.failures import WorkerError
-from handyman.features.cloudflare.result_fields import command_fields, file_fields
 from handyman.runtime.threads import in_thread
 from handyman.services import Context
 from handyman.settings.values import without_password
 
-Fields = dict[str, Any]
 P = ParamSpec("P")
 
 
@@ -43,7 +40,7 @@ async def cf_workspace_status(ctx: Context) -> Fields:
         "base_url": without_password(settings.cf_computer_base_url),
         "workspace": settings.cf_computer_workspace,
         "reachable": fields["ok"],
-        "circuit": computer.circuit,
+        "circuit": computer.connection.breaker.state,
     }
 
 
@@ -55,8 +52,7 @@ async def cf_list_workspace(ctx: Context, path: str = "workspace") -> Fields:
 
 @_reporting
 async def cf_read_workspace_file(ctx: Context, path: str, binary: bool = False) -> Fields:
-    answer = await Computer(ctx.services).read(inputs.remote_file(path))
-    return file_fields(answer.body, cut=answer.cut, binary=binary)
+    return await Computer(ctx.services).read(inputs.remote_file(path), binary=binary)
 
 
 @_reporting
@@ -64,12 +60,8 @@ async def cf_write_workspace_file(
     ctx: Context, path: str, content: str | None = None, content_b64: str | None = None
 ) -> Fields:
     file, data = inputs.remote_file(path), await in_thread(inputs.file_content, content, content_b64)
-
-    async def write() -> Fields:
-        await Computer(ctx.services).write(file, data)
-        return {"path": file, "bytes": len(data)}
-
-    return await _audited(ctx, {"path": file, "content": f"<{len(data)} bytes>"}, write())
+    write = Computer(ctx.services).write(file, data)
+    return await _audited(ctx, {"path": file, "content": f"<{len(data)} bytes>"}, write)
 
 
 @_reporting
@@ -81,20 +73,17 @@ async def cf_exec_workspace(
     timeout_ms: int = 30000,
 ) -> Fields:
     line, folder = inputs.command_line(command, argv), inputs.remote_path(cwd)
-    return await _audited(ctx, {"command": line, "cwd": folder}, _run(ctx, line, folder, timeout_ms / 1000))
+    run = Computer(ctx.services).run(line, folder, timeout_ms / 1000)
+    return await _audited(ctx, {"command": line, "cwd": folder}, run)
 
 
 @_reporting
 async def cf_git_workspace(ctx: Context, args: str = "status", cwd: str = "/workspace") -> Fields:
     words, folder = inputs.git_words(args), inputs.remote_path(cwd)
-    run = _run(ctx, shlex.join(["git", *words]), folder, ctx.settings.cf_computer_timeout)
+    run = Computer(ctx.services).run(shlex.join(["git", *words]), folder, ctx.settings.cf_computer_timeout)
     if inputs.git_only_reads(words):
         return await run
     return await _audited(ctx, {"args": args, "cwd": folder}, run)
-
-
-async def _run(ctx: Context, line: str, cwd: str, seconds: float) -> Fields:
-    return command_fields(await Computer(ctx.services).run(line, cwd, seconds))
 
 
 async def _fields(work: Awaitable[Fields]) -> Fields:
@@ -112,7 +101,7 @@ async def _audited(ctx: Context, arguments: Mapping[str, str], work: Awaitable[F
         fields = await _fields(work)
     finally:
         try:
-            await in_thread(ctx.use(Audit).record, ctx.tool, arguments, fields)
+            await in_thread(audit.record, ctx.services, ctx.tool, arguments, fields)
         except ToolError as error:
-            fields["note"] = f"This call is not in {FILE}. {error}"
+            fields["note"] = f"This call is not in {audit.FILE}. {error}"
     return fields

@@ -24,35 +24,33 @@ _ARGUMENT_CHARS = 2000
 _PREVIEW_CHARS = 200
 
 
-class Audit:
-    def __init__(self, services: Services) -> None:
-        self._services = services
-        self._workspace = services.use(Workspace)
+def record(
+    services: Services, operation: str, arguments: Mapping[str, str], result: Mapping[str, Any]
+) -> None:
+    """Append one entry. Raise ToolError if the log cannot be written."""
+    # This log lies in the workspace and may be committed, so it masks more than the call log does.
+    masker = Masker(secrets_of(services.settings), strict=True)
+    preview = ", ".join(f"{key}={value}" for key, value in result.items())
+    entry = {
+        "timestamp": datetime.now(UTC).isoformat(timespec="milliseconds"),
+        "operation": operation,
+        "arguments": {name: masker.start(text, _ARGUMENT_CHARS) for name, text in arguments.items()},
+        "result_preview": masker.start(preview, _PREVIEW_CHARS),
+    }
+    _append(services, dumps(entry))
 
-    def record(self, operation: str, arguments: Mapping[str, str], result: Mapping[str, Any]) -> None:
-        """Append one entry. Raise ToolError if the log cannot be written."""
-        # This log lies in the workspace and may be committed, so it masks more than the call log does.
-        masker = Masker(secrets_of(self._services.settings), strict=True)
-        preview = ", ".join(f"{key}={value}" for key, value in result.items())
-        entry = {
-            "timestamp": datetime.now(UTC).isoformat(timespec="milliseconds"),
-            "operation": operation,
-            "arguments": {name: masker.start(text, _ARGUMENT_CHARS) for name, text in arguments.items()},
-            "result_preview": masker.start(preview, _PREVIEW_CHARS),
-        }
-        self._append(dumps(entry))
 
-    def _append(self, line: str) -> None:
-        workspace, use = self._workspace, self._services.use
-        path = workspace.resolve(FILE, writing=True)
-        flags = os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK
-        with use(Journal).lock(use(Files), [path]), workspace.explaining(path):
-            if status := workspace.status(path):
-                require_file(path, status)
-            with workspace.parent(path, create=True) as (folder, name):
-                descriptor = os.open(name, flags, 0o666, dir_fd=folder)
-            with open(descriptor, "ab") as file:
-                file.write(_continuation(descriptor, line))
+def _append(services: Services, line: str) -> None:
+    workspace = services.use(Workspace)
+    path = workspace.resolve(FILE, writing=True)
+    flags = os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK
+    with services.use(Journal).lock(services.use(Files), [path]), workspace.explaining(path):
+        if status := workspace.status(path):
+            require_file(path, status)
+        with workspace.parent(path, create=True) as (folder, name):
+            descriptor = os.open(name, flags, 0o666, dir_fd=folder)
+        with open(descriptor, "ab") as file:
+            file.write(_continuation(descriptor, line))
 
 
 def _continuation(descriptor: int, line: str) -> bytes:

@@ -3,26 +3,32 @@
 Invariant: a path means the same file here as it does to a command there.
 """
 
+import base64
+import codecs
 import os
 import posixpath
 import re
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, replace
 from shlex import quote
+from typing import Any
 
 from handyman import limits
 from handyman.features.cloudflare.failures import WorkerError, invalid
 from handyman.features.cloudflare.inputs import ROOT
-from handyman.features.cloudflare.worker_http import Connection, Request
+from handyman.features.cloudflare.worker_http import Connections
 from handyman.runtime.http.client import Answer
 from handyman.services import Services
-from handyman.text.clip import compact_json
+from handyman.text.clip import clip_middle, compact_json
+from handyman.text.encoding import printable
 from handyman.text.wording import shorten, size
 
-READ_BYTES = 2 * limits.MIB
+Fields = dict[str, Any]
 
+_READ_BYTES = 2 * limits.MIB
+_STREAM_BYTES = 256 * 1024
+_NOTICE_BYTES = 50
 _ANSWER_BYTES = 32 * limits.MIB
 _GRACE_SECONDS = 5
 # No URL parser on the way encodes or rewrites these characters.
@@ -31,24 +37,14 @@ _PLAIN = re.compile(r"[A-Za-z0-9/._~+=,@-]+")
 _MISSING, _WRONG_KIND, _TIMED_OUT = 44, 45, 124
 
 
-@dataclass(frozen=True)
-class Ran:
-    exit_code: int
-    stdout: str
-    stderr: str
-    timed_out: bool = False
-
-
 class Computer:
     """The remote workspace. Each call makes its own, so that all of its requests use the same settings."""
 
     def __init__(self, services: Services) -> None:
-        self._settings = services.settings
-        self._connection = services.use(Connection)
-
-    @property
-    def circuit(self) -> str:
-        return self._connection.breaker(self._settings).state
+        settings = services.settings
+        self._url = f"{settings.cf_computer_base_url}/c/{settings.cf_computer_workspace}"
+        self._seconds = settings.cf_computer_timeout
+        self.connection = services.use(Connections).to(settings.cf_computer_base_url)
 
     async def probe(self) -> None:
         """Raise WorkerError unless a Computer's Worker answers.
@@ -59,14 +55,21 @@ class Computer:
         if answer.fields().get("code") != "ENOENT":
             raise _refusal(answer, ROOT)
 
-    async def read(self, path: str) -> Answer:
+    async def read(self, path: str, *, binary: bool) -> Fields:
+        """Return a file's content as UTF-8 text, or else as base64, so that no byte is lost."""
         async with self._addressable(path, "") as name:
             answer = await self._file("GET", name)
         if answer.status != 200:
             raise _refusal(answer, path)
-        return answer
+        data, cut = answer.body, answer.cut
+        if not binary and b"\0" not in data:
+            with suppress(UnicodeDecodeError):
+                text, used = codecs.utf_8_decode(data, "strict", not cut)
+                return {"content": text, "encoding": "utf-8", "size": used, "truncated": cut}
+        content = base64.b64encode(data).decode()
+        return {"content": content, "encoding": "base64", "size": len(data), "truncated": cut}
 
-    async def write(self, path: str, data: bytes) -> None:
+    async def write(self, path: str, data: bytes) -> Fields:
         above = quote(posixpath.dirname(path))
         make_parents = f"[ -f {above} ] && echo {above} is not a directory >&2 && exit 1; mkdir -p {above}"
         async with self._addressable(path, f"{make_parents} && ") as name:
@@ -77,6 +80,7 @@ class Computer:
         # A web server that answers 200 to everything has stored nothing.
         if answer.status != 204:
             raise _refusal(answer, path)
+        return {"path": path, "bytes": len(data)}
 
     async def entries(self, path: str) -> list[str]:
         """List the names in a folder. A subfolder's name ends with a slash."""
@@ -89,13 +93,16 @@ class Computer:
         folders = set(marked.split("\n"))
         return [f"{name}/" if f"{name}/" in folders else name for name in plain.split("\n") if name]
 
-    async def run(self, command: str, cwd: str, seconds: float) -> Ran:
+    async def run(self, command: str, cwd: str, seconds: float) -> Fields:
         enter = f"mkdir -p {ROOT} && cd {ROOT}" if cwd == ROOT else f"cd {quote(cwd)}"
         # The leading space keeps a command from passing for an option.
         line = f"{enter} && timeout {seconds:g} sh -c {quote(' ' + command)}"
         started = time.monotonic()
-        ran = await self._exec(line, seconds + _GRACE_SECONDS, repeatable=False)
-        return replace(ran, timed_out=ran.exit_code == _TIMED_OUT and time.monotonic() - started >= seconds)
+        code, stdout, stderr = await self._exec(line, seconds + _GRACE_SECONDS, repeatable=False)
+        fields = {"ok": code == 0, "exitCode": code, **_stream("stdout", stdout), **_stream("stderr", stderr)}
+        if code == _TIMED_OUT and time.monotonic() - started >= seconds:
+            fields["error"] = "The command was stopped at its time limit."
+        return fields
 
     @asynccontextmanager
     async def _addressable(self, path: str, first: str) -> AsyncIterator[str]:
@@ -117,24 +124,24 @@ class Computer:
                 await self._script(f"rm -rf {folder}", path)
 
     async def _file(self, method: str, path: str, data: bytes | None = None) -> Answer:
-        request = Request(method, f"file{path}", self._settings.cf_computer_timeout, READ_BYTES, data)
-        return await self._connection.send(self._settings, request)
+        url = f"{self._url}/file{path}"
+        return await self.connection.send(method, url, data, self._seconds, _READ_BYTES, repeatable=True)
 
     async def _script(self, script: str, path: str, wrong_kind: str = "a folder") -> str:
         """Run one of our own scripts, which are safe to repeat, and return its output."""
-        ran = await self._exec(script, self._settings.cf_computer_timeout, repeatable=True)
-        if ran.exit_code == _MISSING:
+        code, stdout, stderr = await self._exec(script, self._seconds, repeatable=True)
+        if code == _MISSING:
             raise _not_found(path)
-        if ran.exit_code == _WRONG_KIND:
+        if code == _WRONG_KIND:
             raise _wrong_kind(path, wrong_kind)
-        if ran.exit_code:
-            raise invalid(f"Cannot use {path}: {shorten(ran.stderr.strip(), 300)}")
-        return ran.stdout
+        if code:
+            raise invalid(f"Cannot use {path}: {shorten(stderr.strip(), 300)}")
+        return stdout
 
-    async def _exec(self, line: str, seconds: float, *, repeatable: bool) -> Ran:
-        body = compact_json({"command": line}).encode()
-        request = Request("POST", "exec", seconds, _ANSWER_BYTES, body, repeatable)
-        answer = await self._connection.send(self._settings, request)
+    async def _exec(self, line: str, seconds: float, *, repeatable: bool) -> tuple[int, str, str]:
+        """Return the command's exit code, stdout and stderr."""
+        url, body = f"{self._url}/exec", compact_json({"command": line}).encode()
+        answer = await self.connection.send("POST", url, body, seconds, _ANSWER_BYTES, repeatable=repeatable)
         if answer.cut:
             raise WorkerError(
                 "HTTP_ERROR", f"The command ran, but its output is over {size(_ANSWER_BYTES)}. Ask for less."
@@ -142,7 +149,17 @@ class Computer:
         fields = answer.fields()
         if answer.status != 200 or not isinstance(fields.get("exitCode"), int):
             raise _refusal(answer)
-        return Ran(fields["exitCode"], str(fields.get("stdout") or ""), str(fields.get("stderr") or ""))
+        return fields["exitCode"], str(fields.get("stdout") or ""), str(fields.get("stderr") or "")
+
+
+def _stream(name: str, text: str) -> Fields:
+    data = printable(text).encode()
+    if len(data) <= _STREAM_BYTES:
+        return {name: text}
+    half = (_STREAM_BYTES - _NOTICE_BYTES) // 2
+    head, tail = (part.decode("utf-8", "ignore") for part in (data[:half], data[-half:]))
+    kept = len(head) + len(tail)
+    return {name: clip_middle(head, tail, len(text) - kept, kept), f"{name}_truncated": True}
 
 
 def _refusal(answer: Answer, path: str = "") -> WorkerError:

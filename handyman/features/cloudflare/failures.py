@@ -10,7 +10,6 @@ Code = Literal["CONFIG_ERROR", "VALIDATION_ERROR", "DEPENDENCY_ERROR", "ENOENT",
 class WorkerError(ToolError):
     def __init__(self, code: Code, message: str, **details: object) -> None:
         super().__init__(message)
-        self.code = code
         self.result: dict[str, Any] = {"ok": False, "code": code, "error": message, **details}
 
 

@@ -5,19 +5,19 @@ Invariant: a request that is not repeatable is sent again only if no connection 
 
 import asyncio
 import math
-from collections import defaultdict
-from dataclasses import dataclass
+import time
+from collections.abc import Callable, Mapping
 
 import httpx
 
-from handyman.features.cloudflare.breaker import FAULTS, Breaker
 from handyman.features.cloudflare.failures import WorkerError
 from handyman.runtime.http.client import Answer, Client
 from handyman.runtime.http.request_errors import RequestError
 from handyman.services import Services
-from handyman.settings.schema import Settings
 from handyman.settings.values import without_password
 
+_FAULTS = 5
+_PAUSE_SECONDS = 60
 _BACKOFF_SECONDS = (0, 0.2, 0.6)
 _GATEWAY = (502, 503, 504)
 _UNSURE = (
@@ -28,38 +28,52 @@ _POOL = httpx.Limits(max_connections=64, keepalive_expiry=3)
 _TIMEOUT = httpx.Timeout(None, connect=5)
 
 
-@dataclass(frozen=True)
-class Request:
-    method: str
-    route: str
-    seconds: float
-    limit: int
-    body: bytes | None = None
-    repeatable: bool = True
+class Breaker:
+    """A circuit breaker, which spares each call the wait for a Worker that is down."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._faults = 0
+        self._last_fault = 0.0
+
+    @property
+    def seconds_left(self) -> float:
+        """Return the time until requests may be sent again, or 0 if they may be sent now."""
+        return max(0, self._last_fault + _PAUSE_SECONDS - self._clock()) if self._faults >= _FAULTS else 0
+
+    @property
+    def state(self) -> str:
+        """Name the circuit's state. When it is half-open, one answer closes it and one fault opens it."""
+        if self._faults < _FAULTS:
+            return "closed"
+        return "open" if self.seconds_left else "half-open"
+
+    def note_answer(self) -> None:
+        self._faults = 0
+
+    def note_fault(self) -> None:
+        self._faults += 1
+        self._last_fault = self._clock()
 
 
 class Connection:
-    """A client and a circuit breaker for each Worker URL, since the URL can change while the server runs."""
+    """The client and the circuit breaker for the Worker at `url`."""
 
-    def __init__(self, services: Services) -> None:
-        self._clients: dict[str, Client] = {}
-        self._breakers: defaultdict[str, Breaker] = defaultdict(Breaker)
+    def __init__(self, url: str, environ: Mapping[str, str]) -> None:
+        name = f"The Worker at {without_password(url)}"
+        self.client = Client(name, url, environ, timeout=_TIMEOUT, pool=_POOL)
+        self.breaker = Breaker()
 
-    async def aclose(self) -> None:
-        while self._clients:
-            await self._clients.popitem()[1].aclose()
-
-    def breaker(self, settings: Settings) -> Breaker:
-        return self._breakers[settings.cf_computer_base_url]
-
-    async def send(self, settings: Settings, request: Request) -> Answer:
+    async def send(
+        self, method: str, url: str, body: bytes | None, seconds: float, limit: int, *, repeatable: bool
+    ) -> Answer:
         """Return the Worker's answer. Raise WorkerError if there is none, or only a gateway's error."""
-        client, breaker = self._client(settings), self.breaker(settings)
-        url = f"{settings.cf_computer_base_url}/c/{settings.cf_computer_workspace}/{request.route}"
-        unsure = "" if request.repeatable else _UNSURE
+        client, breaker = self.client, self.breaker
+        headers = {"Content-Type": "application/json" if method == "POST" else "application/octet-stream"}
+        unsure = "" if repeatable else _UNSURE
         problem = WorkerError(
             "DEPENDENCY_ERROR",
-            f"{client.name} was out of reach {FAULTS} times in a row, so the circuit is open. "
+            f"{client.name} was out of reach {_FAULTS} times in a row, so the circuit is open. "
             f"Try again in {math.ceil(breaker.seconds_left)} s.",
         )
         for wait in _BACKOFF_SECONDS:
@@ -67,7 +81,9 @@ class Connection:
                 break
             await asyncio.sleep(wait)
             try:
-                answer = await _exchange(client, url, request)
+                answer = await client.request(
+                    method, url, seconds=seconds, limit=limit, content=body, headers=headers
+                )
             except RequestError as error:
                 if error.kind == "setup":
                     advice = "Check cf_computer_base_url, and any proxy or certificate setting."
@@ -83,25 +99,23 @@ class Connection:
                 arrived = True
                 message = f"{client.name} is unavailable.{unsure}"
                 problem = WorkerError("HTTP_ERROR", message, status=answer.status)
-            if arrived and not request.repeatable:
+            if arrived and not repeatable:
                 break
         raise problem
 
-    def _client(self, settings: Settings) -> Client:
-        base = settings.cf_computer_base_url
-        if base not in self._clients:
-            name = f"The Worker at {without_password(base)}"
-            self._clients[base] = Client(name, base, settings.environ, timeout=_TIMEOUT, pool=_POOL)
-        return self._clients[base]
 
+class Connections:
+    """A connection for each Worker URL, since the URL can change while the server runs."""
 
-async def _exchange(client: Client, url: str, request: Request) -> Answer:
-    headers = {"Content-Type": "application/json" if request.method == "POST" else "application/octet-stream"}
-    return await client.request(
-        request.method,
-        url,
-        seconds=request.seconds,
-        limit=request.limit,
-        content=request.body,
-        headers=headers,
-    )
+    def __init__(self, services: Services) -> None:
+        self._environ = services.settings.environ
+        self._by_url: dict[str, Connection] = {}
+
+    def to(self, url: str) -> Connection:
+        if url not in self._by_url:
+            self._by_url[url] = Connection(url, self._environ)
+        return self._by_url[url]
+
+    async def aclose(self) -> None:
+        while self._by_url:
+            await self._by_url.popitem()[1].client.aclose()

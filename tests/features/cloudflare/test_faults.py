@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from handyman.features.cloudflare.breaker import Breaker
+from handyman.features.cloudflare.worker_http import Breaker
 from tests.features.cloudflare.faults import DROP, ENDLESS, HALF, HANG, fault_server, ran
 from tests.harness import looks_failed, message, tool_call, wait_until
 
