@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
@@ -79,10 +79,9 @@ class ModelClient:
 
     async def _inquire(self, address: str, body: object, model: str, expected_key: str) -> dict[str, Any]:
         async with self._exchange(address, body, model) as response:
-            raw = await self._body(response)
-        with suppress(ValueError, RecursionError):
-            if isinstance(answer := json.loads(raw), dict) and expected_key in answer:
-                return answer
+            fields = (await self._http.read(response)).fields()
+        if expected_key in fields:
+            return fields
         raise ModelError(f"{self._server} does not answer as one does. {self._endpoint.api.WRONG_SERVER}")
 
     @asynccontextmanager
@@ -97,7 +96,7 @@ class ModelClient:
                 headers={"Content-Type": "application/json", **api.headers(endpoint.key)},
             ) as response:
                 if response.status_code != 200:
-                    said = (await self._body(response)).decode("utf-8", "replace")
+                    said = (await self._http.read(response)).body.decode("utf-8", "replace")
                     raise api.refusal(response.status_code, said, model, self._server)
                 yield response
         except RequestError as error:
@@ -139,15 +138,12 @@ class ModelClient:
     async def _events(self, response: httpx.Response) -> AsyncIterator[bytes]:
         """Yield each JSON text of an answer, be it one document, JSON lines or server-sent events."""
         if _is_whole(response):
-            yield await self._body(response)
+            yield (await self._http.read(response)).body
             return
         async for line in self._lines(response):
             data = line.removeprefix(b"data:").strip()
             if data and not data.startswith((b"[DONE]", b":", b"event:", b"id:", b"retry:")):
                 yield data
-
-    async def _body(self, response: httpx.Response) -> bytes:
-        return b"".join([chunk async for chunk in self._http.chunks(response)])
 
     async def _lines(self, response: httpx.Response) -> AsyncIterator[bytes]:
         # httpx's `aiter_lines` also breaks at U+2028, a character that JSON strings may hold.

@@ -16,7 +16,6 @@ from handyman.errors import ToolError
 from handyman.features.web import compression
 from handyman.features.web.urls import follow, refresh_target, shown
 from handyman.runtime.http.address_guard import Guard
-from handyman.runtime.http.client import read_body
 from handyman.runtime.http.request_errors import deadline, root_cause, translating
 from handyman.runtime.http.transports import Transports, endpoint
 from handyman.runtime.threads import in_thread
@@ -109,9 +108,11 @@ async def _send(
 async def _read(response: httpx.Response) -> bytes:
     with suppress(ValueError):
         compression.check_size(int(response.headers.get("content-length", "")))
-    body = await read_body(response.aiter_raw(), compression.BODY_BYTES)
-    compression.check_size(len(body))
-    return await in_thread(compression.unpack, body, response.headers.get("content-encoding", ""))
+    body = bytearray()
+    async for chunk in response.aiter_raw():
+        body += chunk
+        compression.check_size(len(body))
+    return await in_thread(compression.unpack, bytes(body), response.headers.get("content-encoding", ""))
 
 
 def _credentials(url: httpx.URL) -> dict[str, str]:

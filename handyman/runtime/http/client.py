@@ -72,18 +72,25 @@ class Client:
     ) -> Answer:
         """Return the answer, whatever its status, with the body cut at `limit`. `options` are httpx's."""
         async with deadline(self.name, seconds), self.stream(method, url, **options) as response:
-            body = await read_body(self.chunks(response), limit)
-        return Answer(response.status_code, response.headers, body[:limit], len(body) > limit)
+            return await self.read(response, limit)
 
     @asynccontextmanager
     async def stream(self, method: str, url: str, **options: Any) -> AsyncIterator[httpx.Response]:
-        """Yield the response as soon as its headers have arrived. Read its body with `chunks`."""
+        """Yield the response as soon as its headers have arrived. `read` or `chunks` gives its body."""
         with translating(self.name):
             async with self._opening:
                 http = self._http = self._http or await in_thread(self._open)
             response = await http.send(http.build_request(method, url, **options), stream=True)
         async with aclosing(response):
             yield response
+
+    async def read(self, response: httpx.Response, limit: int = _ANSWER_BYTES) -> Answer:
+        body = bytearray()
+        async for chunk in self.chunks(response):
+            body += chunk
+            if len(body) > limit:
+                break
+        return Answer(response.status_code, response.headers, bytes(body[:limit]), len(body) > limit)
 
     async def chunks(self, response: httpx.Response) -> AsyncIterator[bytes]:
         received = 0
@@ -102,13 +109,3 @@ class Client:
             timeout=self._timeout,
             transport=self._transports.open(httpx.URL(self._url), self._pool),
         )
-
-
-async def read_body(chunks: AsyncIterator[bytes], limit: int) -> bytes:
-    """Join the chunks, and stop after the first one that passes `limit`."""
-    body = bytearray()
-    async for chunk in chunks:
-        body += chunk
-        if len(body) > limit:
-            break
-    return bytes(body)

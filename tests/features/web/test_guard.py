@@ -10,7 +10,7 @@ from handyman.errors import ToolError
 from handyman.features.web.urls import parse_url
 from handyman.runtime.http.address_guard import Guard
 from handyman.runtime.http.loopback import is_loopback
-from handyman.runtime.http.proxies import proxy_for
+from handyman.runtime.http.transports import proxy_for
 
 PUBLIC, PUBLIC_V6 = "93.184.216.34", "2606:2800:220:1::1"
 INSIDE = """127.0.0.1 127.1 2130706433 0x7f000001 0x7f.1 017700000001 0177.0.0.1 127.0.0.1. 0 0.0.0.0
