@@ -1,8 +1,7 @@
 """Tools that search the web and read its pages."""
 
 from handyman.errors import ToolError
-from handyman.features.web.engines import search
-from handyman.features.web.hits import Hit
+from handyman.features.web.engines import Hit, search
 from handyman.features.web.pages import Pages
 from handyman.features.web.urls import parse_url, shown
 from handyman.services import Context

@@ -13,8 +13,7 @@ from typing import Any
 import trafilatura
 from lxml import html  # type: ignore[import-untyped]
 
-from handyman.features.web.markdown import to_markdown
-from handyman.features.web.nontext import spell_out
+from handyman.features.web.markdown import spell_out, to_markdown
 
 Element = Any
 

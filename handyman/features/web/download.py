@@ -5,31 +5,37 @@ returned. That is why each one gets a transport of its own, and not a pooled `Cl
 """
 
 import ssl
+import zlib
 from base64 import b64encode
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 
+import brotli  # type: ignore[import-untyped]
 import httpx
 
-from handyman import __version__
+from handyman import __version__, limits
 from handyman.errors import ToolError
-from handyman.features.web import compression
 from handyman.features.web.urls import follow, refresh_target, shown
 from handyman.runtime.http.address_guard import Guard
 from handyman.runtime.http.request_errors import deadline, root_cause, translating
 from handyman.runtime.http.transports import Transports, endpoint
 from handyman.runtime.threads import in_thread
 from handyman.services import Services
+from handyman.text.wording import size
 
 SECONDS = 30
 REDIRECTS = 5
+BODY_BYTES = 10 * limits.MIB
 
 _CONNECT_SECONDS = 8
 _HEADERS = {
     "User-Agent": f"Mozilla/5.0 (compatible; Handyman/{__version__})",
     "Accept": "text/html,application/xhtml+xml,*/*;q=0.8",
-    "Accept-Encoding": compression.ACCEPTED,
+    "Accept-Encoding": "gzip, deflate, br",
 }
+_GZIP = b"\x1f\x8b"
+_LAYERS = 3
+_GZIP_MEMBERS = 100
 
 
 @dataclass(frozen=True)
@@ -107,12 +113,12 @@ async def _send(
 
 async def _read(response: httpx.Response) -> bytes:
     with suppress(ValueError):
-        compression.check_size(int(response.headers.get("content-length", "")))
+        _check_size(int(response.headers.get("content-length", "")))
     body = bytearray()
     async for chunk in response.aiter_raw():
         body += chunk
-        compression.check_size(len(body))
-    return await in_thread(compression.unpack, bytes(body), response.headers.get("content-encoding", ""))
+        _check_size(len(body))
+    return await in_thread(_decompress, bytes(body), response.headers.get("content-encoding", ""))
 
 
 def _credentials(url: httpx.URL) -> dict[str, str]:
@@ -129,3 +135,63 @@ def _next_url(download: Download) -> httpx.URL | None:
             target = follow(download.url, reference)
             return None if target == download.url else target
     return None
+
+
+def _check_size(byte_count: int) -> None:
+    if byte_count > BODY_BYTES:
+        raise ToolError(f"The page is over the limit of {size(BODY_BYTES)}. run_command can download it.")
+
+
+def _decompress(body: bytes, content_encoding: str) -> bytes:
+    """Decompress a body without ever holding more than the limit. httpx would expand each chunk whole."""
+    try:
+        for coding in content_encoding.lower().replace(",", " ").split()[::-1][:_LAYERS]:
+            body = _decode(body, coding) if body else body
+        # The body may be a .gz file, or the server may compress without saying so.
+        return _gunzip(body)
+    except (zlib.error, brotli.error):
+        raise ToolError("The page's compressed data is damaged or cut short. Try again.") from None
+
+
+def _decode(body: bytes, coding: str) -> bytes:
+    if coding in ("gzip", "x-gzip"):
+        return _gunzip(body)
+    if coding == "deflate":
+        try:
+            return _inflate(body, zlib.MAX_WBITS)[0]
+        except zlib.error:
+            # Some servers leave the header out.
+            return _inflate(body, -zlib.MAX_WBITS)[0]
+    if coding == "br":
+        stream = brotli.Decompressor()
+        body = stream.process(body, output_buffer_limit=BODY_BYTES + 1)
+        _check_size(len(body))
+        if not stream.is_finished():
+            raise brotli.error
+    elif coding in ("zstd", "compress"):
+        raise ToolError(f"The page is compressed with {coding}, which was not asked for.")
+    # Anything else, such as "identity" or a charset in the wrong header, changes nothing.
+    return body
+
+
+def _gunzip(body: bytes) -> bytes:
+    if not body.startswith(_GZIP):
+        return body
+    whole = bytearray()
+    for _ in range(_GZIP_MEMBERS):
+        member, body = _inflate(body, 16 + zlib.MAX_WBITS)
+        _check_size(len(whole) + len(member))
+        whole += member
+        if not body.startswith(_GZIP):
+            return bytes(whole)
+    raise zlib.error
+
+
+def _inflate(body: bytes, window: int) -> tuple[bytes, bytes]:
+    """Return the first stream's content, and the bytes that follow that stream."""
+    stream = zlib.decompressobj(window)
+    content = stream.decompress(body, BODY_BYTES + 1)
+    _check_size(len(content))
+    if not stream.eof:
+        raise zlib.error
+    return content, stream.unused_data

@@ -1,12 +1,12 @@
 """Searches the web through the operator's SearXNG if there is one, and otherwise through ddgs."""
 
 import json
+from dataclasses import dataclass
 
 import httpx
 
 from handyman.errors import ToolError
 from handyman.features.web.download import Downloader
-from handyman.features.web.hits import Hit, unanswered
 from handyman.runtime.http.address_guard import Guard
 from handyman.runtime.workers.pool import Workers
 from handyman.services import Services
@@ -16,24 +16,32 @@ _ENGINE_SECONDS = 5
 _SECONDS = 45
 
 
+@dataclass(frozen=True)
+class Hit:
+    title: str
+    url: str
+    snippet: str
+
+
 async def search(services: Services, query: str, most: int) -> list[Hit]:
     """Return at most `most` distinct hits. An empty list means that the engines answered and had nothing."""
     if services.settings.searxng_url:
         hits = await _ask_searxng(services.use(Downloader), services.settings.searxng_url, query)
     else:
-        hits = await services.use(Workers).run(
-            "handyman.features.web.metasearch:search",
-            query,
-            most,
-            _ENGINE_SECONDS,
-            seconds=_SECONDS,
-            what="The search",
-        )
+        hits = await _ask_ddgs(services.use(Workers), query, most)
     distinct: dict[str, Hit] = {}
     for hit in hits:
         if hit.url:
             distinct.setdefault(hit.url, hit)
     return list(distinct.values())[:most]
+
+
+async def _ask_ddgs(workers: Workers, query: str, most: int) -> list[Hit]:
+    function = "handyman.features.web.metasearch:search"
+    rows, why = await workers.run(function, query, most, _ENGINE_SECONDS, seconds=_SECONDS, what="The search")
+    if why:
+        raise _unanswered(why)
+    return [Hit(row["title"], row["href"], row["body"]) for row in rows]
 
 
 async def _ask_searxng(downloader: Downloader, base: str, query: str) -> list[Hit]:
@@ -42,13 +50,13 @@ async def _ask_searxng(downloader: Downloader, base: str, query: str) -> list[Hi
         # The operator chose this host, so it may be private. A host that it redirects to may not.
         download = await downloader.get(url, Guard([url.raw_host.decode()]))
     except ToolError as error:
-        raise unanswered(f"SearXNG (MCP_SEARXNG_URL) gave no answer. {error}") from None
+        raise _unanswered(f"SearXNG (MCP_SEARXNG_URL) gave no answer. {error}") from None
     if download.status != 200:
         advice = {
             403: ". The user must add json to search.formats in its settings.yml",
             429: ". Its limiter blocked the request",
         }
-        raise unanswered(f"SearXNG answered {download.status_line}{advice.get(download.status, '')}")
+        raise _unanswered(f"SearXNG answered {download.status_line}{advice.get(download.status, '')}")
     try:
         answer = json.loads(download.body)
         hits = [
@@ -56,7 +64,15 @@ async def _ask_searxng(downloader: Downloader, base: str, query: str) -> list[Hi
         ]
         silent = [f"{name} ({why})" for name, why, *_ in answer.get("unresponsive_engines") or ()]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise unanswered("MCP_SEARXNG_URL did not answer with SearXNG's JSON") from None
+        raise _unanswered("MCP_SEARXNG_URL did not answer with SearXNG's JSON") from None
     if silent and not hits:
-        raise unanswered(f"SearXNG got no answer from {shorten(', '.join(silent), 300)}")
+        raise _unanswered(f"SearXNG got no answer from {shorten(', '.join(silent), 300)}")
     return hits
+
+
+def _unanswered(reason: str) -> ToolError:
+    """Return the error for a failed search, worded so that a model does not take it for "no results"."""
+    return ToolError(
+        f"The search did not go through: {reason.rstrip('.')}. This says nothing about whether results "
+        "exist. Try again later, or use fetch_content on a URL that you know."
+    )

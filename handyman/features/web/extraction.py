@@ -5,10 +5,10 @@ import json
 from dataclasses import dataclass
 
 import regex
+import webencodings  # type: ignore[import-untyped]
 
 from handyman.errors import ToolError
-from handyman.features.web.charsets import decode_page
-from handyman.text.encoding import is_binary, printable
+from handyman.text.encoding import decode_declared, is_binary, printable
 from handyman.text.lines import to_lf
 from handyman.text.wording import shorten, size
 
@@ -22,6 +22,11 @@ _FEED_START = regex.compile(r"\s*(?:<\?[^>]*>\s*)*<(?:rss|feed|urlset|sitemapind
 _JSON_START = regex.compile(r'\s*(?:\[\s*)*(?:\{\s*"|")')
 # This matches a string, or the blanks between tokens. Parsing would round numbers and drop repeated keys.
 _JSON_PART = regex.compile(r'("(?:[^"\\]++|\\.)*+")|\s+')
+_CHARSET_IN_HEADER = regex.compile(r"charset\s*=\s*[\"']?([\w.:-]+)", regex.I)
+# A declaration that can be read as ASCII is not in UTF-16, whatever it says.
+_CHARSET_IN_PAGE = regex.compile(
+    r"<(?:meta\s[^<>]*?charset|\?xml\s[^<>]*?encoding)\s*=\s*[\"']?(?!utf-16)([\w.:-]+)", regex.I
+)
 _SAMPLE_CHARS = 16384
 
 
@@ -42,7 +47,7 @@ def extract(body: bytes, content_type: str, url: str) -> Page:
 
 
 def _read_text(body: bytes, content_type: str, kind: str, url: str) -> tuple[str, str]:
-    text = to_lf(decode_page(body, content_type))
+    text = to_lf(_decode(body, content_type))
     sample = text[:_SAMPLE_CHARS]
     if not _HTML_START.match(sample) and is_binary(sample.encode(errors="replace")):
         raise ToolError(
@@ -57,6 +62,23 @@ def _read_text(body: bytes, content_type: str, kind: str, url: str) -> tuple[str
 
         return read_html(text, url)
     return "", text.strip("\n")
+
+
+def _decode(body: bytes, content_type: str) -> str:
+    in_header = _codec(_CHARSET_IN_HEADER.search(content_type))
+    in_page = _codec(_CHARSET_IN_PAGE.search(body[:_SAMPLE_CHARS].decode("latin-1")))
+    # Servers send these two by default, so the page knows better.
+    page_knows_better = in_page and in_header in ("", "cp1252", "utf-8")
+    return decode_declared(body, in_page if page_knows_better else in_header)
+
+
+def _codec(label: regex.Match[str] | None) -> str:
+    """Return the codec that a browser uses for a charset label, or "" if there is none."""
+    encoding = webencodings.lookup(label[1]) if label else None
+    if encoding is None or encoding.name in ("replacement", "x-user-defined"):
+        return ""
+    # Browsers read GBK as its superset.
+    return "gb18030" if encoding.name == "gbk" else str(encoding.codec_info.name)
 
 
 def _compact_json(text: str) -> str | None:

@@ -10,8 +10,6 @@ from typing import Any
 from ddgs.ddgs import DDGS
 from ddgs.exceptions import DDGSException, TimeoutException
 
-from handyman.features.web.hits import Hit, unanswered
-
 _CHALLENGE = re.compile(r"captcha|unusual traffic|anomaly-modal|are you a robot|not a robot", re.IGNORECASE)
 
 
@@ -50,18 +48,15 @@ class _Watched(DDGS):
         client.request = watched
 
 
-def search(query: str, most: int, seconds: int) -> list[Hit]:
-    """Return the hits for `query`, giving each engine `seconds` to answer."""
+def search(query: str, most: int, seconds: int) -> tuple[list[dict[str, str]], str]:
+    """Return ddgs's rows, and why the search did not go through, if so. Each engine gets `seconds`."""
     client = _Watched(query, seconds)
     try:
-        return [Hit(row["title"], row["href"], row["body"]) for row in client.text(query, max_results=most)]
+        return client.text(query, max_results=most), ""
     except DDGSException as error:
         by_trouble: dict[str, list[str]] = {}
         for name, trouble in sorted(client.troubles.items()):
             by_trouble.setdefault(trouble, []).append(name)
         if by_trouble:
-            reasons = (f"{', '.join(names)} {trouble}" for trouble, names in by_trouble.items())
-            raise unanswered("; ".join(reasons)) from None
-        if not str(error).startswith("No results"):
-            raise unanswered("an engine's answer could not be read") from None
-        return []
+            return [], "; ".join(f"{', '.join(names)} {trouble}" for trouble, names in by_trouble.items())
+        return [], "" if str(error).startswith("No results") else "an engine's answer could not be read"

@@ -63,16 +63,10 @@ class Pages:
         return found
 
     async def _extract(self, download: Download) -> Page:
-        arguments = (
-            download.body,
-            download.headers.get("content-type", ""),
-            str(download.url.copy_with(userinfo=b"")),
-        )
+        function = "handyman.features.web.extraction:extract"
+        content_type, url = download.headers.get("content-type", ""), download.url.copy_with(userinfo=b"")
         page: Page = await self._workers.run(
-            "handyman.features.web.extraction:extract",
-            *arguments,
-            seconds=_WORK_SECONDS,
-            what="Reading the page",
+            function, download.body, content_type, str(url), seconds=_WORK_SECONDS, what="Reading the page"
         )
         return page
 
