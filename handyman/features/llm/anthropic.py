@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from handyman.features.llm import openai
 from handyman.features.llm.messages import Draft, ModelError, Request
 from handyman.features.llm.refusals import complaint, plain_refusal
 
 START_ADVICE = "Check the network and ANTHROPIC_BASE_URL."
 WRONG_SERVER = "Check ANTHROPIC_BASE_URL and the model's name."
+HEADERS = {"anthropic-version": "2026-10-21"}
 
-_VERSION = "2026-10-21"
 _DEFAULT_MAX_TOKENS = 4096
 _KEY_ADVICE = "Check ANTHROPIC_API_KEY or ANTHROPIC_AUTH_TOKEN."
 _ADVICE = {400: WRONG_SERVER, 401: _KEY_ADVICE, 403: _KEY_ADVICE, 404: WRONG_SERVER}
@@ -17,11 +16,6 @@ _ADVICE = {400: WRONG_SERVER, 401: _KEY_ADVICE, 403: _KEY_ADVICE, 404: WRONG_SER
 
 def address(base_url: str) -> str:
     return base_url.removesuffix("/v1") + "/v1/messages"
-
-
-def headers(key: str | None) -> dict[str, str]:
-    """Send an API key and an auth token alike as a Bearer token, as the official SDK does."""
-    return {"anthropic-version": _VERSION, **openai.headers(key)}
 
 
 def body(request: Request) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import ast
 import json
 import re
 import warnings
+from contextlib import suppress
 from typing import Any
 
 from handyman.features.llm.messages import ToolCall
@@ -15,6 +16,8 @@ _STRING = re.compile(
 # To Python these are control characters, or keep their backslash. A model means `\1` in a regular
 # expression, `C:\apps`, or JSON's escaped slash.
 _DOUBTFUL_ESCAPE = re.compile(r"\\[abfv0-7/]")
+# Parsing and `literal_eval` raise these for text that is no literal, or is nested too deeply.
+_UNREADABLE = (ValueError, SyntaxError, TypeError, OverflowError, RecursionError, MemoryError)
 
 
 def as_arguments(written: Any) -> dict[str, Any] | None:
@@ -45,29 +48,24 @@ def python_calls(text: str) -> list[ToolCall]:
             if len(arguments) < len(node.keywords):
                 return []
             calls.append(ToolCall(node.func.id, arguments))
-    except ValueError:
+    except _UNREADABLE:
         return []
     return calls
 
 
 def decoded(text: str) -> Any:
     """Parse JSON, forgiving single quotes and a trailing comma. Return unreadable text unchanged."""
-    try:
+    with suppress(*_UNREADABLE):
         return json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        try:
-            return _literal(_expression(text))
-        except ValueError:
-            return text
+    with suppress(*_UNREADABLE):
+        return _literal(_expression(text))
+    return text
 
 
 def _expression(text: str) -> ast.expr:
-    try:
-        # A regular expression's backslash is not a valid escape, and Python keeps it but warns.
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text.strip(), mode="eval").body
-    except (SyntaxError, RecursionError, MemoryError):
-        raise ValueError("not an expression") from None
+    # A regular expression's backslash is not a valid escape, and Python keeps it but warns.
+    with warnings.catch_warnings(action="ignore"):
+        tree = ast.parse(text.strip(), mode="eval").body
     if _would_be_misread(text):
         raise ValueError("not what was meant")
     return tree
@@ -90,10 +88,7 @@ def _would_be_misread(text: str) -> bool:
 
 
 def _literal(node: ast.expr) -> Any:
-    try:
-        return ast.literal_eval(_JsonWords().visit(node))
-    except (TypeError, OverflowError, RecursionError):
-        raise ValueError("not a literal") from None
+    return ast.literal_eval(_JsonWords().visit(node))
 
 
 class _JsonWords(ast.NodeTransformer):

@@ -78,10 +78,9 @@ class Api(Protocol):
     """This tells the user how to start the server."""
     WRONG_SERVER: str
     """This tells the user what to check when another kind of server answers."""
+    HEADERS: dict[str, str]
 
     def address(self, base_url: str) -> str: ...
-
-    def headers(self, key: str | None) -> dict[str, str]: ...
 
     def body(self, request: Request) -> dict[str, Any]: ...
 

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 import httpx
 
@@ -29,6 +29,7 @@ class Endpoint:
     api: Api
     url: str
     key: str | None = field(default=None, repr=False)
+    """Every API takes this as a Bearer token, be it an API key or an auth token."""
     timeout: float = 60
     """This bounds a silence, not a whole reply, so a slow model that keeps writing is not cut off."""
     environ: Mapping[str, str] = field(default_factory=dict, repr=False)
@@ -45,7 +46,8 @@ class Endpoint:
 
 class ModelClient:
     def __init__(self, endpoint: Endpoint) -> None:
-        self._endpoint = endpoint
+        self._endpoint, self._api = endpoint, endpoint.api
+        self._address = endpoint.api.address(endpoint.url)
         parts = urlsplit(endpoint.url)
         # The URL may hold a password, which messages must not show.
         self._server = f"The model server at {parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
@@ -56,23 +58,26 @@ class ModelClient:
 
     async def chat(self, request: Request, on_text: Callable[[str], None] | None = None) -> Reply:
         """Return the model's reply, and pass its text to `on_text` as it arrives. Nothing is retried."""
-        api = self._endpoint.api
-        async with self._exchange(
-            api.address(self._endpoint.url), api.body(request), request.model
-        ) as response:
-            return await self._read(response, request.model, on_text)
+        draft, text = Draft(), ThinkingFilter()
+        async with self._exchange(self._address, self._api.body(request), request.model) as response:
+            async for event in self._events(response):
+                shown = text.add(printable(self._take(event, draft, request.model)))
+                if shown and on_text:
+                    on_text(shown)
+        # A partial reply could hold a partial tool call, which must not be run.
+        if not draft.finished and not _is_whole(response):
+            raise ModelError(f"{self._server} broke off its reply. {_CRASH_ADVICE}")
+        return Reply(text.answer(), tuple(draft.calls.values()), draft.cut_off)
 
     async def check(self, model: str) -> None:
         """Raise ModelError if the user's server cannot serve `model`, as far as it tells without loading it.
 
         A chat would load it, which can take minutes and evicts another model.
         """
-        if self._endpoint.api is openai:
-            await self._inquire(openai.models_address(self._endpoint.url), None, model, "data")
+        if self._api is openai:
+            await self._inquire(urljoin(self._address, "../models"), None, model, "data")
             return
-        about = await self._inquire(
-            ollama.show_address(self._endpoint.url), {"model": model}, model, "details"
-        )
+        about = await self._inquire(urljoin(self._address, "show"), {"model": model}, model, "details")
         # An older Ollama lists no capabilities.
         if "tools" not in (about.get("capabilities") or ["tools"]):
             raise without_tools(model)
@@ -82,18 +87,19 @@ class ModelClient:
             fields = (await self._http.read(response)).fields()
         if expected_key in fields:
             return fields
-        raise ModelError(f"{self._server} does not answer as one does. {self._endpoint.api.WRONG_SERVER}")
+        raise ModelError(f"{self._server} does not answer as one does. {self._api.WRONG_SERVER}")
 
     @asynccontextmanager
     async def _exchange(self, address: str, body: object, model: str) -> AsyncIterator[httpx.Response]:
         """Yield a response whose status is 200. Without a body, the request is a GET."""
-        endpoint, api = self._endpoint, self._endpoint.api
+        endpoint, api = self._endpoint, self._api
+        bearer = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
         try:
             async with self._http.stream(
                 "GET" if body is None else "POST",
                 address,
                 content=None if body is None else printable(compact_json(body)).encode(),
-                headers={"Content-Type": "application/json", **api.headers(endpoint.key)},
+                headers={"Content-Type": "application/json", **api.HEADERS, **bearer},
             ) as response:
                 if response.status_code != 200:
                     said = (await self._http.read(response)).body.decode("utf-8", "replace")
@@ -109,21 +115,8 @@ class ModelClient:
             }
             raise ModelError(f"{error} {remedies.get(error.kind, '')}".rstrip()) from None
 
-    async def _read(
-        self, response: httpx.Response, model: str, on_text: Callable[[str], None] | None
-    ) -> Reply:
-        draft, text = Draft(), ThinkingFilter()
-        async for event in self._events(response):
-            shown = text.add(printable(self._take(event, draft, model)))
-            if shown and on_text:
-                on_text(shown)
-        # A partial reply could hold a partial tool call, which must not be run.
-        if not draft.finished and not _is_whole(response):
-            raise ModelError(f"{self._server} broke off its reply. {_CRASH_ADVICE}")
-        return Reply(text.answer(), tuple(draft.calls.values()), draft.cut_off)
-
     def _take(self, raw: bytes, draft: Draft, model: str) -> str:
-        api, written = self._endpoint.api, raw.decode("utf-8", "replace")
+        api, written = self._api, raw.decode("utf-8", "replace")
         try:
             event = json.loads(written)
             if event.get("error"):

@@ -7,17 +7,13 @@ from handyman.features.llm.messages import Draft, Message, Request, ToolCall
 
 START_ADVICE = "Start it with `ollama serve`, or set OLLAMA_URL to where it runs."
 WRONG_SERVER = refusals.WRONG_SERVER
+HEADERS: dict[str, str] = {}
 
-headers = openai.headers
 refusal = refusals.refusal
 
 
 def address(base_url: str) -> str:
     return base_url.removesuffix("/v1").removesuffix("/api") + "/api/chat"
-
-
-def show_address(base_url: str) -> str:
-    return address(base_url).removesuffix("chat") + "show"
 
 
 def body(request: Request) -> dict[str, Any]:

@@ -8,20 +8,13 @@ from handyman.text.clip import compact_json
 
 START_ADVICE = "Start it, as in `llama-server -m MODEL.gguf --jinja`, and set OLLAMA_URL to its address."
 WRONG_SERVER = refusals.WRONG_SERVER
+HEADERS: dict[str, str] = {}
 
 refusal = refusals.refusal
 
 
 def address(base_url: str) -> str:
     return base_url.removesuffix("/v1") + "/v1/chat/completions"
-
-
-def models_address(base_url: str) -> str:
-    return base_url.removesuffix("/v1") + "/v1/models"
-
-
-def headers(key: str | None) -> dict[str, str]:
-    return {"Authorization": f"Bearer {key}"} if key else {}
 
 
 def body(request: Request) -> dict[str, Any]:
