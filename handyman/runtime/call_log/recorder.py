@@ -36,24 +36,19 @@ class CallLog:
         self, tool: str, arguments: Mapping[str, Any], work: Awaitable[dict[str, Any]]
     ) -> dict[str, Any]:
         """Await `work`, which gives the tool's MCP result, and log how it ended."""
-        call = self._begin(tool, arguments)
+        call = Call(tool, arguments, self._services.settings, VIA.get())
+        self._begun.append(call)
+        self._news.set()
+        if self._thread is None:
+            self._thread = threading.Thread(target=self._keep_writing, name="call-log", daemon=True)
+            self._thread.start()
         try:
             result = await work
         except BaseException as error:
-            call.end(("failed" if isinstance(error, Exception) else "cancelled", str(error)))
+            call.end("failed" if isinstance(error, Exception) else "cancelled", [{"text": str(error)}])
             raise
-        call.end(result)
+        call.end("failed" if result.get("isError") else "ok", result.get("content", ()))
         return result
-
-    def _begin(self, tool: str, arguments: Mapping[str, Any]) -> Call:
-        call = Call(tool, arguments, self._services.settings, VIA.get())
-        self._begun.append(call)
-        if not self._news.is_set():
-            self._news.set()
-            if self._thread is None:
-                self._thread = threading.Thread(target=self._keep_writing, name="call-log", daemon=True)
-                self._thread.start()
-        return call
 
     async def aclose(self) -> None:
         self._closing.set()
@@ -68,10 +63,10 @@ class CallLog:
         warned = False
         while True:
             self._news.clear()
-            calls = running + [self._begun.popleft() for _ in range(len(self._begun))]
-            running = [call for call in calls if call.ended is None]
+            begun = [self._begun.popleft() for _ in range(len(self._begun))]
+            still_running = [call for call in running + begun if call.ended is None]
             try:
-                table.save([call for call in calls if call.ended is not None or not call.key])
+                table.save([call for call in running if call.ended is not None] + begun)
             except Exception as error:
                 if not warned:
                     log.warning("The call log cannot be written; calls work as usual. %s", error)
@@ -79,7 +74,8 @@ class CallLog:
             if last:
                 return table.database.close()
             # Otherwise these calls' arguments and results, which can be large, would be held until the next.
-            del calls
+            running = still_running
+            del begun
             if not running and not self._closing.is_set():
                 self._news.wait()
             last = self._closing.wait(_BATCH_SECONDS)

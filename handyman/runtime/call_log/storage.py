@@ -50,12 +50,14 @@ class Call:
     via: str
     started: float = field(default_factory=time.time)
     ended: float | None = None
-    outcome: tuple[str, str] | dict[str, Any] = ("running", "")
-    """An MCP result, or else a state and its reason."""
-    key: str = ""
+    state: str = "running"
+    content: Sequence[Mapping[str, Any]] = ()
+    """These are the blocks of the MCP result."""
+    key: str = field(default_factory=lambda: os.urandom(8).hex())
 
-    def end(self, outcome: tuple[str, str] | dict[str, Any]) -> None:
-        self.outcome = outcome
+    def end(self, state: str, content: Sequence[Mapping[str, Any]]) -> None:
+        self.state, self.content = state, content
+        # This comes last, since the writing thread takes it to mean that the rest is set.
         self.ended = time.time()
 
 
@@ -80,14 +82,12 @@ class CallTable:
         self._services = services
         self.database = Database(services.settings.state_dir / "calls.db", MIGRATIONS, cache_kib=128)
         self._secrets: set[str] = set()
-        self._process = os.urandom(6).hex()
-        self._count = 0
 
     async def aclose(self) -> None:
         self.database.close()
 
     def save(self, calls: Sequence[Call]) -> None:
-        """Add the calls, or bring them up to date. Raises StoreError."""
+        """Add the calls, or bring them up to date. Raise StoreError if the log cannot be written."""
         if not calls:
             return
         every = [self._services.settings, *(call.settings for call in calls)]
@@ -142,13 +142,11 @@ class CallTable:
         return [Logged(**row) for row in rows]
 
     def _row(self, call: Call) -> tuple[object, ...]:
-        if not call.key:
-            self._count += 1
-            call.key = f"{self._process}-{self._count}"
         masker = Masker(self._secrets)
         arguments = clip_json(masker.arguments(call.arguments), _KEPT_CHARS)
         ended = call.ended
-        state, result = ("running", "") if ended is None else _state_and_text(call.outcome)
+        state, content = ("running", ()) if ended is None else (call.state, call.content)
+        result = "\n".join(str(block.get("text", f"[{block.get('type')}]")) for block in content)
         tool, result = shorten(masker.known(call.tool), 128), masker.text(result, _KEPT_CHARS)
         return call.key, tool, state, call.started, ended, os.getpid(), call.via, arguments, result
 
@@ -160,13 +158,6 @@ class CallTable:
                     AND (ended IS NOT NULL OR started < ?)""",
                 (CALLS_KEPT, time.time() - limits.COMMAND_SECONDS),
             )
-
-
-def _state_and_text(outcome: tuple[str, str] | dict[str, Any]) -> tuple[str, str]:
-    if isinstance(outcome, tuple):
-        return outcome
-    parts = (str(block.get("text", f"[{block.get('type')}]")) for block in outcome["content"])
-    return "failed" if outcome.get("isError") else "ok", "\n".join(parts)
 
 
 def _is_alive(pid: int) -> bool:
