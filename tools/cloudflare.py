@@ -9,7 +9,7 @@ from handyman.content import Failure
 from handyman.errors import ToolError
 from handyman.features.cloudflare import audit, inputs
 from handyman.features.cloudflare.computer import Computer, Fields
-from handyman.features.cloudflare.failures import WorkerError
+from handyman.features.cloudflare.worker_http import WorkerError
 from handyman.runtime.threads import in_thread
 from handyman.services import Context
 from handyman.settings.values import without_password

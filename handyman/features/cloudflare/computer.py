@@ -15,9 +15,8 @@ from shlex import quote
 from typing import Any
 
 from handyman import limits
-from handyman.features.cloudflare.failures import WorkerError, invalid
-from handyman.features.cloudflare.inputs import ROOT
-from handyman.features.cloudflare.worker_http import Connections
+from handyman.features.cloudflare.inputs import ROOT, invalid
+from handyman.features.cloudflare.worker_http import Connections, WorkerError
 from handyman.runtime.http.client import Answer
 from handyman.services import Services
 from handyman.text.clip import clip_middle, compact_json

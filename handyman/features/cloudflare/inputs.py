@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from handyman.features.cloudflare.failures import invalid
+from handyman.features.cloudflare.worker_http import WorkerError
 from handyman.text.wording import did_you_mean, shorten
 
 ROOT = "/workspace"
@@ -22,6 +22,10 @@ _GIT_WRITES = (
     "init clone add rm mv commit checkout switch restore reset clean stash merge rebase revert cherry-pick "
     "fetch pull push config hash-object symbolic-ref update-ref"
 )
+
+
+def invalid(message: str) -> WorkerError:
+    return WorkerError("VALIDATION_ERROR", message)
 
 
 def remote_path(given: str) -> str:

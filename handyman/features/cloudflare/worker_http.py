@@ -7,14 +7,17 @@ import asyncio
 import math
 import time
 from collections.abc import Callable, Mapping
+from typing import Any, Literal
 
 import httpx
 
-from handyman.features.cloudflare.failures import WorkerError
+from handyman.errors import ToolError
 from handyman.runtime.http.client import Answer, Client
 from handyman.runtime.http.request_errors import RequestError
 from handyman.services import Services
 from handyman.settings.values import without_password
+
+Code = Literal["CONFIG_ERROR", "VALIDATION_ERROR", "DEPENDENCY_ERROR", "ENOENT", "HTTP_ERROR"]
 
 _FAULTS = 5
 _PAUSE_SECONDS = 60
@@ -26,6 +29,14 @@ _UNSURE = (
 # The Worker's runtime closes a connection after five idle seconds, which would lose a command sent just then.
 _POOL = httpx.Limits(max_connections=64, keepalive_expiry=3)
 _TIMEOUT = httpx.Timeout(None, connect=5)
+
+
+class WorkerError(ToolError):
+    """An error that the `cf_` tools report as JSON, with its code."""
+
+    def __init__(self, code: Code, message: str, **details: object) -> None:
+        super().__init__(message)
+        self.result: dict[str, Any] = {"ok": False, "code": code, "error": message, **details}
 
 
 class Breaker:
