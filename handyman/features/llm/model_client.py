@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urlsplit
 
 import httpx
 
@@ -75,9 +75,11 @@ class ModelClient:
         A chat would load it, which can take minutes and evicts another model.
         """
         if self._api is openai:
-            await self._inquire(urljoin(self._address, "../models"), None, model, "data")
+            models = self._address.removesuffix("chat/completions") + "models"
+            await self._inquire(models, None, model, "data")
             return
-        about = await self._inquire(urljoin(self._address, "show"), {"model": model}, model, "details")
+        show = self._address.removesuffix("chat") + "show"
+        about = await self._inquire(show, {"model": model}, model, "details")
         # An older Ollama lists no capabilities.
         if "tools" not in (about.get("capabilities") or ["tools"]):
             raise without_tools(model)

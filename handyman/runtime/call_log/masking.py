@@ -157,8 +157,7 @@ class Masker:
         return visit(arguments, 0)
 
     def _learn(self, secrets: Iterable[str]) -> None:
-        if not (found := set(secrets)):
-            return
+        found = set(secrets)
         # An answer may be JSON, and an argument JSON inside JSON.
         for _ in range(2):
             found |= {json.dumps(one, ensure_ascii=only)[1:-1] for one in found for only in (True, False)}
