@@ -73,7 +73,7 @@ class CallLog:
                 warned = True
             if last:
                 return table.database.close()
-            # Otherwise these calls' arguments and results, which can be large, would be held until the next.
+            # The ended calls are let go before the wait, since their arguments and results can be large.
             running = still_running
             del begun
             if not running and not self._closing.is_set():
