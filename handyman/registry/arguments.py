@@ -4,16 +4,19 @@ Invariants: a string meant for a string parameter passes untouched. A guess is n
 either a known synonym or it is reported. A parameter listed under the tool's `exact` is not repaired.
 """
 
+import json
+import math
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from handyman.errors import ToolError
 from handyman.registry.manifest import Tool
-from handyman.registry.parameter_types import parameter_validator
-from handyman.settings.validation import MismatchError
+from handyman.settings.values import parser
 from handyman.text.clip import compact_json
-from handyman.text.encoding import printable
+from handyman.text.encoding import has_surrogate, printable
 from handyman.text.wording import did_you_mean, shorten
 
 # Models have learnt these names from other servers. A name that is listed under several parameters stands
@@ -47,7 +50,15 @@ _SYNONYMS = {
     "edit_id": "id",
     "job_id": "id job",
 }
-_validate_undeclared = parameter_validator({})
+# pydantic's lax mode reads "5" as a number and "true" as a boolean. The other repairs run before it.
+_PARSERS = {
+    "string": parser(str, "a string"),
+    "integer": parser(int, "a whole number"),
+    "number": parser(int | float, "a number"),
+    "boolean": parser(bool, "true or false"),
+    "array": parser(list, "a list"),
+    "object": parser(dict, "an object"),
+}
 
 
 def prepare(tool: Tool, arguments: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
@@ -60,10 +71,8 @@ def prepare(tool: Tool, arguments: Mapping[str, Any]) -> tuple[dict[str, Any], l
         try:
             if (value := _value(tool, name, given)) is not None:
                 ready[name] = value
-        except MismatchError as error:
-            nesting = "".join("a list in which each item is " for _ in error.path)
-            shown = printable(shorten(compact_json(given)))
-            problems.append(f"'{name}' must be {nesting}{error}, not {shown}.")
+        except ValueError as error:
+            problems.append(f"'{name}' must be {error}, not {printable(shorten(compact_json(given)))}.")
     problems += [f"'{name}' is required." for name in tool.required if named.get(name) is None]
     if problems:
         raise ToolError(" ".join([f"{tool.name} did not run.", *problems, *notes, f"Use {signature(tool)}."]))
@@ -103,12 +112,86 @@ def _synonym(name: str, properties: Mapping[str, Any]) -> str | None:
 
 
 def _value(tool: Tool, name: str, given: Any) -> Any:
-    """Return the validated argument, or None if the handler's default is meant."""
+    """Return the validated argument, or None for the default. A ValueError says what is wanted instead."""
+    rule = tool.properties.get(name, {})
     optional, exact = name not in tool.required, name in tool.entry.get("exact", ())
     if given is None:
         # For a destructive tool, leaving it out may mean "everything", and a null must not pass for that.
-        is_text = tool.properties.get(name, {}).get("type") == "string"
-        return "" if optional and exact and is_text and tool.destructive else None
-    if optional and not exact and given in ("", []):
+        return "" if optional and exact and rule.get("type") == "string" and tool.destructive else None
+    # Some models fill in a blank or 0 for each argument that they do not care about.
+    may_be_blank = optional and not exact
+    if may_be_blank and given in ("", []):
         return None
-    return tool.validators.get(name, _validate_undeclared)(given)
+    value = _typed(rule, given, exact=exact)
+    if type(value) not in (int, float):
+        return value
+    low, high = tool.bounds(name)
+    if may_be_blank and value == 0 and low is not None and low > 0:
+        return None
+    ends = [f"{words} {end}" for words, end in (("at least", low), ("at most", high)) if end is not None]
+    return parser(Annotated[int | float, Field(ge=low, le=high)], " and ".join(ends))(value)
+
+
+def _typed(rule: Mapping[str, Any], value: Any, *, exact: bool) -> Any:
+    """Return the value as its rule's type. If `exact`, no value is converted from another type."""
+    kind = str(rule.get("type"))
+    if parse := _PARSERS.get(kind):
+        value = parse(value if exact else _repaired(kind, value), strict=exact)
+    _check_representable(kind, value)
+    if "enum" in rule and value not in rule["enum"]:
+        return _option_like(value, rule["enum"])
+    if isinstance(value, list) and isinstance(rule.get("items"), dict):
+        try:
+            return [_typed(rule["items"], item, exact=exact) for item in value]
+        except ValueError as error:
+            raise ValueError(f"a list in which each item is {error}") from None
+    return value
+
+
+def _repaired(kind: str, value: Any) -> Any:
+    """Return what was evidently meant as a value of that JSON type. pydantic then judges the result."""
+    match kind, value:
+        case "string" | "integer" | "number" | "array", bool():
+            # Python counts true as the number 1. No type accepts None.
+            return None
+        case "string", int() | float() if value % 1 == 0:
+            # Some clients send every number as a float. 1.10 would lose a digit, so only whole ones pass.
+            return str(int(value))
+        case "integer" | "number" | "boolean", str():
+            return value.strip()
+        case "object", str():
+            return _decoded(value)
+        case "array", str() if isinstance(decoded := _decoded(value), list):
+            return decoded
+        case "array", str() | int() | float():
+            return [value]
+    return value
+
+
+def _decoded(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _check_representable(kind: str, value: Any) -> None:
+    """Refuse what Python's JSON parser can produce, but UTF-8 JSON or a client's float cannot hold."""
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError("a finite number")
+    if kind == "integer" and abs(value) > 2**53:
+        raise ValueError("a smaller number")
+    if has_surrogate(compact_json(value) if isinstance(value, list | dict) else str(value)):
+        raise ValueError("valid Unicode, without a lone surrogate (\\ud800 to \\udfff)")
+
+
+def _option_like(value: object, options: Sequence[object]) -> object:
+    """Return the one option that differs from the value only in case and separators."""
+    alike = [option for option in options if _folded(option) == _folded(value)]
+    if len(alike) != 1:
+        raise ValueError("one of " + ", ".join(map(str, options)))
+    return alike[0]
+
+
+def _folded(option: object) -> str:
+    return re.sub(r"[\s_-]+", "-", str(option).strip().lower())

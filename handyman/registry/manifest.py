@@ -2,28 +2,31 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, conlist
 
-from handyman.registry.parameter_types import parameter_validator
+from handyman.settings import values
 from handyman.settings.envfile import json_config
-from handyman.settings.validation import (
-    Array,
-    Boolean,
-    MismatchError,
-    Object,
-    String,
-    Validator,
-    expecting,
-    validator,
-)
-from handyman.settings.values import Digits
 
 CHILDREN = "children"
 """The toolset of every child server's tools."""
+
+_Model = TypeVar("_Model", bound=BaseModel)
+# A refusal words each type of pydantic's errors like this.
+_WANTED = {
+    "missing": "given",
+    "string_type": "a string",
+    "bool_type": "true or false",
+    "list_type": "a list",
+    "dict_type": "an object",
+    "model_type": "an object",
+    "literal_error": '"object"',
+}
+_tool_name = values.matching(r"^[A-Za-z0-9_.-]{1,128}$", 'up to 128 letters, digits, "_", "." and "-"')
+_two_numbers = values.parser(conlist(int | float | bool | None, min_length=2, max_length=2), "two numbers")
+_characters = values.whole(0)
 
 
 @dataclass(frozen=True)
@@ -55,26 +58,16 @@ class Tool:
 
     def bounds(self, name: str) -> Sequence[Any]:
         """Return the parameter's lowest and highest value, with None for an open end."""
-        rule, bounds = self.properties[name], self.entry.get("bounds", {}).get(name)
+        rule, bounds = self.properties.get(name, {}), self.entry.get("bounds", {}).get(name)
         return [rule.get("minimum"), rule.get("maximum")] if bounds is None else bounds
 
-    @cached_property
-    def validators(self) -> dict[str, Validator]:
-        """Each parameter's validator. They are built at the tool's first call, to keep start-up short."""
-        exact = self.entry.get("exact", ())
-        return {
-            name: parameter_validator(
-                rule, self.bounds(name), exact=name in exact, required=name in self.required
-            )
-            for name, rule in self.properties.items()
-        }
 
-
-@dataclass(frozen=True)
-class Profile:
-    members: tuple[str, ...]
+class Profile(BaseModel):
+    members: list[Annotated[str, BeforeValidator(str)]] = Field(alias="tools")
     """The names of its tools, its toolsets and the profiles that it includes."""
-    max_result_chars: int | None = None
+    max_result_chars: Annotated[
+        int, BeforeValidator(lambda cap: _characters(str(cap or 0).removesuffix(".0")))
+    ] = 0
 
 
 @dataclass(frozen=True)
@@ -85,91 +78,61 @@ class Manifest:
     """What the names of a child server's tools start with. It is known before the child has started."""
 
 
-_AN_OBJECT = expecting("an object")
-_WITH_TOOLS = expecting('an object with a "tools" list')
-
-
 class _Hints(BaseModel):
     """A tool's annotations, with the protocol's cautious defaults."""
 
-    readOnlyHint: Boolean = False
-    destructiveHint: Boolean = True
-    openWorldHint: Boolean = True
+    readOnlyHint: bool = False
+    destructiveHint: bool = True
+    openWorldHint: bool = True
 
 
 class _Property(BaseModel):
-    enum: Array = []
+    enum: list[Any] = []
 
 
 class _InputSchema(BaseModel):
-    type: Annotated[Literal["object"], expecting('"object"')] = "object"
-    properties: Annotated[dict[str, Annotated[_Property, _AN_OBJECT]], _AN_OBJECT] = {}
-    required: Annotated[list[str], expecting("a list of names")] = []
+    type: Literal["object"] = "object"
+    properties: dict[str, _Property] = {}
+    required: list[str] = []
 
 
 class _Entry(BaseModel):
-    name: Annotated[
-        str,
-        Field(pattern=r"^[A-Za-z0-9_.-]{1,128}$"),
-        expecting('up to 128 letters, digits, "_", "." and "-"'),
-    ]
-    description: String = ""
-    inputSchema: Annotated[_InputSchema, _AN_OBJECT] = _InputSchema()
-    annotations: Annotated[_Hints, _AN_OBJECT] = _Hints()
-    toolset: String = ""
-    module: String = ""
-    bounds: Object = {}
-    exact: Array = []
-    own_cap: Boolean = False
-    requires: String = ""
-    starts_jobs: Boolean = False
-    keywords: Array = []
-    like: String = ""
-    phases: Array = []
-    example: Object = {}
-
-
-class _Profile(BaseModel):
-    tools: list[Any]
-    max_result_chars: Annotated[
-        Digits,
-        BeforeValidator(lambda cap: str(cap or 0).removesuffix(".0")),
-        expecting("a number of characters"),
-    ] = 0
+    name: Annotated[str, AfterValidator(_tool_name)]
+    description: str = ""
+    inputSchema: _InputSchema = _InputSchema()
+    annotations: _Hints = _Hints()
+    toolset: str = ""
+    module: str = ""
+    bounds: dict[str, Any] = {}
+    exact: list[Any] = []
+    own_cap: bool = False
+    requires: str = ""
+    starts_jobs: bool = False
+    keywords: list[Any] = []
+    like: str = ""
+    phases: list[Any] = []
+    example: dict[str, Any] = {}
 
 
 class _Document(BaseModel):
     tools: list[Any]
-    profiles: Annotated[dict[str, Annotated[_Profile, _WITH_TOOLS]], _AN_OBJECT] = {}
-
-
-# In lax mode the text "false" would pass as an annotation. It would later count as true, and so let a tool
-# that writes into a read-only server.
-_validate_entry = validator(_Entry, expecting('an object with a "name"'), strict=True)
-_validate_document = validator(_Document, _WITH_TOOLS, strict=True)
-_validate_bounds = validator(
-    list[int | float | bool | None], Field(min_length=2, max_length=2), expecting("two numbers"), strict=True
-)
+    profiles: dict[str, Profile] = {}
 
 
 def read_manifest(path: Path) -> Manifest:
     with json_config(path) as given:
-        document = _checked(_validate_document, given)
+        document = _checked(_Document, given)
         tools = tuple(parse_tool(entry, path.parent.name) for entry in document.tools)
         for tool in tools:
             if not tool.entry.get("module", "").isidentifier():
                 raise ValueError(f"tool '{tool.name}': \"module\" must name a file in tools/, without .py")
-    profiles = {
-        name: Profile(tuple(map(str, profile.tools)), profile.max_result_chars or None)
-        for name, profile in document.profiles.items()
-    }
-    return Manifest(tools, profiles)
+    return Manifest(tools, document.profiles)
 
 
 def parse_tool(entry: Any, default_toolset: str) -> Tool:
     """Return the tool that an entry describes. A ValueError names the tool and the key that is wrong."""
     subject = f"tool {entry['name']!r}" if isinstance(entry, dict) and "name" in entry else "each tool"
-    checked = _checked(_validate_entry, entry, subject)
+    checked = _checked(_Entry, entry, subject)
     # One schema without "type": "object" empties the whole list in some clients.
     schema = {"type": "object", "properties": {}, **entry.get("inputSchema", {})}
     annotations = checked.annotations.model_dump() | entry.get("annotations", {})
@@ -180,15 +143,22 @@ def parse_tool(entry: Any, default_toolset: str) -> Tool:
     if not tool.properties.keys() >= set(tool.required):
         raise ValueError(f'{subject}: "required" must list names from "properties"')
     for name in tool.properties:
-        _checked(_validate_bounds, tool.bounds(name), f"{subject}: the bounds of '{name}'")
+        try:
+            _two_numbers(tool.bounds(name), strict=True)
+        except ValueError as error:
+            raise ValueError(f"{subject}: the bounds of '{name}' must be {error}") from None
     return tool
 
 
-def _checked(validate: Validator, value: object, subject: str = "") -> Any:
+def _checked(model: type[_Model], value: object, subject: str = "") -> _Model:
     """Return the validated value, or raise ValueError with a sentence that names the subject and the key."""
     try:
-        return validate(value)
-    except MismatchError as error:
-        key = f'"{".".join(map(str, error.path))}"' if error.path else ""
-        place = ": ".join(filter(None, [subject, key])) or "it"
-        raise ValueError(f"{place} must be {error}") from None
+        # In lax mode the text "false" would pass as an annotation. It would later count as true, and so let
+        # a tool that writes into a read-only server.
+        return model.model_validate(value, strict=True)
+    except ValidationError as error:
+        first = error.errors()[0]
+    key = f'"{".".join(map(str, first["loc"]))}"' if first["loc"] else ""
+    place = ": ".join(filter(None, [subject, key])) or "it"
+    wanted = first.get("ctx", {}).get("error") or _WANTED.get(first["type"], "valid")
+    raise ValueError(f"{place} must be {wanted}")

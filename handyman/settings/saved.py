@@ -13,7 +13,6 @@ from typing import Any
 from handyman.errors import ToolError, explain
 from handyman.settings import values
 from handyman.settings.schema import Settings
-from handyman.settings.validation import expecting, validator
 from handyman.text.encoding import Encoding, decode
 from handyman.text.jsonfile import JsonObject
 from handyman.text.wording import shorten
@@ -34,7 +33,7 @@ KEYS = (
 
 _FIELDS = {setting.name: setting for setting in fields(Settings)}
 _MAX_CHARS = 4096
-_validate_scalar = validator(str | int | float, expecting("a string or a number"), strict=True)
+_scalar = values.parser(str | int | float, "a string or a number")
 
 
 def field_of(key: str) -> str:
@@ -91,7 +90,7 @@ def lay_under(unsaved: Settings, saved: JsonObject) -> tuple[Settings, list[str]
 
 def parse_value(unsaved: Settings, key: str, value: object) -> object:
     """Return the setting that a JSON value stands for, or raise ValueError with what was expected."""
-    text = str(_validate_scalar(value)).strip()
+    text = str(_scalar(value, strict=True)).strip()
     if len(text) > _MAX_CHARS or not text.isprintable():
         raise ValueError(f"one line of at most {_MAX_CHARS} characters")
     return _narrowed(unsaved, text) if key == ROOT_KEY else _FIELDS[key].metadata["parse"](text)

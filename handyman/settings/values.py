@@ -1,50 +1,63 @@
-"""Parsers for the values of settings. Each takes text, and raises ValueError with what it expected."""
+"""Parsers for the values of settings. Each raises ValueError with a phrase that says what it expected."""
 
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field
-
-from handyman.settings.validation import Validator, expecting, validator
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError
 
 MASK = "***"
 
-# pydantic's `int` and `bool` would also take such text as "+8_0" and "t".
-Digits = Annotated[int, BeforeValidator(lambda text: int(text) if text.isdecimal() else None)]
-_ON, _OFF = ("on", "true", "yes", "1"), ("off", "false", "no", "0")
-_LOWER_CASE = BeforeValidator(str.lower)
-_Seconds = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(float)]
+Parser = Callable[..., Any]
 
-switch = validator(Literal[_ON + _OFF], _LOWER_CASE, AfterValidator(_ON.__contains__), expecting("on or off"))
-seconds = validator(_Seconds, Field(gt=0), expecting("a number of seconds above 0"))
-short_name = validator(
-    str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$"), expecting("up to 64 letters, digits, - and _")
-)
+
+def parser(kind: Any, wanted: str) -> Parser:
+    """Return a function that validates a value as `kind`, and raises ValueError(wanted) if it is none."""
+    adapter = TypeAdapter(kind)
+
+    def parse(value: object, *, strict: bool = False) -> Any:
+        try:
+            return adapter.validate_python(value, strict=strict)
+        except ValidationError:
+            # pydantic's own report runs over several lines and quotes the value, which may be a secret.
+            raise ValueError(wanted) from None
+
+    return parse
+
+
+def matching(pattern: str, wanted: str) -> Parser:
+    return parser(Annotated[str, Field(pattern=pattern)], wanted)
+
+
+# Python's `int` and `float` read the digits of every script, and pydantic's only those of ASCII.
+_Whole = Annotated[int, BeforeValidator(int)]
+_Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(float)]
+
+switch = parser(bool, "on or off")
+seconds = parser(_Seconds, "a number of seconds above 0")
+short_name = matching(r"^[A-Za-z0-9_-]{1,64}$", "up to 64 letters, digits, - and _")
 # A secret has to fit into an HTTP header.
-secret = validator(str, Field(pattern=r"^[!-~]*$"), expecting("ASCII without spaces"))
+secret = matching(r"^[!-~]*$", "ASCII without spaces")
 
 
-def whole(low: int, high: int | None = None) -> Validator:
+def whole(low: int, high: int | None = None) -> Parser:
     wanted = f"a whole number from {low} " + ("up" if high is None else f"to {high}")
-    return validator(Digits, Field(ge=low, le=high), expecting(wanted))
+    return parser(Annotated[_Whole, Field(ge=low, le=high)], wanted)
 
 
-def seconds_within(low: float, high: float) -> Validator:
-    """Return a parser that gives whole seconds as an int, so that 60 is not saved and shown as 60.0."""
-    return validator(
-        _Seconds,
-        Field(ge=low, le=high),
-        AfterValidator(lambda value: int(value) if value.is_integer() else value),
-        expecting(f"a number of seconds from {low} to {high}"),
-    )
+def seconds_within(low: float, high: float) -> Parser:
+    # Whole seconds become an int, so that 60 is not saved and shown as 60.0.
+    tidy = AfterValidator(lambda value: int(value) if value.is_integer() else value)
+    wanted = f"a number of seconds from {low} to {high}"
+    return parser(Annotated[_Seconds, Field(ge=low, le=high), tidy], wanted)
 
 
-def choice(*options: str) -> Validator:
-    return validator(Literal[options], _LOWER_CASE, expecting(" or ".join(options)))
+def choice(*options: str) -> Parser:
+    return parser(Annotated[Literal[options], BeforeValidator(str.lower)], " or ".join(options))
 
 
 def words(text: str) -> tuple[str, ...]:

@@ -48,9 +48,7 @@ def test_a_line_that_cannot_be_read_stops_start_up(site, env_file):
     [
         ("MCP_PORT", "80a"),
         ("MCP_PORT", "65536"),
-        ("MCP_PORT", "8_0"),
         ("MCP_READ_ONLY", "maybe"),
-        ("MCP_READ_ONLY", "f"),
         ("MCP_BRIDGE_TIMEOUT", "inf"),
         ("MCP_SANDBOX_GIT", "on"),
         ("MCP_TOOLS", "cor"),

@@ -6,6 +6,7 @@ from tests.text.json_wording import TRAILING_COMMA
 
 TOOL = '{"tools": [{"name": "a", "module": "m",\n%s}]}'
 PROFILE = '{"tools": [], "profiles": {"p": %s}}'
+BAD_CAP = '"profiles.p.max_result_chars" must be a whole number from 0 up.'
 
 
 @pytest.mark.parametrize(
@@ -28,10 +29,13 @@ PROFILE = '{"tools": [], "profiles": {"p": %s}}'
             TOOL % '"inputSchema": {"properties": {"n": {"minimum": "1"}}}',
             "the bounds of 'n' must be two numbers",
         ),
-        (PROFILE % '{"tools": [], "max_result_chars": true}', "number of characters"),
-        (PROFILE % '{"tools": "core"}', '"profiles.p" must be an object with a "tools" list'),
-        (PROFILE % '{"tools": [], "max_result_chars": -1}', "number of characters"),
-        (PROFILE % '{"tools": [], "max_result_chars": 1e999}', "number of characters"),
+        (PROFILE % '{"tools": [], "max_result_chars": true}', BAD_CAP),
+        (PROFILE % '{"tools": "core"}', '"profiles.p.tools" must be a list.'),
+        (PROFILE % "{}", '"profiles.p.tools" must be given.'),
+        (TOOL % '"inputSchema": {"type": "array"}', '"inputSchema.type" must be "object".'),
+        ('{"tools": [7]}', "each tool must be an object."),
+        (PROFILE % '{"tools": [], "max_result_chars": -1}', BAD_CAP),
+        (PROFILE % '{"tools": [], "max_result_chars": 1e999}', BAD_CAP),
     ],
 )
 def test_a_slip_that_could_be_misread_stops_start_up_and_is_named(site, manifest, cause):
