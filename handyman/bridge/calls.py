@@ -1,9 +1,9 @@
-"""Runs the calls of one prompt. Whatever goes wrong with a call becomes its result."""
+"""Runs the calls of one prompt, and notices a model that makes one call again and again."""
 
-from dataclasses import replace
+import json
+from dataclasses import dataclass, replace
 from typing import Any
 
-from handyman.bridge.loop_guard import Repeats
 from handyman.bridge.public_types import CallRecord, Observer
 from handyman.bridge.toolkit import Offer, Toolkit
 from handyman.errors import HandymanError, ToolError
@@ -11,14 +11,29 @@ from handyman.features.llm.messages import ToolCall
 from handyman.registry.arguments import signature
 from handyman.registry.results import result_text
 
+# Each call of undo_edit goes one step further back, so repeating it is no mistake.
+_MEANT_TO_REPEAT = {"undo_edit"}
+
+
+@dataclass
+class _Seen:
+    record: CallRecord
+    warned_in: int | None = None
+
 
 class Caller:
     def __init__(self, toolkit: Toolkit, observer: Observer) -> None:
         self._toolkit = toolkit
         self._observer = observer
-        self.repeats = Repeats()
+        self._seen: dict[str, _Seen] = {}
+        """These are the calls since the last one that may have changed something."""
+        self.distinct: list[CallRecord] = []
+        """This lists every call of the prompt that was not a repeat."""
+        self.stuck_on: str | None = None
+        """This names the tool whose call was repeated even after a warning."""
 
     async def call(self, call: ToolCall, round_number: int) -> CallRecord:
+        """Run a call. Whatever goes wrong with it becomes its result."""
         name, given = self._toolkit.unwrapped(call.name, call.arguments)
         offer = self._toolkit.find(name)
         self._observer.calling(offer.tool.name if offer else name, given or {})
@@ -27,7 +42,7 @@ class Caller:
         else:
             record, ran = await self._attempt(offer, given)
         changes = ran and offer is not None and not offer.tool.read_only
-        if self.repeats.is_repeat(record, changes=changes, round_number=round_number):
+        if self._is_repeat(record, changes=changes, round_number=round_number):
             fate = "with the same result" if ran else "and it was not run this time"
             warning = f"You already made this call, {fate}. Answer the user, or do something else."
             record = replace(record, result=f"{record.result}\n{warning}")
@@ -44,12 +59,32 @@ class Caller:
             arguments = offer.repaired(given)
             # A second run of a built-in tool would append the text or file the issue twice. Other tools
             # run again, because their repetition may be intended.
-            earlier = self.repeats.earlier(tool.name, arguments)
-            if earlier and offer.builtin and not tool.read_only:
-                return earlier, False
+            seen = self._seen.get(_key(tool.name, arguments))
+            if seen and offer.builtin and not tool.read_only and tool.name not in _MEANT_TO_REPEAT:
+                return seen.record, False
             if tool.destructive and (objection := await self._observer.objection(tool.name, arguments)):
                 return CallRecord(tool.name, arguments, objection, False), False
             result = await offer.run(given)
         except HandymanError as error:
             return CallRecord(tool.name, given or {}, str(error), False), False
         return CallRecord(tool.name, arguments, result_text(result), "isError" not in result), True
+
+    def _is_repeat(self, record: CallRecord, *, changes: bool, round_number: int) -> bool:
+        """Record a call, and return True if it is a repeat. One with a new result, as in polling, is not."""
+        key = _key(record.name, record.arguments)
+        seen = self._seen.get(key)
+        if seen is None or seen.record.result != record.result:
+            if changes:
+                self._seen.clear()
+            self._seen[key] = _Seen(record)
+            self.distinct.append(record)
+            return False
+        # Within one reply, the model cannot have seen the warning yet.
+        if seen.warned_in is not None and seen.warned_in < round_number:
+            self.stuck_on = record.name
+        seen.warned_in = round_number
+        return True
+
+
+def _key(name: str, arguments: dict[str, Any]) -> str:
+    return json.dumps([name, arguments], sort_keys=True)

@@ -92,9 +92,9 @@ class Conversation:
         reminded = False
         while result.rounds < self._options.max_rounds:
             # A model that is stuck often has what it needs, and answers once it sees no call to copy.
-            stuck_on = caller.repeats.stuck_on
+            stuck_on = caller.stuck_on
             offered = [] if stuck_on else [offer.tool for offer in toolkit.offers.values()]
-            turns = without_calls(self._turns, caller.repeats.distinct) if stuck_on else self._turns
+            turns = without_calls(self._turns, caller.distinct) if stuck_on else self._turns
             speech = Speech(self._observer.text, toolkit.find)
             self._observer.waiting()
             reply = await self._ask(turns, offered, speech)

@@ -123,9 +123,9 @@ def _value(tool: Tool, name: str, given: Any) -> Any:
     if may_be_blank and given in ("", []):
         return None
     value = _typed(rule, given, exact=exact)
-    if type(value) not in (int, float):
-        return value
     low, high = tool.bounds(name)
+    if type(value) not in (int, float) or (low is None and high is None):
+        return value
     if may_be_blank and value == 0 and low is not None and low > 0:
         return None
     ends = [f"{words} {end}" for words, end in (("at least", low), ("at most", high)) if end is not None]

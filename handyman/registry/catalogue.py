@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
 from typing import Any
 
 from handyman.errors import ConfigError, HandymanError
@@ -34,7 +33,7 @@ class View:
     callable: dict[str, Tool]
     max_chars: int
 
-    @cached_property
+    @property
     def listing(self) -> list[dict[str, Any]]:
         # Without get_job a job's output would be lost, so the `background` parameter is then left out.
         jobs = any(tool.name == "get_job" for tool in self.listed)
@@ -74,7 +73,17 @@ class Catalogue:
         except UnknownNameError as error:
             raise ConfigError(f"MCP_TOOLS: {error}") from None
         self.permitted = {n: t for n, t in self.tools.items() if n in self._chosen and not self._withheld(t)}
-        self.view = lru_cache(maxsize=64)(self._view)
+
+    def view(self, selection: str = "") -> View:
+        """Return the view for `selection`, a comma list as in `?tools=` that picks among permitted tools."""
+        picked = values.words(selection)
+        names = picked or self._settings.tools or (DEFAULT_PROFILE,)
+        chosen = self._expand(names)
+        listed = tuple(tool for name, tool in self.permitted.items() if name in chosen)
+        caps = [self.profiles[name].max_result_chars for name in names if name in self.profiles]
+        cap = self._settings.max_result_chars or min(filter(None, caps), default=DEFAULT_RESULT_CHARS)
+        callable_ = {n: t for n, t in self.permitted.items() if n in chosen or not (picked or n == USE_TOOL)}
+        return View(listed, callable_, cap)
 
     def may_permit(self, prefix: str) -> bool:
         """True if `--tools` permits any tool of the child server with this prefix, so that it may start."""
@@ -118,17 +127,6 @@ class Catalogue:
         if variable and not self._settings.environ.get(variable, "").strip():
             return f"{variable} is not set"
         return None
-
-    def _view(self, selection: str = "") -> View:
-        """Return the view for `selection`, a comma list as in `?tools=` that picks among permitted tools."""
-        picked = values.words(selection)
-        names = picked or self._settings.tools or (DEFAULT_PROFILE,)
-        chosen = self._expand(names)
-        listed = tuple(tool for name, tool in self.permitted.items() if name in chosen)
-        caps = [self.profiles[name].max_result_chars for name in names if name in self.profiles]
-        cap = self._settings.max_result_chars or min(filter(None, caps), default=DEFAULT_RESULT_CHARS)
-        callable_ = {n: t for n, t in self.permitted.items() if n in chosen or not (picked or n == USE_TOOL)}
-        return View(listed, callable_, cap)
 
     def _expand(self, names: Iterable[str], inside: tuple[str, ...] = ()) -> set[str]:
         """Return the tools that `names` stand for. `inside` holds the profiles that are being expanded."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, conlist
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
 
 from handyman.settings import values
 from handyman.settings.envfile import json_config
@@ -14,7 +14,7 @@ CHILDREN = "children"
 """The toolset of every child server's tools."""
 
 _Model = TypeVar("_Model", bound=BaseModel)
-# A refusal words each type of pydantic's errors like this.
+# For each type of error that the models below can raise, this says what a key must be.
 _WANTED = {
     "missing": "given",
     "string_type": "a string",
@@ -25,8 +25,8 @@ _WANTED = {
     "literal_error": '"object"',
 }
 _tool_name = values.matching(r"^[A-Za-z0-9_.-]{1,128}$", 'up to 128 letters, digits, "_", "." and "-"')
-_two_numbers = values.parser(conlist(int | float | bool | None, min_length=2, max_length=2), "two numbers")
-_characters = values.whole(0)
+_Bounds = Annotated[list[int | float | bool | None], Field(min_length=2, max_length=2)]
+_two_numbers = values.parser(_Bounds, "two numbers")
 
 
 @dataclass(frozen=True)
@@ -62,12 +62,15 @@ class Tool:
         return [rule.get("minimum"), rule.get("maximum")] if bounds is None else bounds
 
 
+def _result_cap(given: object) -> Any:
+    """Return a profile's cap, or 0 for none. It is parsed as text, or true would pass for 1."""
+    return values.whole(0)(str(given or 0).removesuffix(".0"))
+
+
 class Profile(BaseModel):
     members: list[Annotated[str, BeforeValidator(str)]] = Field(alias="tools")
     """The names of its tools, its toolsets and the profiles that it includes."""
-    max_result_chars: Annotated[
-        int, BeforeValidator(lambda cap: _characters(str(cap or 0).removesuffix(".0")))
-    ] = 0
+    max_result_chars: Annotated[int, BeforeValidator(_result_cap)] = 0
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,10 @@
 """The one entry to every tool. It checks a call, routes it to its handler, and bounds the result."""
 
+import asyncio
 import logging
-from collections.abc import Mapping
+import os
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +14,8 @@ from handyman.registry.arguments import prepare
 from handyman.registry.catalogue import Catalogue, UnknownNameError, View
 from handyman.registry.children.servers import Children
 from handyman.registry.manifest import Tool
-from handyman.registry.path_order import PathOrder
 from handyman.registry.results import Result, build_result
-from handyman.registry.toolbox import Source, Toolbox, user_toolbox
+from handyman.registry.toolbox import Source, Toolbox
 from handyman.runtime.call_log.recorder import CallLog
 from handyman.services import Context, Progress, Services, no_progress
 from handyman.settings.load import PACKAGE_DIR
@@ -31,12 +33,14 @@ class Registry:
         if not settings.hot_reload:
             # The model can write to this code, so none of it may be left to load later.
             builtin.load_all()
-        self._sources: list[Source] = [builtin, *(user_toolbox(f, settings) for f in settings.toolboxes)]
+        folders = (Path(os.path.abspath(folder)) for folder in settings.toolboxes)
+        added = (Toolbox(folder, hot_reload=True, untrusted=settings.outer_dir) for folder in folders)
+        self._sources: list[Source] = [builtin, *added]
         self._children = services.use(Children)
         self._sources += self._children.sources
         self._catalogue = Catalogue(self._sources, settings)
         self._reload_problem = ""
-        self._path_order = PathOrder()
+        self._path_order = _PathOrder()
 
     @property
     def catalogue(self) -> Catalogue:
@@ -81,11 +85,17 @@ class Registry:
         tool = view.callable.get(name)
         if tool is None:
             raise UnknownNameError(catalogue.why_not(name, view) + self._reload_problem)
+        source = catalogue.source_of[name]
         context = Context(self._services, name, view.max_chars, progress, selection)
+        cap = None if tool.entry.get("own_cap") else view.max_chars
         try:
-            return await self._run(tool, catalogue.source_of[name], arguments, context)
+            # A child server checks its own arguments.
+            ready, notes = (dict(arguments), []) if source.manifest.prefix else prepare(tool, arguments)
+            work, path = partial(source.call, tool, ready, context), ready.get("path")
+            value = await (self._path_order.run(tool, path, work) if isinstance(path, str) else work())
+            return build_result(value, cap, notes)
         except HandymanError as error:
-            return build_result(Failure(str(error)), _cap(tool, context))
+            return build_result(Failure(str(error)), cap)
         except (Exception, SystemExit) as error:
             log.exception("%s raised", name)
             cause = shorten(f"{type(error).__name__}: {error}", 300)
@@ -93,23 +103,39 @@ class Registry:
                 Failure(f"Internal error in {name} ({cause}). The server's log has more."), None
             )
 
-    async def _run(
-        self, tool: Tool, source: Source, arguments: Mapping[str, Any], context: Context
-    ) -> Result:
-        # A child server checks its own arguments.
-        ready, notes = (dict(arguments), []) if source.manifest.prefix else prepare(tool, arguments)
 
-        async def work() -> object:
-            handler = await source.handler(tool)
-            return await handler(ready, context)
+class _PathOrder:
+    """Keeps the calls that name one path in the order in which they arrived.
 
-        path = ready.get("path")
-        value = await (self._path_order.run(tool, path, work) if isinstance(path, str) else work())
-        return build_result(value, _cap(tool, context), notes)
+    Some clients send all the calls of a model's turn at once. The file lock keeps such edits apart, but
+    threads would take it in any order, and the model meant them one after another.
+    """
 
+    def __init__(self) -> None:
+        self._last_edit: dict[str, asyncio.Future[None]] = {}
 
-def _cap(tool: Tool, context: Context) -> int | None:
-    return None if tool.entry.get("own_cap") else context.max_chars
+    async def run(self, tool: Tool, path: str, work: Callable[[], Awaitable[object]]) -> object:
+        """Run `work` once the earlier edits of `path` have ended."""
+        key, done = os.path.normpath(path), asyncio.get_running_loop().create_future()
+        earlier = self._last_edit.get(key)
+        # A program or a remote call may take long, and nothing should have to wait for it.
+        if not (tool.read_only or tool.annotations["openWorldHint"] or tool.entry.get("starts_jobs")):
+            self._last_edit[key] = done
+        try:
+            if earlier:
+                await asyncio.shield(earlier)
+            return await work()
+        finally:
+            if earlier and not earlier.done():
+                # This call was cancelled while it waited. Later calls must still wait for the earlier ones.
+                earlier.add_done_callback(lambda _: self._end(key, done))
+            else:
+                self._end(key, done)
+
+    def _end(self, key: str, done: asyncio.Future[None]) -> None:
+        done.set_result(None)
+        if self._last_edit.get(key) is done:
+            del self._last_edit[key]
 
 
 def builtin_folder() -> Path:

@@ -18,51 +18,33 @@ from handyman.registry.manifest import Manifest, Tool, read_manifest
 from handyman.runtime.threads import in_thread
 from handyman.services import Context
 from handyman.settings.saved import leads_through
-from handyman.settings.schema import Settings
 
 log = logging.getLogger(__name__)
 
 Stamp = tuple[int, int, int] | None
-Caller = Callable[[dict[str, Any], Context], Awaitable[object]]
-"""A function that runs one tool with the given arguments."""
 
 
 @dataclass(frozen=True)
 class Handler:
     function: Callable[..., Any]
-    is_async: bool
-    takes_context: bool
-
-    @classmethod
-    def of(cls, function: Callable[..., Any]) -> "Handler":
-        takes_context = "ctx" in inspect.signature(function).parameters
-        return cls(function, inspect.iscoroutinefunction(function), takes_context)
 
     def __call__(self, arguments: dict[str, Any], context: Context) -> Awaitable[object]:
-        given = {**arguments, "ctx": context} if self.takes_context else arguments
-        return self.function(**given) if self.is_async else in_thread(self.function, **given)
+        if "ctx" in inspect.signature(self.function).parameters:
+            arguments = {**arguments, "ctx": context}
+        is_async = inspect.iscoroutinefunction(self.function)
+        return self.function(**arguments) if is_async else in_thread(self.function, **arguments)
 
 
 class Source(Protocol):
     """A source of tools, which is either a toolbox or a child server."""
 
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def manifest(self) -> Manifest: ...
+    name: str
+    manifest: Manifest
 
     def refresh(self) -> bool:
         """True if the manifest has changed. This is called for each request, so it must be cheap."""
 
-    async def handler(self, tool: Tool) -> Caller: ...
-
-
-@dataclass
-class _Module:
-    stamp: Stamp
-    namespace: ModuleType
-    handlers: dict[str, Handler]
+    async def call(self, tool: Tool, arguments: dict[str, Any], context: Context) -> object: ...
 
 
 class Toolbox:
@@ -74,7 +56,7 @@ class Toolbox:
         self._manifest_path = os.path.join(folder, "tools.json")
         self._stamp = _stamp(self._manifest_path)
         self.manifest = read_manifest(self._trusted(self._manifest_path))
-        self._modules: dict[str, _Module] = {}
+        self._modules: dict[str, tuple[Stamp, ModuleType]] = {}
         self._arrivals: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._locks: dict[str, threading.Lock] = {}
 
@@ -86,17 +68,19 @@ class Toolbox:
         self.manifest = read_manifest(self._trusted(self._manifest_path))
         return True
 
+    async def call(self, tool: Tool, arguments: dict[str, Any], context: Context) -> object:
+        handler = await self.handler(tool)
+        return await handler(arguments, context)
+
     async def handler(self, tool: Tool) -> Handler:
         name = tool.entry["module"]
         # Without this lock, later calls would overtake the one that waits for the module to load.
         async with self._arrivals[name]:
             module = self._current(name) or await in_thread(self._load, name)
-        if tool.name not in module.handlers:
-            function = getattr(module.namespace, tool.name.replace("-", "_").replace(".", "_"), None)
-            if not callable(function):
-                raise ToolError(f"{tool.name} cannot run: tools/{name}.py has no function of that name.")
-            module.handlers[tool.name] = Handler.of(function)
-        return module.handlers[tool.name]
+        function = getattr(module, tool.name.replace("-", "_").replace(".", "_"), None)
+        if not callable(function):
+            raise ToolError(f"{tool.name} cannot run: tools/{name}.py has no function of that name.")
+        return Handler(function)
 
     def load_all(self) -> None:
         for name in {tool.entry["module"] for tool in self.manifest.tools}:
@@ -113,39 +97,33 @@ class Toolbox:
     def _path(self, name: str) -> str:
         return f"{self.name}/tools/{name}.py"
 
-    def _current(self, name: str) -> _Module | None:
+    def _current(self, name: str) -> ModuleType | None:
         """Return the loaded module, unless its file has changed since."""
-        module = self._modules.get(name)
-        if module and self._hot_reload and module.stamp != _stamp(self._path(name)):
-            return None
-        return module
+        stamp, module = self._modules.get(name, (None, None))
+        return None if self._hot_reload and stamp != _stamp(self._path(name)) else module
 
-    def _load(self, name: str) -> _Module:
+    def _load(self, name: str) -> ModuleType:
         # The thread of a cancelled call may still be loading this module.
         with self._locks.setdefault(name, threading.Lock()):
             if module := self._current(name):
                 return module
             path = str(self._trusted(self._path(name)))
             stamp = _stamp(path)
-            namespace = ModuleType(f"handyman_toolbox_{id(self):x}_{name}")
-            namespace.__file__ = path
+            module = ModuleType(f"handyman_toolbox_{id(self):x}_{name}")
+            module.__file__ = path
             # Dataclasses look their module up by name.
-            sys.modules[namespace.__name__] = namespace
+            sys.modules[module.__name__] = module
             try:
                 # Cached bytecode is matched to its source by the second, and would miss a quick change.
-                exec(compile(Path(path).read_bytes(), path, "exec"), namespace.__dict__)
+                exec(compile(Path(path).read_bytes(), path, "exec"), module.__dict__)
             except (Exception, SystemExit) as error:
                 log.warning("%s does not load", path, exc_info=True)
                 raise ToolError(
                     f"This tool cannot run: tools/{name}.py does not load ({type(error).__name__}: {error}). "
                     "Other tools still work."
                 ) from None
-            module = self._modules[name] = _Module(stamp, namespace, {})
+            self._modules[name] = stamp, module
             return module
-
-
-def user_toolbox(folder: Path, settings: Settings) -> Toolbox:
-    return Toolbox(Path(os.path.abspath(folder)), hot_reload=True, untrusted=settings.outer_dir)
 
 
 def _stamp(path: str) -> Stamp:

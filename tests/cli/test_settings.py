@@ -72,6 +72,11 @@ def test_so_does_a_path_that_the_system_cannot_take(site, env_file, folder, caus
     assert (done.returncode, "MCP_CACHE_DIR" in done.stderr, cause in done.stderr) == (2, True, True)
 
 
+@pytest.mark.parametrize(("value", "writes"), [("ON", False), ("y", False), ("False", True), ("n", True)])
+def test_a_switch_has_several_spellings(site, value, writes):
+    assert ("write_file" in names(site.cli("tools", MCP_READ_ONLY=value))) == writes
+
+
 def test_a_mistyped_name_gets_a_warning(site):
     done = site.cli("tools", MCP_READONLY="on", MCP_OF_ANOTHER_PROGRAM="1")
     assert done.stderr == "WARNING: MCP_READONLY is not a setting. Did you mean 'MCP_READ_ONLY'?\n"

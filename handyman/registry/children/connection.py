@@ -7,18 +7,21 @@ A connection that has ended stays so; a restart is a new one.
 import asyncio
 import itertools
 import logging
+import re
 import socket
 from asyncio.subprocess import Process
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from handyman import limits
 from handyman.errors import ToolError
-from handyman.registry.children.framing import LINE_BYTES, MessageReader
 from handyman.registry.children.mcp_config import Server
 from handyman.runtime import jsonrpc
 from handyman.runtime.jsonrpc import Message, RpcError
 from handyman.services import Progress
+from handyman.text.jsonfile import FINITE
 from handyman.text.wording import shorten, size
 
 log = logging.getLogger(__name__)
@@ -26,6 +29,8 @@ log = logging.getLogger(__name__)
 _CHUNK = 65536
 _STDERR_KEPT = 2000
 _EXIT_SECONDS = 5
+_LINE_BYTES = 4 * limits.REQUEST_BYTES
+_OPENING = re.compile(r'\{\s*"(?:jsonrpc|id|method|params|result|error)"')
 
 
 class RefusedError(ToolError):
@@ -127,7 +132,7 @@ class Connection:
                 for message in () if self.ending else reader.feed(chunk):
                     self._receive(message)
             except ValueError:
-                self.close(f"sent a line of over {size(LINE_BYTES)}, and was stopped")
+                self.close(f"sent a line of over {size(_LINE_BYTES)}, and was stopped")
             # A read that finds data waiting does not yield, and a flood must not stall other calls.
             await asyncio.sleep(0)
 
@@ -165,3 +170,32 @@ class Connection:
             pending.progress(
                 done, total if type(total) in (int, float) else None, text if isinstance(text, str) else None
             )
+
+
+class MessageReader:
+    """Finds the JSON-RPC messages in a child's output, among whatever else it prints."""
+
+    def __init__(self) -> None:
+        self._partial = bytearray()
+
+    def feed(self, chunk: bytes) -> Iterator[Message]:
+        """Yield the messages that `chunk` completes. Raise ValueError for a line that is too long."""
+        self._partial += chunk
+        if len(self._partial) > _LINE_BYTES:
+            raise ValueError("the line is too long")
+        if b"\n" in chunk:
+            *lines, self._partial = self._partial.split(b"\n")
+            yield from filter(None, (_message(line) for line in lines if b'"jsonrpc"' in line))
+
+
+def _message(line: bytearray) -> Message | None:
+    text = line.decode(errors="replace").rstrip()
+    # Other output that lacks a line break ends up on the same line, in front of the next message.
+    for start in (0, *(opening.start() for opening in itertools.islice(_OPENING.finditer(text), 8))):
+        try:
+            value, end = FINITE.raw_decode(text, start)
+        except (ValueError, RecursionError):
+            continue
+        if end == len(text) and isinstance(value, dict) and "jsonrpc" in value:
+            return value
+    return None

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from handyman.registry.children.framing import MessageReader
+from handyman.registry.children.connection import MessageReader
 from handyman.registry.portable_schema import portable_schema
 from tests.registry.children.servers import configured, scripted
 
