@@ -124,6 +124,8 @@ class _Document(BaseModel):
 
 def read_manifest(path: Path) -> Manifest:
     with json_config(path) as given:
+        if not isinstance(given, dict):
+            raise ValueError('it must be an object with a "tools" list')
         document = _checked(_Document, given)
         tools = tuple(parse_tool(entry, path.parent.name) for entry in document.tools)
         for tool in tools:
@@ -162,6 +164,6 @@ def _checked(model: type[_Model], value: object, subject: str = "") -> _Model:
     except ValidationError as error:
         first = error.errors()[0]
     key = f'"{".".join(map(str, first["loc"]))}"' if first["loc"] else ""
-    place = ": ".join(filter(None, [subject, key])) or "it"
+    place = ": ".join(filter(None, [subject, key]))
     wanted = first.get("ctx", {}).get("error") or _WANTED.get(first["type"], "valid")
     raise ValueError(f"{place} must be {wanted}")
