@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import regex
 
-from handyman.features.code.kotlin_blanking import mask
+from handyman.features.code.blanking import KOTLIN_SYNTAX, mask
 from handyman.features.code.symbols import Symbol, one_line
 from handyman.workspace.edits.blocks import width
 
@@ -46,7 +46,7 @@ def scan(text: str) -> list[Symbol]:
 class _Scanner:
     def __init__(self, text: str) -> None:
         self._text = text
-        self._readable, self._code = mask(text)
+        self._readable, self._code = mask(text, KOTLIN_SYNTAX, recover=True)
         self._found: list[Symbol] = []
         self._scopes = [_Scope("", "members", (), -1)]
         # For the offset of a bracket ahead, this has what its scope will hold, and that scope's parents.

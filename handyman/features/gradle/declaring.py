@@ -8,7 +8,7 @@ from functools import partial
 
 from handyman.errors import ToolError
 from handyman.features.gradle import version_catalog
-from handyman.features.gradle.build_script import Block, Script
+from handyman.features.gradle.build_script import Script
 from handyman.features.gradle.dependency import Dependency
 from handyman.text.lines import ending_at, indentation, to_lf, uses_cr, with_ending
 from handyman.workspace.edits.diff import sections
@@ -24,7 +24,7 @@ class Declared:
 
 def declare(wanted: Dependency, texts: dict[str, str], build_file: str, catalog_file: str | None) -> Declared:
     script = Script(to_lf(texts[build_file]), kotlin=build_file.endswith(".kts"))
-    if not script.balanced:
+    if script.code.count("{") != script.code.count("}"):
         raise ToolError(f"The braces in {build_file} do not match, so its dependencies block is unclear.")
     edited, remark = {}, ""
     if catalog_file:
@@ -57,12 +57,12 @@ def _as_declared(script: Script, wanted: Dependency, aliases: list[str]) -> Depe
 
 def _has_alias(script: Script, wanted: Dependency) -> bool:
     accessor = re.escape(wanted.accessor(kotlin=script.kotlin))
-    return any(_uses(script, script.blocks("dependencies"), wanted, rf"{accessor}(?![\w.])"))
+    return any(_uses(script, wanted, rf"{accessor}(?![\w.])"))
 
 
 def _with_dependency(script: Script, wanted: Dependency, *, from_catalog: bool) -> str:
     """Return the script's text with the dependency added, or updated if it is there."""
-    text, blocks = script.text, script.blocks("dependencies")
+    text = script.text
     quote = '"' if script.kotlin else "'"
     literal = f"{wanted.module}:{wanted.version}"
     accessor = wanted.accessor(kotlin=script.kotlin)
@@ -70,7 +70,7 @@ def _with_dependency(script: Script, wanted: Dependency, *, from_catalog: bool) 
     if from_catalog and _has_alias(script, wanted):
         return text
     written_out = rf"""(?P<quote>["']){re.escape(wanted.module)}(?::[^"'\n:@]*+)?(?P=quote)"""
-    if use := next(_uses(script, blocks, wanted, written_out), None):
+    if use := next(_uses(script, wanted, written_out), None):
         start, end = use.span("notation")
         notation = accessor if from_catalog else use["quote"] + literal + use["quote"]
         return text[:start] + notation + text[end:]
@@ -78,35 +78,35 @@ def _with_dependency(script: Script, wanted: Dependency, *, from_catalog: bool) 
         # As a plain dependency, a bill of materials gives no library its version.
         notation = f"platform({notation})"
     line = f"{wanted.configuration}({notation})" if script.kotlin else f"{wanted.configuration} {notation}"
-    if blocks:
+    if blocks := script.blocks("dependencies"):
         return _inserted(script, blocks[0], line)
     gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
     return f"{text}{gap}dependencies {{\n{_INDENT}{line}\n}}\n"
 
 
-def _uses(script: Script, blocks: list[Block], wanted: Dependency, notation: str) -> Iterator[re.Match[str]]:
+def _uses(script: Script, wanted: Dependency, notation: str) -> Iterator[re.Match[str]]:
     """Yield each declaration in `wanted`'s configuration whose library matches the regex `notation`."""
     pattern = re.compile(
         rf"(?<![\w.]){wanted.configuration}[\s(]++(?:platform\(\s*+)?(?P<notation>{notation})"
     )
-    for block in blocks:
+    for block in script.blocks("dependencies"):
         depth, at = 0, block.start
-        for use in pattern.finditer(script.uncommented, block.start, block.end):
+        for use in pattern.finditer(script.uncommented, block.start, block.stop):
             depth += script.code.count("{", at, use.start()) - script.code.count("}", at, use.start())
             at = use.start()
             # A match inside a string, or in a block such as `constraints`, declares nothing.
-            if not depth and script.code[at] != " ":
+            if not depth and script.code[at] == script.text[at]:
                 yield use
 
 
-def _inserted(script: Script, block: Block, line: str) -> str:
+def _inserted(script: Script, block: slice, line: str) -> str:
     text = script.text
-    inside = script.code[block.start : block.end].split("\n")[1:]
+    inside = script.code[block].split("\n")[1:]
     indent = next((indentation(row) for row in inside if row.strip() and indentation(row)), _INDENT)
-    last_line = text.rfind("\n", 0, block.end) + 1
-    if last_line > block.start and not text[last_line : block.end].strip():
+    last_line = text.rfind("\n", 0, block.stop) + 1
+    if last_line > block.start and not text[last_line : block.stop].strip():
         return f"{text[:last_line]}{indent}{line}\n{text[last_line:]}"
-    return f"{text[: block.end].rstrip(' ')}\n{indent}{line}\n{text[block.end :]}"
+    return f"{text[: block.stop].rstrip(' ')}\n{indent}{line}\n{text[block.stop :]}"
 
 
 def _with_endings(original: str, edited: str) -> str:

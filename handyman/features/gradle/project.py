@@ -86,7 +86,7 @@ class Project:
         if not script.code.strip():
             script = self._script(self.build_file(ROOT))
         text = script.uncommented
-        plugins = "".join([text[b.start : b.end] for b in script.blocks("plugins")] + _APPLY.findall(text))
+        plugins = "".join([text[block] for block in script.blocks("plugins")] + _APPLY.findall(text))
         if not plugins.strip() or _ANDROID_PLUGIN.search(plugins) or _ANDROID.search(text):
             return True
         return self.has(join(module.folder, "src/main/AndroidManifest.xml"))

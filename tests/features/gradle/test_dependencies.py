@@ -216,3 +216,9 @@ def test_a_bill_of_materials_is_declared_as_a_platform(build, catalog, line):
 def test_a_keyword_in_an_alias_is_quoted_for_kotlin():
     wanted, path = Dependency("return-val", "a.b", "lib", "1.0", "api"), "build.gradle.kts"
     assert "api(libs.`return`.`val`)" in declare(wanted, {path: "", CATALOG: ""}, path, CATALOG).texts[path]
+
+
+def test_a_line_that_starts_with_a_string_gives_the_new_line_its_indentation():
+    start, path = 'dependencies {\n  "ksp"(libs.room)\n', "build.gradle.kts"
+    texts = declare(WANTED, {path: f"{start}}}\n"}, path, None).texts
+    assert texts[path] == f'{start}  implementation("a.b:lib:1.0")\n}}\n'

@@ -124,9 +124,9 @@ SCRIPTS = soup(
 @given(SCRIPTS, st.booleans())
 def test_the_views_of_any_script_keep_each_character_in_its_place(text, kotlin):
     script = Script(text, kotlin=kotlin)
-    for view in (script.code, script.uncommented):
-        assert all(shown in (real, " ") for shown, real in zip(view, text, strict=True))
-        assert view.count("\n") == text.count("\n")
+    for real, uncommented, code in zip(text, script.uncommented, script.code, strict=True):
+        assert uncommented == real or (uncommented == code == " " and real != "\n")
+        assert code in (uncommented, '"', "_")
 
 
 @given(SCRIPTS, st.sampled_from(["build.gradle", "build.gradle.kts"]), st.sampled_from([CATALOG, None]))
