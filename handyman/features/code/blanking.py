@@ -35,8 +35,8 @@ GROOVY_SYNTAX: Syntax = {
 def mask(text: str, syntax: Syntax, *, recover: bool = False) -> tuple[str, str]:
     """Return two views of the text, both with comments blanked out.
 
-    In the second, strings are also covered with `"`, and names in backticks with `_`. With `recover`, a
-    template that is never closed spoils only its own line. That can take quadratic time, so it is for workers.
+    In the second, strings are also covered with `"`, and names in backticks with `_`. With `recover`, an
+    unclosed template spoils only its own line. That can take quadratic time, so only workers ask for it.
     """
     readable, code, position, at = [], [], 0, 0
     while token := syntax["code"].search(text, at):

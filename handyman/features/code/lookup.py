@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from handyman import limits
 from handyman.errors import ToolError
@@ -35,9 +36,6 @@ _BATCH_CHARS = 256 * 1024
 _PARSE_SECONDS = 15
 _LINE_CHARS = 400
 
-Source = tuple[str, str]
-"""A path and its text."""
-
 
 @dataclass
 class Declared(Found):
@@ -53,8 +51,9 @@ class _TooLargeError(ToolError):
 async def outline(services: Services, given: str) -> tuple[str, list[Symbol]]:
     """Return a file's canonical path and its declarations."""
     workspace = services.use(Workspace)
-    path, text = await in_thread(lambda: _read(workspace, workspace.resolve(given)))
-    return path, (await _parse(services, [(path, text)]))[0]
+    path = await in_thread(workspace.resolve, given)
+    text = await in_thread(_read, workspace, path)
+    return path, (await _parse(services, {path: text}))[path]
 
 
 async def find(services: Services, name: str, kind: str, file_glob: str, limit: int) -> Declared:
@@ -62,12 +61,10 @@ async def find(services: Services, name: str, kind: str, file_glob: str, limit: 
     owner, name = _split(name)
     found = Declared()
     batches = _batches(services, name, file_glob, found)
-    more = True
     try:
-        while more and not found.more:
-            batch, more = await in_thread(next, batches)
-            for (path, text), symbols in zip(batch, await _parse(services, batch, name), strict=True):
-                _collect(found, path, text, [s for s in symbols if _belongs(s, owner)], kind)
+        while not found.more and (batch := await in_thread(lambda: next(batches, None))):
+            for path, symbols in (await _parse(services, batch, name)).items():
+                _collect(found, path, batch[path], [s for s in symbols if _belongs(s, owner)], kind)
             found.more = len(found.hits) > limit
     except OutOfTimeError:
         if not found.hits:
@@ -108,17 +105,14 @@ def _collect(found: Declared, path: str, text: str, symbols: Sequence[Symbol], k
     found.hits += [Hit(path, n, excerpt(lines[n - 1], lines[n - 1].find(name))) for n, name in wanted.items()]
 
 
-def _batches(
-    services: Services, name: str, file_glob: str, found: Declared
-) -> Iterator[tuple[list[Source], bool]]:
-    """Yield the files to parse, a few at a time, and whether more follow."""
-    workspace, sieve = services.use(Workspace), _Sieve(name)
+def _batches(services: Services, name: str, file_glob: str, found: Declared) -> Iterator[dict[str, str]]:
+    """Yield the texts to parse by their paths, a few at a time."""
     query = source_query(escape(name), file_glob)
-    batch: list[Source] = []
+    batch: dict[str, str] = {}
     room = _BATCH_CHARS
-    for path, hint in candidates(services, query, ROOT, Deadline(), sys.maxsize, sieve.promising):
+    for path, hint in candidates(services, query, ROOT, Deadline(), sys.maxsize, partial(_promising, name)):
         try:
-            _, text = _read(workspace, path)
+            text = _read(services.use(Workspace), path)
         except _TooLargeError:
             # Without a hint from ripgrep, the file may not hold the name at all.
             if hint is not None:
@@ -127,47 +121,43 @@ def _batches(
         except ToolError:
             # It is unreadable, or gone by now.
             continue
-        if sieve.may_declare(path, text, whole=True):
-            batch.append((path, text))
+        if _may_declare(name, path, text, whole=True):
+            batch[path] = text
             room -= len(text)
         if room < 0:
-            yield batch, True
-            batch, room = [], _BATCH_CHARS
-    yield batch, False
+            yield batch
+            batch, room = {}, _BATCH_CHARS
+    yield batch
 
 
-class _Sieve:
-    """A filter that spares parsing the files which only use a name, and cannot be declaring it."""
+def _promising(name: str, path: str, hint: Hint | None) -> bool:
+    text = hint.text() if hint and name.isascii() else None
+    return language_of(path) is not None if text is None else _may_declare(name, path, text, whole=False)
 
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self._use = re.compile(rf"{re.escape(name)}(?!\w)")
 
-    def promising(self, path: str, hint: Hint | None) -> bool:
-        text = hint.text() if hint and self._name.isascii() else None
-        return language_of(path) is not None if text is None else self.may_declare(path, text, whole=False)
-
-    def may_declare(self, path: str, text: str, *, whole: bool) -> bool:
-        language = language_of(path)
-        if language is None:
-            return False
-        before = re.compile(rf"{language.before}(?<!\w)\Z")
-        for use in self._use.finditer(text):
-            start = text.rfind("\n", max(0, use.start() - _LINE_CHARS), use.start()) + 1
-            if use.start() - start > _LINE_CHARS or before.search(text[start : use.start()]):
-                return True
-            if language is KOTLIN and self._may_be_entry(text, start, use) and (not whole or "enum" in text):
-                return True
+def _may_declare(name: str, path: str, text: str, *, whole: bool) -> bool:
+    """False if `text` only uses the name, so the file needs no parsing. `whole` says that it is all there."""
+    language = language_of(path)
+    if language is None:
         return False
+    before = re.compile(rf"{language.before}(?<!\w)\Z")
+    for use in re.finditer(rf"{re.escape(name)}(?!\w)", text):
+        start = text.rfind("\n", max(0, use.start() - _LINE_CHARS), use.start()) + 1
+        if use.start() - start > _LINE_CHARS or before.search(text[start : use.start()]):
+            return True
+        if language is KOTLIN and _may_be_entry(text, start, use) and (not whole or "enum" in text):
+            return True
+    return False
 
-    def _may_be_entry(self, text: str, start: int, use: re.Match[str]) -> bool:
-        """True if the name stands as an entry of a Kotlin enum does, which has no keyword."""
-        before = text[start : use.start()].strip(" \t`")
-        after = text[use.end() : use.end() + _LINE_CHARS].partition("\n")[0].strip(" \t\r`")
-        return (not before or before[-1] in "{," or "@" in before) and (not after or after[0] in ",;({}/")
+
+def _may_be_entry(text: str, start: int, use: re.Match[str]) -> bool:
+    """True if the name stands as an entry of a Kotlin enum does, which has no keyword."""
+    before = text[start : use.start()].strip(" \t`")
+    after = text[use.end() : use.end() + _LINE_CHARS].partition("\n")[0].strip(" \t\r`")
+    return (not before or before[-1] in "{," or "@" in before) and (not after or after[0] in ",;({}/")
 
 
-def _read(workspace: Workspace, path: str) -> Source:
+def _read(workspace: Workspace, path: str) -> str:
     with workspace.open(path) as file:
         if language_of(path) is None:
             raise ToolError(f"{path} has no outline: those are made for {NAMES}. Read or search it instead.")
@@ -179,14 +169,12 @@ def _read(workspace: Workspace, path: str) -> Source:
         data = file.read(length)
     if is_binary(data):
         raise ToolError(f"{path} is a binary file, so it has no outline.")
-    return path, to_lf(decode(data)[0])
+    return to_lf(decode(data)[0])
 
 
-async def _parse(services: Services, files: list[Source], name: str = "") -> list[list[Symbol]]:
-    if not files:
-        return []
-    what = f"Parsing {files[0][0]}" + (" and the files after it" if len(files) > 1 else "")
-    symbols: list[list[Symbol]] = await services.use(Workers).run(
+async def _parse(services: Services, files: dict[str, str], name: str = "") -> dict[str, list[Symbol]]:
+    what = f"Parsing {next(iter(files))}" + (" and the files after it" if len(files) > 1 else "")
+    symbols: dict[str, list[Symbol]] = await services.use(Workers).run(
         "handyman.features.code.parsing:outlines", files, name, seconds=_PARSE_SECONDS, what=what
     )
     return symbols

@@ -33,9 +33,9 @@ _KEYWORD = re.compile(
 _WRAPPERS = {"export_statement", "type_declaration", "const_declaration", "var_declaration"}
 
 
-def outlines(files: Sequence[tuple[str, str]], name: str = "") -> list[list[Symbol]]:
-    """Return the declarations of each path and text, in order. With a `name`, return only those so named."""
-    return [[s for s in declarations(*file) if name in ("", s.name)] for file in files]
+def outlines(files: dict[str, str], name: str) -> dict[str, list[Symbol]]:
+    """Return the declarations in the text of each path. With a `name`, return only those so named."""
+    return {path: [s for s in declarations(path, files[path]) if name in ("", s.name)] for path in files}
 
 
 def declarations(path: str, text: str) -> list[Symbol]:
@@ -91,12 +91,9 @@ def _by_keyword(root: Node, source: bytes) -> Iterator[tuple[int, tuple[int, Nod
     Both words must be nodes of their own, which they are not in a comment or a string.
     """
     for match in _KEYWORD.finditer(source):
-        keyword, name = (root.descendant_for_byte_range(*match.span(group)) for group in ("keyword", "name"))
-        if (
-            keyword
-            and name
-            and (keyword.byte_range, name.byte_range) == (match.span("keyword"), match.span("name"))
-        ):
+        spans = match.span("keyword"), match.span("name")
+        keyword, name = (root.descendant_for_byte_range(*span) for span in spans)
+        if keyword and name and (keyword.byte_range, name.byte_range) == spans:
             yield name.start_byte, (_KINDS.index("class" if match["type"] else "function"), keyword, name)
 
 

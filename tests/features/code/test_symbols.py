@@ -92,7 +92,10 @@ UNPARSED = {
         "class A\n@Inject\nconstructor(val b: B) :\n    C()\n@Last",
         "1: class A constructor(val b: B) : C()\n3:   val b: B",
     ),
-    "g.kt": ('val a = "${\n' * 40 + "class B", "".join(f"{n}: val a\n" for n in range(1, 41)) + "41: class B"),
+    "g.kt": (
+        'val a = "${\n' * 40 + "class B",
+        "".join(f"{n}: val a\n" for n in range(1, 41)) + "41: class B",
+    ),
     "h.kt": ('val a = $$"${"\nfun f( {}\nval b = "}"', "1: val a\n2: fun f({}\n3: val b"),
 }
 
