@@ -1,7 +1,7 @@
 """Tools that run pytest and shell checks, and that read the results of test runs."""
 
-from handyman.features.gradle.devices import adb_program
 from handyman.features.gradle.project import Project
+from handyman.features.gradle.task_runner import adb_program
 from handyman.features.test_reports import json_verdicts, linters, report_files
 from handyman.features.test_reports.sandbox_programs import installed
 from handyman.runtime.threads import in_thread

@@ -40,10 +40,10 @@ def _add(
             _DECLARE, wanted, texts, build_file, catalog, seconds=_SECONDS, what="Reading the build files"
         )
         # The worker has its own deadline. This one frees the thread if the loop has ended.
-        declared = asyncio.run_coroutine_threadsafe(declaring, loop).result(2 * _SECONDS)
-        changed = [document for document in documents if declared.texts[document.path] != document.text]
+        edited, remark = asyncio.run_coroutine_threadsafe(declaring, loop).result(2 * _SECONDS)
+        changed = [document for document in documents if edited[document.path] != document.text]
         for document in changed:
-            plan.update(document, declared.texts[document.path])
+            plan.update(document, edited[document.path])
     summary = f"{build_file} has {wanted.configuration} {wanted.module}:{wanted.version} ({plan.receipt})."
-    diffs = [f"{d.path}\n{short_diff(d.text, declared.texts[d.path])}" for d in changed]
-    return "\n".join(filter(None, [summary, declared.remark, *diffs]))
+    diffs = [f"{d.path}\n{short_diff(d.text, edited[d.path])}" for d in changed]
+    return "\n".join(filter(None, [summary, remark, *diffs]))

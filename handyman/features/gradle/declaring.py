@@ -3,26 +3,23 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from handyman.errors import ToolError
 from handyman.features.gradle import version_catalog
 from handyman.features.gradle.build_script import Script
 from handyman.features.gradle.dependency import Dependency
-from handyman.text.lines import ending_at, indentation, to_lf, uses_cr, with_ending
-from handyman.workspace.edits.diff import sections
+from handyman.text.lines import indentation, to_lf
+from handyman.workspace.edits.operations import Span, splice
 
 _INDENT = "    "
 
 
-@dataclass(frozen=True)
-class Declared:
-    texts: dict[str, str]
-    remark: str
-
-
-def declare(wanted: Dependency, texts: dict[str, str], build_file: str, catalog_file: str | None) -> Declared:
+def declare(
+    wanted: Dependency, texts: dict[str, str], build_file: str, catalog_file: str | None
+) -> tuple[dict[str, str], str]:
+    """Return the new text of each file, and a remark for the model."""
     script = Script(to_lf(texts[build_file]), kotlin=build_file.endswith(".kts"))
     if script.code.count("{") != script.code.count("}"):
         raise ToolError(f"The braces in {build_file} do not match, so its dependencies block is unclear.")
@@ -39,7 +36,10 @@ def declare(wanted: Dependency, texts: dict[str, str], build_file: str, catalog_
     # A second pass finds the new line, unless it is not where Gradle would read it as code.
     if declaring(Script(edited[build_file], kotlin=script.kotlin)) != edited[build_file]:
         raise ToolError(f"{build_file} has a string, comment or brace that is not closed. Fix it first.")
-    return Declared({path: _with_endings(texts[path], text) for path, text in edited.items()}, remark)
+    for path, text in edited.items():
+        # Splicing gives the lines their own endings back.
+        edited[path] = splice(texts[path], [Span(0, len(to_lf(texts[path])), text)])
+    return edited, remark
 
 
 def _as_declared(script: Script, wanted: Dependency, aliases: list[str]) -> Dependency:
@@ -107,19 +107,3 @@ def _inserted(script: Script, block: slice, line: str) -> str:
     if last_line > block.start and not text[last_line : block.stop].strip():
         return f"{text[:last_line]}{indent}{line}\n{text[last_line:]}"
     return f"{text[: block.stop].rstrip(' ')}\n{indent}{line}\n{text[block.stop :]}"
-
-
-def _with_endings(original: str, edited: str) -> str:
-    """Give each unchanged line its original ending, and each new line that of its neighbour."""
-    if uses_cr(original):
-        return with_ending(edited, "\r")
-    old, new = (re.findall(r"[^\n]*+\n|[^\n]++", text) for text in (original, edited))
-    parts = []
-    for section in sections([line.replace("\r\n", "\n") for line in old], new):
-        if section.changed:
-            at = section.old.start
-            ending = ending_at("".join(old[max(0, at - 1) : at + 1]), 0)
-            parts += [with_ending(line, ending) for line in new[section.new]]
-        else:
-            parts += old[section.old]
-    return "".join(parts)

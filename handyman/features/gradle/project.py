@@ -36,9 +36,6 @@ class Module:
     """A name such as `core:data`, which is empty for the root project."""
     folder: str
 
-    def task(self, name: str) -> str:
-        return f":{self.name}:{name}" if self.name else f":{name}"
-
 
 class Project:
     """The project in the workspace. Make one for each call, since the model edits the files it caches."""
@@ -63,7 +60,7 @@ class Project:
     @cached_property
     def includes(self) -> dict[str, str]:
         """The folder of each module that the settings file names."""
-        text = self._script(self.settings_file).uncommented
+        text = self._script(self._either("settings.gradle")).uncommented
         names = [name.strip(":") for listed in _INCLUDE.findall(text) for name in _QUOTED.findall(listed)]
         moved = {name.strip(":"): folder for name, folder in _MOVED.findall(text)}
         return {name: moved.get(name, name.replace(":", "/")) for name in names if _MODULE.fullmatch(name)}
@@ -72,10 +69,6 @@ class Project:
     def listing(self) -> str:
         """A sentence that names the modules, to append to a refusal."""
         return f" The modules are {shorten(', '.join(self.includes), 400)}." if self.includes else ""
-
-    @property
-    def settings_file(self) -> str | None:
-        return self._either("settings.gradle")
 
     def build_file(self, folder: str) -> str | None:
         return self._either(join(folder, "build.gradle"))
@@ -105,8 +98,8 @@ class Project:
     def configuration(self, limit: int) -> str:
         """Return the whole build files that fit in `limit` characters, and the names of the others."""
         folders = [ROOT, *(self.includes.values() or ["app"])]
-        found = [CATALOG if self.has(CATALOG) else None, self.settings_file, *map(self.build_file, folders)]
-        paths = list(dict.fromkeys(filter(None, found)))
+        found = [CATALOG, self._either("settings.gradle"), *map(self.build_file, folders)]
+        paths = [path for path in dict.fromkeys(found) if path and self.has(path)]
         if not paths:
             raise ToolError(
                 "The workspace's root has no settings.gradle or build.gradle, with or without .kts."

@@ -10,22 +10,35 @@ from dataclasses import replace
 from functools import partial
 
 from handyman.errors import ToolError
-from handyman.features.gradle import devices
 from handyman.features.gradle.project import Project
 from handyman.features.gradle.tasks import Task
-from handyman.features.test_reports import report_files
 from handyman.features.test_reports.evidence import Evidence
 from handyman.features.test_reports.junit import FailedTest
+from handyman.features.test_reports.report_files import Stamp, stamps, written_since
 from handyman.features.test_reports.sandbox_programs import installed, missing
-from handyman.features.test_reports.verdict import LOG_BYTES, Reading, Verdict, examine, judge, room
+from handyman.features.test_reports.verdict import (
+    LOG_BYTES,
+    Reading,
+    Verdict,
+    examine,
+    judge,
+    room,
+    status_of,
+)
 from handyman.runtime.threads import in_thread
 from handyman.sandbox.jobs import Jobs, Work, time_limit
 from handyman.sandbox.process import Outcome
-from handyman.sandbox.runner import Command
+from handyman.sandbox.runner import Command, Sandbox
+from handyman.sandbox.summary import joined_output
+from handyman.sandbox.toolchains import toolchain_variables
 from handyman.services import Context
+from handyman.settings.schema import Settings
 from handyman.workspace.paths import Workspace, join
 
 _SECONDS = 900
+_ADB_SECONDS = 60
+# No daemon outlives its sandbox, so none is worth starting.
+_OPTIONS = ("--console=plain", "--no-daemon", "-Dorg.gradle.welcome=never")
 # Two runs would fight over Gradle's locks, and count each other's reports.
 _EXCLUSIVE = "Gradle"
 _NO_SDK = "Ask the user to set ANDROID_HOME for the server: the sandbox shows only that SDK."
@@ -38,6 +51,11 @@ _NO_DEVICE_TESTS = (
 )
 _FLAVORS = "Several tasks match. Run the candidate that you want with run_shell_command: `./gradlew TASK`."
 _NO_REPORT = "It wrote no test results, so no test is known to have run."
+_DEVICE_ADVICE = {
+    "unauthorized": "A device is unauthorized: accept the debugging prompt on its screen.",
+    "offline": "A device is offline: reconnect it, or wait until it has started.",
+    "no": "adb has no permission to use a device: check the udev rules.",
+}
 
 
 async def run(
@@ -50,19 +68,19 @@ async def run(
     workspace, jobs = ctx.use(Workspace), ctx.use(Jobs)
     project = Project(workspace)
     task = await in_thread(plan, project)
-    argv = [*await in_thread(_launcher, ctx, project), task.path, *task.options, *_options(ctx)]
-    if task.needs_device and (verdict := await devices.absence(ctx)):
+    argv = [*await in_thread(_launcher, ctx, project), task.path, *task.options, *_OPTIONS]
+    if _is_offline(ctx):
+        argv.append("--offline")
+    if task.needs_device and (verdict := await _missing_device(ctx)):
         return answer(verdict)
     jobs.require_free(_EXCLUSIVE)
     folders = [join(task.module.folder, folder) for folder in task.reports]
-    before = await in_thread(report_files.stamps, workspace, folders)
+    before = await in_thread(stamps, workspace, folders)
     reading = _reading(ctx, project, task)
 
-    async def examined(
-        outcome: Outcome, folders: list[str], known: Mapping[str, report_files.Stamp]
-    ) -> Evidence:
+    async def examined(outcome: Outcome, folders: list[str], known: Mapping[str, Stamp]) -> Evidence:
         try:
-            fresh = await in_thread(report_files.written_since, workspace, folders, known)
+            fresh = await in_thread(written_since, workspace, folders, known)
         except ToolError:
             return replace(await examine(ctx, outcome, reading, {}), unreadable=folders)
         return await examine(ctx, outcome, reading, fresh)
@@ -100,14 +118,40 @@ def _launcher(ctx: Context, project: Project) -> list[str]:
     )
 
 
-def _options(ctx: Context) -> list[str]:
-    # No daemon outlives its sandbox, so none is worth starting.
-    options = ["--console=plain", "--no-daemon", "-Dorg.gradle.welcome=never"]
-    return [*options, "--offline"] if _is_offline(ctx) else options
-
-
 def _is_offline(ctx: Context) -> bool:
     return ctx.settings.sandbox and not ctx.settings.sandbox_network
+
+
+def adb_program(settings: Settings) -> str | None:
+    """Find adb, and prefer the SDK's, which Gradle uses: another version restarts the user's adb server."""
+    variables = toolchain_variables(settings)
+    in_sdk = (
+        f"{variables[n]}/platform-tools/adb" for n in ("ANDROID_HOME", "ANDROID_SDK_ROOT") if n in variables
+    )
+    return next((path for path in in_sdk if os.access(path, os.X_OK)), None) or installed(settings, "adb")
+
+
+async def _missing_device(ctx: Context) -> Verdict | None:
+    """Return a verdict that says why no device can run tests, or None if one is ready."""
+    adb = await in_thread(adb_program, ctx.settings)
+    if adb is None:
+        raise missing("adb", "Ask the user to install Android's platform-tools, and to set ANDROID_HOME.")
+    outcome = await ctx.use(Sandbox).run(Command([adb, "devices"], timeout=_ADB_SECONDS), ctx.progress)
+    if not outcome.ok:
+        output = f"`adb devices` failed, so no test ran.\n{joined_output(outcome, 1000)}"
+        return Verdict(status_of(outcome), outcome.exit_code, output)
+    states = {words[1] for line in outcome.stdout.text().split("\n") if len(words := line.split()) > 1}
+    if "device" in states:
+        return None
+    advice = [text for state, text in _DEVICE_ADVICE.items() if state in states]
+    if _is_offline(ctx):
+        advice.append("MCP_SANDBOX_NETWORK=off keeps adb from reaching the user's adb server.")
+    advice = advice or [
+        "Ask the user to connect a device or start an emulator, and to run `adb start-server`."
+    ]
+    return Verdict(
+        "NO_DEVICE", outcome.exit_code, " ".join(["Failed to find a device, so no test ran.", *advice])
+    )
 
 
 def _up_to_date(task: Task) -> str:

@@ -23,7 +23,7 @@ class Task:
 
     @property
     def path(self) -> str:
-        return self.module.task(self.name)
+        return f":{self.module.name}:{self.name}" if self.module.name else f":{self.name}"
 
 
 def unit_tests(project: Project, module: str, test_filter: str) -> Task:

@@ -1,7 +1,7 @@
 """Edits a version catalog, keeping its comments and layout."""
 
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import tomlkit
@@ -85,10 +85,11 @@ def _update(catalog: Any, key: str, wanted: Dependency) -> str:
         _set(catalog["libraries"], key, f"{module}:{wanted.version}")
         return ""
     versions = catalog.get("versions", {})
+    entries = [*catalog["libraries"].values(), *catalog.get("plugins", {}).values()]
     shared = _key(versions, _reference(entry))
     if shared is None:
         _set(entry, "version", wanted.version)
-    elif sum(_key([shared], reference) is not None for reference in _references(catalog)) == 1:
+    elif sum(_key([shared], _reference(other)) is not None for other in entries) == 1:
         _set(versions, shared, wanted.version)
     elif versions[shared] != wanted.version:
         # Raising the shared version would change libraries that the call did not name.
@@ -118,11 +119,6 @@ def _module(entry: Any) -> str:
 def _reference(entry: Any) -> str:
     version = entry.get("version") if isinstance(entry, Mapping) else None
     return str(version.get("ref", "")) if isinstance(version, Mapping) else ""
-
-
-def _references(catalog: Any) -> Iterator[str]:
-    for table in ("libraries", "plugins"):
-        yield from map(_reference, catalog.get(table, {}).values())
 
 
 def _key(keys: Any, alias: str) -> str | None:

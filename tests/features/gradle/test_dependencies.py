@@ -27,7 +27,7 @@ def add(server, **arguments):
 
 
 def in_catalog(text, wanted=WANTED):
-    return declare(wanted, {CATALOG: text, BUILD: ""}, BUILD, CATALOG).texts[CATALOG]
+    return declare(wanted, {CATALOG: text, BUILD: ""}, BUILD, CATALOG)[0][CATALOG]
 
 
 @pytest.mark.parametrize(
@@ -166,9 +166,9 @@ DECOYS = [
 @given(*[st.lists(st.sampled_from(DECOYS)).map("".join)] * 3)
 def test_only_the_top_level_block_gains_a_line_and_only_once(before, inside, after):
     start, path = f"{before}dependencies {{\n    api(x)\n{inside}\n", "build.gradle.kts"
-    texts = declare(WANTED, {path: f"{start}}}\n{after}", CATALOG: ""}, path, CATALOG).texts
+    texts = declare(WANTED, {path: f"{start}}}\n{after}", CATALOG: ""}, path, CATALOG)[0]
     assert texts[path] == f"{start}    implementation(libs.my.lib)\n}}\n{after}"
-    assert declare(WANTED, texts, path, CATALOG).texts == texts
+    assert declare(WANTED, texts, path, CATALOG)[0] == texts
 
 
 def test_the_build_config_has_every_build_file_or_names_it(site, server):
@@ -208,17 +208,17 @@ def test_a_library_that_the_module_has_under_another_alias_is_not_declared_twice
 )
 def test_a_bill_of_materials_is_declared_as_a_platform(build, catalog, line):
     bom = Dependency("bom", "a.b", "compose-bom", "1.0", "implementation")
-    texts = declare(bom, {CATALOG: "", build: ""}, build, catalog).texts
+    texts = declare(bom, {CATALOG: "", build: ""}, build, catalog)[0]
     assert texts[build] == f"dependencies {{\n    {line}\n}}\n"
-    assert declare(bom, texts, build, catalog).texts == texts
+    assert declare(bom, texts, build, catalog)[0] == texts
 
 
 def test_a_keyword_in_an_alias_is_quoted_for_kotlin():
     wanted, path = Dependency("return-val", "a.b", "lib", "1.0", "api"), "build.gradle.kts"
-    assert "api(libs.`return`.`val`)" in declare(wanted, {path: "", CATALOG: ""}, path, CATALOG).texts[path]
+    assert "api(libs.`return`.`val`)" in declare(wanted, {path: "", CATALOG: ""}, path, CATALOG)[0][path]
 
 
 def test_a_line_that_starts_with_a_string_gives_the_new_line_its_indentation():
     start, path = 'dependencies {\n  "ksp"(libs.room)\n', "build.gradle.kts"
-    texts = declare(WANTED, {path: f"{start}}}\n"}, path, None).texts
+    texts = declare(WANTED, {path: f"{start}}}\n"}, path, None)[0]
     assert texts[path] == f'{start}  implementation("a.b:lib:1.0")\n}}\n'

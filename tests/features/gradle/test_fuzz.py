@@ -132,11 +132,11 @@ def test_the_views_of_any_script_keep_each_character_in_its_place(text, kotlin):
 @given(SCRIPTS, st.sampled_from(["build.gradle", "build.gradle.kts"]), st.sampled_from([CATALOG, None]))
 def test_any_script_is_refused_or_ends_with_the_dependency_in_its_code(text, path, catalog):
     try:
-        texts = declare(WANTED, {path: text, CATALOG: ""}, path, catalog).texts
+        texts = declare(WANTED, {path: text, CATALOG: ""}, path, catalog)[0]
     except ToolError:
         return
     # A second call finds it only in a top-level block, outside comments and strings.
-    assert declare(WANTED, texts, path, catalog).texts == texts
+    assert declare(WANTED, texts, path, catalog)[0] == texts
     assert ("libs.my.lib" if catalog else "a.b:lib:1.0") in texts[path]
 
 
@@ -171,7 +171,7 @@ def test_any_catalog_is_refused_or_gains_the_library_and_keeps_the_others(text):
     # Gradle refuses two spellings of one alias.
     assume("my_lib" not in text or "my-lib" not in text)
     try:
-        edited = declare(WANTED, {"build.gradle": "", CATALOG: text}, "build.gradle", CATALOG).texts[CATALOG]
+        edited = declare(WANTED, {"build.gradle": "", CATALOG: text}, "build.gradle", CATALOG)[0][CATALOG]
     except ToolError:
         return
     before, after = resolved(text), resolved(edited)
