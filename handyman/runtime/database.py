@@ -9,14 +9,14 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from handyman.errors import ToolError, explain
 
-Migration = Sequence[str] | Callable[[sqlite3.Connection], None]
-"""SQL statements or a function, which must not commit. A database's version is the number that have run."""
+Migration = Sequence[str]
+"""SQL statements, which must not commit. A database's version is the number of migrations that have run."""
 
 _BUSY_SECONDS = 30
 _IDLE_CONNECTIONS = 4
@@ -31,10 +31,8 @@ class StoreError(ToolError):
 
 
 class Database:
-    def __init__(self, path: Path, migrations: Sequence[Migration], cache_kib: int = 2000) -> None:
-        """`cache_kib` is the size of each connection's page cache."""
+    def __init__(self, path: Path, migrations: Sequence[Migration]) -> None:
         self.path = path
-        self._cache_kib = cache_kib
         self._migrations = migrations
         self._idle: list[tuple[sqlite3.Connection, _Identity]] = []
         # SQLite waits for a lock by sleeping. Threads of one process queue here instead.
@@ -112,7 +110,6 @@ class Database:
             due = self._version(connection) < len(self._migrations)
             _use_wal(connection)
             connection.execute("PRAGMA synchronous = FULL")
-            connection.execute(f"PRAGMA cache_size = -{self._cache_kib}")
             connection.execute("PRAGMA journal_size_limit = 8388608")
             if due:
                 self._migrate(connection)
@@ -156,11 +153,8 @@ class Database:
 
 def migrate(connection: sqlite3.Connection, migrations: Sequence[Migration]) -> None:
     for migration in migrations:
-        if callable(migration):
-            migration(connection)
-        else:
-            for statement in migration:
-                connection.execute(statement)
+        for statement in migration:
+            connection.execute(statement)
 
 
 def _disk_is_full(folder: Path) -> bool:

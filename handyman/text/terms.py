@@ -33,26 +33,6 @@ _PLAIN = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ
 _PLAIN |= {"\u2010": "-", "\u2011": "-"}
 
 
-class _Characters(dict[int, str]):
-    """A table for `str.translate`, filled on demand because Unicode has a million code points."""
-
-    def __missing__(self, code: int) -> str:
-        character = chr(code)
-        kind = unicodedata.category(character)
-        if code < 128 or kind[0] in "LMN" or character in _PLAIN:
-            plain = _PLAIN.get(character.lower(), character)
-        else:
-            # An emoji or a currency sign is a word of its own.
-            plain = f" {character} " if kind in ("So", "Sc") else " "
-        # The higher planes are not cached, which bounds the table's size.
-        if code < 0x20000:
-            self[code] = plain
-        return plain
-
-
-_CHARACTERS = _Characters()
-
-
 class Word(NamedTuple):
     text: str
     parts: tuple[str, ...] = ()
@@ -92,8 +72,16 @@ def _split(text: str) -> list[str]:
 
 def _unaccented(text: str) -> str:
     """Remove accents, and turn punctuation beyond ASCII into spaces."""
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
-    return unicodedata.normalize("NFC", bare).translate(_CHARACTERS)
+    bare = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+    return bare.translate({ord(character): _plain(character) for character in set(bare)})
+
+
+def _plain(character: str) -> str:
+    kind = unicodedata.category(character)
+    if character.isascii() or kind[0] in "LMN" or character in _PLAIN:
+        return _PLAIN.get(character.lower(), character)
+    # An emoji or a currency sign is a word of its own.
+    return f" {character} " if kind in ("So", "Sc") else " "
 
 
 def _pairs(run: re.Match[str]) -> str:
@@ -102,14 +90,9 @@ def _pairs(run: re.Match[str]) -> str:
     return f" {' '.join([*(text[at : at + 2] for at in range(len(text) - 1)), *text])} "
 
 
-def _word(written: str) -> Word:
-    if written.isalpha() and written[1:].islower():
-        return Word(_base(written))
-    return _compound(_CONTRACTION.sub("", written))
-
-
-def _compound(written: str) -> Word:
-    """Analyse a word that may be a version, an identifier or a name such as `C++`."""
+def _word(spelling: str) -> Word:
+    """Analyse a word, which may be a version, an identifier or a name such as `C++`."""
+    written = _CONTRACTION.sub("", spelling)
     if version := _VERSION.fullmatch(written.lower()):
         return Word(version[1], tuple(version[1].split(".")))
     segments = [segment for segment in _PUNCTUATION.split(written) if segment]

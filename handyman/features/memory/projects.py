@@ -12,7 +12,7 @@ from handyman.features.memory import full_text, rows
 from handyman.features.memory.archive import RESERVED
 from handyman.features.memory.full_text import Table
 from handyman.features.memory.model import NotFoundError, Project, check_name
-from handyman.features.memory.project_name import Detector
+from handyman.features.memory.project_name import detect
 from handyman.features.memory.store import Store
 from handyman.services import Services
 from handyman.text import terms
@@ -48,14 +48,14 @@ class Overview:
 class Projects:
     def __init__(self, services: Services) -> None:
         self._store = services.use(Store)
-        self._detector = services.use(Detector)
+        self._services = services
 
     def scope(self, db: sqlite3.Connection, given: str) -> Scope:
         name = given.strip()
         if name == ALL:
             return Scope(ALL, None)
         if name.lower() in RESERVED:
-            name = self._detector.name
+            name = detect(self._services)
         for collation in ("", "COLLATE NOCASE"):
             if row := db.execute(_NAMED.format(collation), (name,)).fetchone():
                 return Scope(row[1], row[0])

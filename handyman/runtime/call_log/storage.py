@@ -80,7 +80,7 @@ class Logged:
 class CallTable:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self.database = Database(services.settings.state_dir / "calls.db", MIGRATIONS, cache_kib=128)
+        self.database = Database(services.settings.state_dir / "calls.db", MIGRATIONS)
         self._secrets: set[str] = set()
 
     async def aclose(self) -> None:

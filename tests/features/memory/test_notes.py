@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from handyman.features.memory.project_name import Detector
+from handyman.features.memory.project_name import detect
 from handyman.services import Services
 from handyman.settings.load import load_settings
 from handyman.text.clip import compact_json
@@ -182,7 +182,7 @@ def test_the_memory_stays_out_of_git(site, server):
 
 def detected(site, base=None, **settings):
     loaded = load_settings(environ=site.environment(MCP_BASE_DIR=base or site.ws))
-    return Detector(Services(replace(loaded, **settings))).name
+    return detect(Services(replace(loaded, **settings)))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
