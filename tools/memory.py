@@ -78,12 +78,10 @@ def _search(ctx: Context, query: str, project: str, limit: int, sort_by: str, of
 
 
 def clear_context(ctx: Context, key: str | None = None, project: str = "") -> str:
-    cleared = ctx.use(Notes).clear(key, project)
-    first = cleared.notes[0]
-    what = count(len(cleared.notes), "note") if key is None else f"'{first.key}'"
-    return formatting.answer(
-        ctx, f"Cleared {what} from project {first.project}.{formatting.undoable(cleared.edit_id)}"
-    )
+    notes, edit_id = ctx.use(Notes).clear(key, project)
+    what = count(len(notes), "note") if key is None else f"'{notes[0].key}'"
+    text = f"Cleared {what} from project {notes[0].project}."
+    return formatting.answer(ctx, text + formatting.undoable(edit_id))
 
 
 def add_project_alias(

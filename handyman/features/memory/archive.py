@@ -13,12 +13,18 @@ from operator import attrgetter
 from typing import TypeVar
 
 from handyman.features.memory import links, rows
-from handyman.features.memory.model import Issue, Link, Note, NoteAlias, Project, ProjectChange, Step
+from handyman.features.memory.model import (
+    RESERVED,
+    Issue,
+    Link,
+    Note,
+    NoteAlias,
+    Project,
+    ProjectChange,
+    Step,
+)
 
 Entry = TypeVar("Entry", Note, Issue, ProjectChange)
-
-RESERVED = ("", "default", "*")
-"""These have a special meaning as a `project` argument, so a project of that name could not be reached."""
 
 _Place = tuple[int, str]
 """An entry's id and key in the database."""
@@ -84,15 +90,13 @@ class _Loader:
         for project in archive.projects:
             for name in project.aliases:
                 number = rows.project_id(db, self._project(project.name))
-                self._alias(name, "project_aliases", {"alias": name}, {"project_id": number})
+                self._alias("project_aliases", {"alias": name}, {"project_id": number})
         for note in archive.notes:
             self._place("note", note, rows.notes, rows.add_note)
         for alias in archive.note_aliases:
             key = self._placed.get(("note", alias.project, alias.key), (0, alias.key))[1]
             number = rows.project_id(db, self._project(alias.project))
-            self._alias(
-                alias.alias, "note_aliases", {"project_id": number, "alias": alias.alias}, {"key": key}
-            )
+            self._alias("note_aliases", {"project_id": number, "alias": alias.alias}, {"key": key})
         for issue in archive.issues:
             self._place("issue", issue, rows.issues, rows.put_issue)
         versions = defaultdict(list)
@@ -161,9 +165,9 @@ class _Loader:
         named = dict.fromkeys(key for change in (there, *versions) for key in change.issue_keys)
         self._db.execute("UPDATE changes SET issue_keys = ? WHERE id = ?", (json.dumps(list(named)), number))
 
-    def _alias(self, name: str, table: str, identity: dict[str, object], meaning: dict[str, object]) -> None:
+    def _alias(self, table: str, identity: dict[str, object], meaning: dict[str, object]) -> None:
         """Add an alias, unless the `identity` columns already have another `meaning`."""
-        row = identity | meaning
+        name, row = identity["alias"], identity | meaning
         columns, marks = ", ".join(row), ", ".join(f":{column}" for column in row)
         self._db.execute(f"INSERT OR IGNORE INTO {table} ({columns}) VALUES ({marks})", row)
         if not self._db.execute(f"SELECT 1 FROM {table} WHERE ({columns}) = ({marks})", row).fetchone():

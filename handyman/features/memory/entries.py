@@ -40,13 +40,14 @@ class Entries:
                     return work()
             return work()
 
-    def replace(self, pairs: Iterable[tuple[Entry, Entry | None]], tool: str, summary: str) -> int:
-        """Replace the first entry of each pair with the second, as one edit, and return the edit's id."""
-        changes = [
-            Change.to(_place(old), *_describe(new), _state(old)) if new else _removal(old)
-            for old, new in pairs
-        ]
-        return self._journal.apply(self, changes, tool, summary)
+    def replace(self, old: Entry, new: Entry, tool: str, summary: str) -> int:
+        """Replace an entry with its new version, and return the edit's id."""
+        change = Change.to(_place(old), *_describe(new), _state(old))
+        return self._journal.apply(self, [change], tool, summary)
+
+    def remove(self, entries: Iterable[Entry], tool: str, summary: str) -> int:
+        """Remove the entries as one edit, and return the edit's id."""
+        return self._journal.apply(self, list(map(_removal, entries)), tool, summary)
 
     def move(self, old: Issue, new: Issue, tool: str, summary: str) -> int:
         """Move an issue with its links, as one edit, and return the edit's id."""

@@ -34,10 +34,6 @@ def put(db: sqlite3.Connection, table: Table, project_id: int, entry_id: int, ke
     db.execute(f"INSERT OR REPLACE INTO {table}_index (rowid, key, body) VALUES (?, ?, ?)", row)
 
 
-def remove(db: sqlite3.Connection, table: Table, project_id: int, entry_id: int) -> None:
-    db.execute(f"DELETE FROM {table}_index WHERE rowid = ?", ((project_id << _SHIFT) + entry_id,))
-
-
 def rank(db: sqlite3.Connection, table: Table, project_id: int | None, query: str, wanted: int) -> Scores:
     """Score the best matches, at least `wanted` if there are so many. No `project_id` means all projects."""
     return _Search(db, table, project_id, wanted).run(terms.asked(query))

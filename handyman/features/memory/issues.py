@@ -60,19 +60,16 @@ class Issues:
         except NotFoundError as error:
             raise NotFoundError(f"{error} A new issue needs a title.") from None
 
-    def update(self, key: str, project: str, tool: str, **fields: Any) -> Updated:
+    def update(self, key: str, project: str, tool: str, /, **fields: Any) -> Updated:
         """Change some of an issue's fields. The journal names `tool` as the cause."""
-        with self._store.read() as db:
-            name = self._projects.one(db, project).name
+        name = self._projects.name_of(project)
 
         def attempt() -> Updated:
             before = self.get(key, name).issue
             if replace(before, **fields) == before:
                 return Updated(before, before, None)
             after = replace(before, **fields, updated_at=now())
-            return Updated(
-                before, after, self._entries.replace([(before, after)], tool, f"issue '{key}' in {name}")
-            )
+            return Updated(before, after, self._save(before, after, tool))
 
         return self._entries.exclusively("issue", name, attempt)
 
@@ -104,18 +101,13 @@ class Issues:
     def move(self, key: str, new_project: str, project: str = "") -> Updated:
         """Move an issue to another project. It keeps its links, and gains those of its new project."""
         check_name("new_project", new_project)
+        return self.update(key, project, "update_issue_project", project=self._projects.name_of(new_project))
+
+    def _save(self, before: Issue, after: Issue, tool: str) -> int:
+        key, old, new = before.key, before.project, after.project
+        if new == old:
+            return self._entries.replace(before, after, tool, f"issue '{key}' in {old}")
         with self._store.read() as db:
-            old, new = (self._projects.one(db, given).name for given in (project, new_project))
-
-        def attempt() -> Updated:
-            before = self.get(key, old).issue
-            if new == old:
-                return Updated(before, before, None)
-            with self._store.read() as db:
-                if rows.id_of(db, "issues", new, key) is not None:
-                    raise ToolError(f"Project {new} already has an issue '{key}', so nothing was moved.")
-            after = replace(before, project=new, updated_at=now())
-            summary = f"issue '{key}' from {old} to {new}"
-            return Updated(before, after, self._entries.move(before, after, "update_issue_project", summary))
-
-        return self._entries.exclusively("issue", old, attempt)
+            if rows.id_of(db, "issues", new, key) is not None:
+                raise ToolError(f"Project {new} already has an issue '{key}', so nothing was moved.")
+        return self._entries.move(before, after, tool, f"issue '{key}' from {old} to {new}")

@@ -12,6 +12,8 @@ Status = Literal["open", "closed", "not-relevant"]
 ChangeType = Literal["bugfix", "refactor", "feature", "milestone", "config", "other"]
 T = TypeVar("T")
 
+RESERVED = ("", "default", "*")
+"""These have a special meaning as a `project` argument, so a project of that name could not be reached."""
 NAME_CHARS = 500
 TEXT_CHARS = 1_000_000
 """Indexing a text blocks other writes, for about a second at this size."""
@@ -99,6 +101,8 @@ class Found(Generic[T]):
     """How many items there are before the limit is applied."""
     elsewhere: tuple[str, ...] = ()
     """Other projects that have such items, when this one has none."""
+    notice: str = ""
+    """Why a search was by words alone, though an embedding model is set."""
 
 
 class NotFoundError(ToolError):

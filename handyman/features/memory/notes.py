@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 from handyman.errors import ToolError
 from handyman.features.memory import projects, rows
-from handyman.features.memory.archive import RESERVED
 from handyman.features.memory.entries import Entries
-from handyman.features.memory.model import Found, Note, check_name, check_text
+from handyman.features.memory.model import RESERVED, Found, Note, check_name, check_text
 from handyman.features.memory.projects import Projects, Scope
 from handyman.features.memory.recall import Recall
 from handyman.features.memory.store import Store
@@ -23,12 +22,6 @@ class Stored:
     """The edit that holds what was replaced, or None if nothing was."""
 
 
-@dataclass(frozen=True)
-class Cleared:
-    notes: list[Note]
-    edit_id: int
-
-
 class Notes:
     def __init__(self, services: Services) -> None:
         self._store = services.use(Store)
@@ -36,14 +29,13 @@ class Notes:
         self._entries = services.use(Entries)
         self._recall = services.use(Recall)
 
-    def store(self, key: str, content: str, project: str = "", tool: str = "store_context") -> Stored:
-        """Add or replace a note. The journal names `tool` as the cause."""
+    def store(self, key: str, content: str, project: str = "") -> Stored:
         check_name("key", key)
         check_text("content", content)
-        stored = self._add(key, content, project, tool)
+        stored = self._add(key, content, project)
         if not stored.is_new and stored.note.content != content:
             name = stored.note.project
-            stored = self._entries.exclusively("note", name, lambda: self._replace(key, content, name, tool))
+            stored = self._entries.exclusively("note", name, lambda: self._replace(key, content, name))
         self._recall.catch_up()
         return stored
 
@@ -64,15 +56,14 @@ class Notes:
             total = rows.select(db, "notes", "count(*)", scope.condition).fetchone()[0]
             return Found(scope.name, notes, total, () if total else projects.holders(db, "notes", "1"))
 
-    def clear(self, key: str | None, project: str = "", tool: str = "clear_context") -> Cleared:
-        """Clear one note, or if `key` is None every note of a project, which must then be named."""
+    def clear(self, key: str | None, project: str = "") -> tuple[list[Note], int]:
+        """Clear one note, or all of a named project's if `key` is None. Return them, and the edit's id."""
         if key is None and project.strip().lower() in RESERVED:
             raise ToolError("Nothing was cleared. Give a key, or name one project to clear all its notes.")
         if key is not None and not key.strip():
             raise ToolError("'key' is empty, so nothing was cleared. Give the key of the note to clear.")
-        with self._store.read() as db:
-            name = self._projects.one(db, project).name
-        return self._entries.exclusively("note", name, lambda: self._clear(key, name, tool))
+        name = self._projects.name_of(project)
+        return self._entries.exclusively("note", name, lambda: self._clear(key, name))
 
     def add_alias(self, alias: str, key: str, project: str = "") -> tuple[Note, str | None]:
         """Add an alias. Return its note, and the key of any other note that it named until now."""
@@ -85,7 +76,7 @@ class Notes:
             db.execute("INSERT OR REPLACE INTO note_aliases VALUES (?, ?, ?)", (scope.id, alias, note.key))
         return note, earlier[0].key if earlier and earlier[0] != note else None
 
-    def _add(self, key: str, content: str, project: str, tool: str) -> Stored:
+    def _add(self, key: str, content: str, project: str) -> Stored:
         """Add a note, or return the existing one if the key is taken."""
         with self._store.write() as db:
             scope = self._projects.one(db, project)
@@ -93,18 +84,18 @@ class Notes:
                 return Stored(existing[0], is_new=False)
             note = Note(scope.name, key, content)
             rows.add_note(db, note)
-            self._entries.record_addition(note, tool)
+            self._entries.record_addition(note, "store_context")
         return Stored(note, is_new=True)
 
-    def _replace(self, key: str, content: str, project: str, tool: str) -> Stored:
-        found = self._add(key, content, project, tool)
+    def _replace(self, key: str, content: str, project: str) -> Stored:
+        found = self._add(key, content, project)
         if found.note.content == content:
             return found
         new = Note(project, found.note.key, content)
-        edit_id = self._entries.replace([(found.note, new)], tool, f"note '{new.key}' in {project}")
+        edit_id = self._entries.replace(found.note, new, "store_context", f"note '{new.key}' in {project}")
         return replace(found, note=new, edit_id=edit_id)
 
-    def _clear(self, key: str | None, project: str, tool: str) -> Cleared:
+    def _clear(self, key: str | None, project: str) -> tuple[list[Note], int]:
         with self._store.read() as db:
             scope = self._projects.one(db, project)
             # The newest goes first, so that an undo, which runs backwards, restores the order of writing.
@@ -113,7 +104,7 @@ class Notes:
         if not notes:
             raise ToolError(f"Project {project} has no notes. list_projects shows the projects.")
         what = count(len(notes), "note") if key is None else f"note '{notes[0].key}'"
-        return Cleared(notes, self._entries.replace([(n, None) for n in notes], tool, f"{what} in {project}"))
+        return notes, self._entries.remove(notes, "clear_context", f"{what} in {project}")
 
 
 def _named(db: sqlite3.Connection, scope: Scope, key: str) -> list[Note]:

@@ -6,8 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from handyman.errors import ToolError
-from handyman.features.memory.archive import RESERVED
-from handyman.features.memory.model import check_name
+from handyman.features.memory.model import RESERVED, check_name
 from handyman.services import Services
 from handyman.settings.git_config import parse_config, read_git_file
 from handyman.text.encoding import decode, printable

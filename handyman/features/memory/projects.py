@@ -9,9 +9,8 @@ from rapidfuzz import fuzz, process, utils
 
 from handyman.errors import ToolError
 from handyman.features.memory import full_text, rows
-from handyman.features.memory.archive import RESERVED
 from handyman.features.memory.full_text import Table
-from handyman.features.memory.model import NotFoundError, Project, check_name
+from handyman.features.memory.model import RESERVED, NotFoundError, Project, check_name
 from handyman.features.memory.project_name import detect
 from handyman.features.memory.store import Store
 from handyman.services import Services
@@ -68,9 +67,12 @@ class Projects:
             raise ToolError("project '*' is only for queries. Name one project, or leave it out.")
         return scope
 
-    def current(self) -> str:
+    def name_of(self, given: str) -> str:
         with self._store.read() as db:
-            return self.scope(db, "").name
+            return self.one(db, given).name
+
+    def current(self) -> str:
+        return self.name_of("")
 
     def overviews(self) -> list[Overview]:
         """Return an overview of each project, the most recently written first."""

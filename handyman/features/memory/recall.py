@@ -3,7 +3,6 @@
 import json
 import math
 import sqlite3
-from dataclasses import dataclass
 from functools import cached_property
 
 from handyman.features.memory import full_text, projects, rows
@@ -18,12 +17,6 @@ from handyman.text import terms
 _NEIGHBOURS = (-2, -1, 1, 2)
 _NEIGHBOUR_SHARE = 0.25
 _SITTING_SECONDS = 1800
-
-
-@dataclass(frozen=True)
-class Recalled(Found[Note]):
-    notice: str = ""
-    """Why the search was by words alone, though a model is set."""
 
 
 class Recall:
@@ -41,7 +34,7 @@ class Recall:
         if self._semantic:
             self._semantic.wake()
 
-    def search(self, query: str, project: str = "", limit: int = 10) -> Recalled:
+    def search(self, query: str, project: str = "", limit: int = 10) -> Found[Note]:
         semantic = self._semantic
         notice = semantic.wait() if semantic else ""
         with self._store.read() as db:
@@ -53,7 +46,7 @@ class Recall:
             notes = rows.notes(db, rows.BY_IDS, [json.dumps(ids)])
             found = [notes[number] for number in ids if number in notes]
             elsewhere = () if found else projects.hits_elsewhere(db, "notes", query)
-        return Recalled(scope.name, found, len(found), elsewhere, notice)
+        return Found(scope.name, found, len(found), elsewhere, notice)
 
 
 def _in_context(db: sqlite3.Connection, scores: Scores, limit: int) -> Scores:

@@ -84,14 +84,12 @@ def add_note(db: sqlite3.Connection, note: Note) -> int:
 
 
 def put_issue(db: sqlite3.Connection, issue: Issue, number: int | None = None) -> int:
-    """Add the issue and return its id. With `number`, overwrite that issue instead, keeping its links."""
+    """Add the issue and return its id. With `number`, overwrite its stored version, keeping the links."""
     project = project_id(db, issue.project)
     columns, values = f"project_id, {_ISSUE}", (project, *astuple(issue)[1:])
     if number is None:
         number = _insert(db, "issues", columns, values)
     else:
-        (earlier,) = db.execute("SELECT project_id FROM issues WHERE id = ?", (number,)).fetchone()
-        full_text.remove(db, "issues", earlier, number)
         db.execute(f"UPDATE issues SET ({columns}) = ({_marks(values)}) WHERE id = ?", (*values, number))
     full_text.put(db, "issues", project, number, f"{issue.key}\n{issue.title}", issue.description)
     return number

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
 from handyman.features.memory import full_text
@@ -19,6 +20,7 @@ _TIMEOUT_SECONDS = 60
 _CANDIDATES = 100
 _UNRELATED = 0.2
 """Below this cosine, a note with none of the query's words is not a match, even if it is the nearest."""
+_UNDER_WAY = "Embedding is still under way, so some notes were searched by words only."
 _WORDS_ONLY = "Searched by words only: MCP_EMBED_MODEL {}. The server's log has more."
 
 
@@ -29,29 +31,23 @@ class Semantic:
         self._vectors: NoteVectors | None = None
         self._problem = ""
         self._stop = threading.Event()
-        self._changed = threading.Condition()
-        self._asked = self._served = 0
+        self._requests: SimpleQueue[threading.Event] = SimpleQueue()
         self._behind = False
         self._thread = threading.Thread(target=self._work, name="handyman-embedding", daemon=True)
         self._thread.start()
 
-    def wake(self) -> int:
-        """Ask the thread to embed the new notes, and return the number of this request."""
-        with self._changed:
-            self._asked += 1
-            self._changed.notify_all()
-            return self._asked
+    def wake(self) -> threading.Event:
+        """Ask the thread to embed the new notes, and return an event that it sets when it has."""
+        served = threading.Event()
+        self._requests.put(served)
+        return served
 
     def wait(self) -> str:
         """Wait until every note stored so far is embedded. Return a notice on a timeout or a failure."""
-        ticket = self.wake()
-        with self._changed:
-            # After one timeout, later searches wait only briefly for the same backlog.
-            timeout = 1 if self._behind else _TIMEOUT_SECONDS
-            self._behind = not self._changed.wait_for(lambda: self._served >= ticket, timeout)
-            if self._behind:
-                return "Embedding is still under way, so some notes were searched by words only."
-        return self._problem
+        # After one timeout, later searches wait only briefly for the same backlog.
+        served = self.wake().wait(1 if self._behind else _TIMEOUT_SECONDS)
+        self._behind = not served
+        return self._problem if served else _UNDER_WAY
 
     def blend(self, by_words: Scores, project_id: int | None, query: str, limit: int) -> Scores:
         """Return the sum of each note's BM25 and cosine scores, both scaled so that the best is 1."""
@@ -77,14 +73,12 @@ class Semantic:
     def _work(self) -> None:
         self._load()
         while not self._stop.is_set():
-            with self._changed:
-                self._changed.wait_for(lambda: self._asked > self._served)
-                ticket = self._asked
+            # One update serves all the requests that are waiting.
+            requests = [self._requests.get() for _ in range(max(1, self._requests.qsize()))]
             if self._vectors and not self._stop.is_set():
                 self._update(self._vectors)
-            with self._changed:
-                self._served = ticket
-                self._changed.notify_all()
+            for served in requests:
+                served.set()
 
     def _load(self) -> None:
         model = self._settings.embed_model or ""

@@ -34,7 +34,7 @@ def listed(services: Services, kinds: Sequence[str], offset: int, limit: int) ->
         found = db.execute(query, (services.use(Projects).scope(db, "").name, limit, offset)).fetchall()
     return [
         Resource(
-            f"{_SCHEME}{kind}/{_encoded(project)}/{_encoded(key)}",
+            f"{_SCHEME}{kind}/{quote(project, safe='')}/{quote(key, safe='')}",
             f"{project}/{key}",
             formatting.one_line(gist, 100),
         )
@@ -57,7 +57,3 @@ def read(services: Services, kinds: Sequence[str], uri: str) -> str | None:
     except ToolError:
         return None
     return formatting.issue_text(found.issue, found.changes)
-
-
-def _encoded(name: str) -> str:
-    return quote(name, safe="")
