@@ -5,8 +5,7 @@ from typing import Any
 
 from handyman.content import Block, Failure
 from handyman.errors import ToolError
-from handyman.features.tool_search.finding import find
-from handyman.features.tool_search.reachable import behind_use_tool, reach
+from handyman.features.tool_search.finding import behind_use_tool, find, reach
 from handyman.registry.catalogue import UnknownNameError
 from handyman.registry.registry import Registry
 from handyman.runtime.threads import in_thread

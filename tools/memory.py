@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from handyman.features.memory import brief, formatting
-from handyman.features.memory.excerpts import passage
+from handyman.features.memory.formatting import passage
 from handyman.features.memory.model import Note, NotFoundError
 from handyman.features.memory.notes import Notes
 from handyman.features.memory.projects import Overview, Projects

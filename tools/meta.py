@@ -3,9 +3,8 @@
 from handyman.content import Failure
 from handyman.errors import HandymanError
 from handyman.features.tool_search.descriptions import catalogue
-from handyman.features.tool_search.reachable import reach
-from handyman.features.tool_search.suggestion import Adviser, suggest
-from handyman.features.tool_search.suggestion_prompt import Situation
+from handyman.features.tool_search.finding import reach
+from handyman.features.tool_search.suggestion import Adviser, Situation, suggest
 from handyman.services import Context
 from handyman.text.paging import page
 from handyman.text.wording import shorten

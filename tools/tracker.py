@@ -5,10 +5,9 @@ from typing import cast
 
 from handyman.errors import ToolError
 from handyman.features.memory import formatting
-from handyman.features.memory.changelog import ChangeLog
-from handyman.features.memory.excerpts import passage
-from handyman.features.memory.issues import Issues, LinkedIssue, Updated
+from handyman.features.memory.formatting import passage
 from handyman.features.memory.model import ChangeType, Issue, ProjectChange
+from handyman.features.memory.tracker import ChangeLog, Issues, LinkedIssue, Updated
 from handyman.services import Context
 from handyman.text.wording import count
 

@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 from handyman.features.memory import formatting
-from handyman.features.memory.changelog import ChangeLog
-from handyman.features.memory.issues import Issues
 from handyman.features.memory.model import Note, ProjectChange
 from handyman.features.memory.notes import Notes
+from handyman.features.memory.tracker import ChangeLog, Issues
 from handyman.services import Services
 from handyman.text.wording import shorten
 

@@ -7,7 +7,8 @@ from handyman.features.memory.model import Found, Issue, Note, ProjectChange, St
 from handyman.features.memory.projects import ALL
 from handyman.features.memory.store import Store
 from handyman.services import Context
-from handyman.text import paging
+from handyman.text import bm25, paging, terms
+from handyman.text.paging import pieces
 from handyman.text.wording import count, shorten
 
 T = TypeVar("T")
@@ -101,3 +102,28 @@ def page(text: str, offset: int, max_chars: int) -> str:
 
 def _away(project: str, home: str) -> str:
     return "" if project == home else f" (project {project})"
+
+
+def passage(text: str, query: str, size: int) -> str:
+    """Return at most `size` characters around the query's best match, with `…` where the text goes on."""
+    if len(text) <= size:
+        return text
+    spans = list(pieces(text, size // 3))
+    scores = _scores([text[start:end] for start, end in spans], query)
+    # Three pieces are shown, and a match counts most in the middle one.
+    middle = max(
+        sorted(scores),
+        key=lambda at: scores.get(at - 1, 0) + 2 * scores[at] + scores.get(at + 1, 0),
+        default=0,
+    )
+    first = max(0, min(middle - 1, len(spans) - 3))
+    start, end = spans[first][0], spans[first + 2][1]
+    return ("…" if start > 0 else "") + text[start:end].strip() + ("…" if end < len(text) else "")
+
+
+def _scores(texts: list[str], query: str) -> dict[int, float]:
+    """Score the texts that match in any way by which a search finds a note: by word, prefix or symbol."""
+    words = {part: 1.0 for word in terms.asked(query) for part in (word.text, *word.parts)}
+    prefixes = {f"{word[: max(4, len(word) - 3)]}*": 0.5 for word in words if word.isalpha()}
+    ranked = bm25.rank(([text] for text in texts), [1.0], words | prefixes)
+    return ranked or {at: 1.0 for at, text in enumerate(texts) if query.strip() in text}

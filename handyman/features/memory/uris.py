@@ -6,10 +6,10 @@ from urllib.parse import quote, unquote
 
 from handyman.errors import ToolError
 from handyman.features.memory import formatting
-from handyman.features.memory.issues import Issues
 from handyman.features.memory.notes import Notes
 from handyman.features.memory.projects import ALL, Projects
 from handyman.features.memory.store import Store
+from handyman.features.memory.tracker import Issues
 from handyman.runtime.database import StoreError
 from handyman.services import Services
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from handyman.errors import ToolError
 from handyman.features.sprint.phases import PHASES
-from handyman.features.tool_search.reachable import Reach
+from handyman.features.tool_search.finding import Reach
 from handyman.registry.arguments import signature
 from handyman.registry.catalogue import USE_TOOL
 from handyman.registry.manifest import Tool
@@ -60,6 +60,6 @@ def _placeholder(tool: Tool, name: str) -> Any:
     rule = tool.properties[name]
     if rule.get("enum"):
         return rule["enum"][0]
-    low, high = tool.entry.get("bounds", {}).get(name) or (rule.get("minimum"), rule.get("maximum"))
+    low, high = tool.bounds(name)
     blank = _BLANKS.get(str(rule.get("type")), f"<{name}>")
     return next(value for value in (low, high, blank) if value is not None)

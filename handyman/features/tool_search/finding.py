@@ -1,12 +1,15 @@
-"""Finds the few tools that fit a request, and describes them for a model that is about to call one."""
+"""Finds the tools that one client can call, and describes the few of them that fit a request."""
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
-from handyman.features.tool_search.reachable import Reach
 from handyman.registry.arguments import signature
+from handyman.registry.catalogue import LEAN, USE_TOOL, View
 from handyman.registry.manifest import Tool
 from handyman.registry.ranking import rank_tools
+from handyman.registry.registry import Registry
+from handyman.services import Context
 from handyman.text.clip import compact_json, fitting
 from handyman.text.wording import shorten
 
@@ -16,6 +19,33 @@ _AGAIN = "ask again with an action in English, such as 'edit file' or 'search we
 # These tools serve such a request, best first.
 _GENERAL = ("run_command", "web_search", "search_files", "read_file", "query_context")
 _QUESTION = re.compile(r"\s*(who|what|when|where|why|which|how|is|are|does|did)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Reach:
+    tools: tuple[Tool, ...]
+    """The callable tools, except find_tools and use_tool."""
+    indirect: bool
+    """True if the client must call them through use_tool."""
+
+
+async def reach(ctx: Context) -> Reach:
+    registry = ctx.use(Registry)
+    await registry.ready()
+    view = registry.view(ctx.selection)
+    indirect = USE_TOOL in view.callable
+    if indirect:
+        view = registry.view(behind_use_tool(ctx))
+    finder = registry.catalogue.profiles[LEAN].members
+    tools = tuple(tool for name, tool in view.callable.items() if name not in finder)
+    # The listing leaves out parameters that these tools alone could not follow up.
+    schemas = {entry["name"]: entry["inputSchema"] for entry in View(tools, {}, view.max_chars).listing}
+    return Reach(tuple(replace(tool, schema=schemas[tool.name]) for tool in tools), indirect)
+
+
+def behind_use_tool(ctx: Context) -> str:
+    """Return a selection of every permitted tool. It keeps the client's profiles, for their result cap."""
+    return ",".join([ctx.selection or ",".join(ctx.settings.tools), "all"])
 
 
 def best_tools(tools: Sequence[Tool], query: str) -> list[Tool]:

@@ -1,4 +1,7 @@
-"""Asks a model for the next call, and passes on only a call that the manifest accepts."""
+"""Asks a model for the next call, and passes on only a call that the manifest accepts.
+
+The prompt offers only the tools that fit the phase, the goal and the model's window.
+"""
 
 import math
 import re
@@ -9,21 +12,17 @@ from typing import Any
 
 from handyman.errors import ToolError
 from handyman.features.llm import anthropic
-from handyman.features.llm.budget import request_tokens
+from handyman.features.llm.budget import message_tokens, request_tokens, tokens
 from handyman.features.llm.literals import as_arguments
-from handyman.features.llm.messages import ContextOverflowError, Reply, Request
+from handyman.features.llm.messages import ContextOverflowError, Message, Reply, Request
 from handyman.features.llm.model_client import Endpoint, ModelClient
-from handyman.features.tool_search.suggestion_prompt import (
-    Situation,
-    candidates,
-    exact_schema,
-    flat_schema,
-    question,
-)
 from handyman.registry.arguments import prepare
 from handyman.registry.manifest import Tool
+from handyman.registry.portable_schema import portable_schema
+from handyman.registry.ranking import rank_tools
 from handyman.runtime.threads import in_thread
 from handyman.settings.schema import Settings
+from handyman.text.clip import clip_middle, compact_json
 from handyman.text.jsonfile import FINITE
 from handyman.text.wording import did_you_mean, shorten
 
@@ -31,6 +30,24 @@ _TRIES = 2
 # This is far less than a cloud model holds, because each token is paid for.
 _CLOUD_CONTEXT = 16_000
 _REASONING_CHARS = 600
+_INSTRUCTIONS = """You pick the one tool call that best advances a software sprint.
+Reply with one JSON object: tool_name, arguments, reasoning (one sentence) and confidence (0 to 1).
+Take the arguments from the goal and the context, and leave out optional ones that you do not need.
+Tools:"""
+_RETRY = "Your last reply could not be used"
+# A longer list makes a small model choose worse, and every model answer later.
+_MOST_TOOLS = 12
+_DESCRIPTION_CHARS = 400
+
+_Question = tuple[tuple[Message, ...], dict[str, Tool]]
+"""A prompt's messages, and the tools that it offers by name."""
+
+
+@dataclass(frozen=True)
+class Situation:
+    goal: str
+    phase: str
+    context: str
 
 
 @dataclass(frozen=True)
@@ -44,7 +61,7 @@ class Adviser:
     def of(cls, settings: Settings, provider: str, model: str) -> "Adviser":
         if provider != "anthropic":
             model = model or settings.ollama_model
-            return cls(Endpoint.of(settings), model, settings.ollama_num_ctx, exact_schema)
+            return cls(Endpoint.of(settings), model, settings.ollama_num_ctx, _exact_schema)
         key = settings.anthropic_api_key or settings.anthropic_auth_token
         if not key:
             raise ToolError(
@@ -55,30 +72,29 @@ class Adviser:
             raise ToolError("Name the model to ask: give model, or set ANTHROPIC_DEFAULT_MODEL.")
         url = settings.anthropic_base_url
         endpoint = Endpoint(anthropic, url, key, settings.bridge_timeout, settings.environ)
-        return cls(endpoint, model, _CLOUD_CONTEXT, flat_schema)
+        return cls(endpoint, model, _CLOUD_CONTEXT, _flat_schema)
 
 
 async def suggest(adviser: Adviser, tools: Sequence[Tool], situation: Situation) -> dict[str, Any]:
     """Return the model's suggested call. Raise HandymanError, with the reason, if there is none."""
-    fitting = await in_thread(candidates, tools, situation)
+    fitting = await in_thread(_candidates, tools, situation)
     if not fitting:
         raise ToolError(f"None of this client's tools is meant for the {situation.phase} phase.")
     room, complaint, problem = request_tokens(adviser.context_tokens), "", ""
-    # The client is made in a thread, since it reads the system's certificates.
-    async with aclosing(await in_thread(ModelClient, adviser.endpoint)) as client:
+    async with aclosing(ModelClient(adviser.endpoint)) as client:
         for _ in range(_TRIES):
-            asked = await in_thread(question, fitting, situation, room, complaint)
+            messages, offered = await in_thread(_question, fitting, situation, room, complaint)
             request = Request(
                 adviser.model,
-                asked.messages,
-                schema=adviser.schema(list(asked.tools.values())),
+                messages,
+                schema=adviser.schema(list(offered.values())),
                 context_tokens=adviser.context_tokens,
                 temperature=0,
                 # This is enough for a model that thinks first, and stops one that repeats itself.
                 max_tokens=adviser.context_tokens,
             )
             try:
-                return await in_thread(_checked, await client.chat(request), asked.tools)
+                return await in_thread(_checked, await client.chat(request), offered)
             except ContextOverflowError as error:
                 room, problem = room // 2, str(error)
             except ToolError as error:
@@ -133,3 +149,70 @@ def _confidence(given: Any) -> float:
     # Servers do not keep to a schema's bounds, and models like percentages.
     share = value / 100 if value >= 2 or text.endswith("%") else value
     return round(min(max(share, 0), 1), 2) if math.isfinite(share) else 0
+
+
+def _candidates(tools: Sequence[Tool], situation: Situation) -> list[Tool]:
+    """Return the tools to offer, best first. One that names no phase may serve any, after the phase's own."""
+    own = [tool for tool in tools if situation.phase in tool.entry.get("phases", ())]
+    fitting = own + [tool for tool in tools if "phases" not in tool.entry]
+    by_goal, by_context = rank_tools(fitting, situation.goal), rank_tools(fitting, situation.context)
+    ordered = [*by_goal[: _MOST_TOOLS // 2], *by_context[: _MOST_TOOLS // 4], *fitting]
+    return list({tool.name: tool for tool in ordered}.values())[:_MOST_TOOLS]
+
+
+def _question(tools: Sequence[Tool], situation: Situation, room: int, complaint: str) -> _Question:
+    """Build a prompt of at most `room` tokens, unless the best tool alone needs more."""
+    goal, complaint = _within(situation.goal, room // 5), _within(complaint, room // 10)
+
+    def asked(context: str) -> Message:
+        parts = {"Phase": situation.phase, "Context": context, "Goal": goal, _RETRY: complaint}
+        return Message("user", "\n".join(f"{label}: {text}" for label, text in parts.items() if text))
+
+    least = _within(situation.context, room * 2 // 5)
+    room -= message_tokens([Message("system", _INSTRUCTIONS), asked(least)])
+    offered: dict[str, Tool] = {}
+    lines = [_INSTRUCTIONS]
+    for tool in tools:
+        description = shorten(" ".join(tool.description.split()), _DESCRIPTION_CHARS)
+        line = f"{tool.name}: {description} {compact_json(portable_schema(tool.schema))}"
+        cost = tokens(line) + 1
+        if cost <= room or not offered:
+            offered[tool.name] = tool
+            lines.append(line)
+            room -= cost
+    # The context gets what the tools left.
+    context = _within(situation.context, tokens(least) + max(room, 0))
+    return (Message("system", "\n".join(lines)), asked(context)), offered
+
+
+def _exact_schema(tools: Sequence[Tool]) -> dict[str, Any]:
+    """Return a schema that ties each tool's name to its parameters. A local server makes it a grammar."""
+    choices = [
+        _reply([tool.name], {"additionalProperties": False, **portable_schema(tool.schema)}) for tool in tools
+    ]
+    return {"anyOf": choices}
+
+
+def _flat_schema(tools: Sequence[Tool]) -> dict[str, Any]:
+    """Return a schema for Anthropic, which takes few optional properties and no object with free keys."""
+    arguments = {"type": "string", "description": "The arguments as a JSON object"}
+    return _reply([tool.name for tool in tools], arguments)
+
+
+def _reply(names: list[str], arguments: dict[str, Any]) -> dict[str, Any]:
+    properties = {
+        "tool_name": {"type": "string", "enum": names},
+        "arguments": arguments,
+        "reasoning": {"type": "string"},
+        "confidence": {"type": "number"},
+    }
+    closed = {"required": list(properties), "additionalProperties": False}
+    return {"type": "object", "properties": properties, **closed}
+
+
+def _within(text: str, room: int) -> str:
+    """Cut the text's middle to fit `room` tokens, since a context's latest part comes last."""
+    limit = room * 10
+    while tokens(kept := clip_middle(text, "", 0, limit)) > room and limit > 0:
+        limit = limit * 9 // 10
+    return kept.strip()

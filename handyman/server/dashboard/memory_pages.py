@@ -2,12 +2,11 @@
 
 from dataclasses import asdict
 
-from handyman.features.memory.changelog import ChangeLog
-from handyman.features.memory.excerpts import passage
-from handyman.features.memory.issues import Issues
+from handyman.features.memory.formatting import passage
 from handyman.features.memory.notes import Notes
 from handyman.features.memory.projects import Projects
 from handyman.features.memory.recall import Recall
+from handyman.features.memory.tracker import ChangeLog, Issues
 from handyman.server.dashboard.query import Query
 
 _NOTES = ("query_context",)

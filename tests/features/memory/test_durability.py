@@ -10,8 +10,8 @@ from contextlib import closing, suppress
 import pytest
 
 from handyman.features.memory.entries import Entries
-from handyman.features.memory.issues import Issues
 from handyman.features.memory.model import NotFoundError
+from handyman.features.memory.tracker import Issues
 from handyman.runtime.database import Database
 from handyman.services import Services
 from handyman.settings.load import load_settings

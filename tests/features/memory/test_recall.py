@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from handyman.features.memory.excerpts import passage
+from handyman.features.memory.formatting import passage
 from tests.features.memory.support import found, load, store
 
 NOTES = {
