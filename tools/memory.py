@@ -2,19 +2,21 @@
 
 from dataclasses import replace
 
-from handyman.features.memory import brief, formatting
-from handyman.features.memory.formatting import passage
-from handyman.features.memory.model import Note, NotFoundError
+from handyman.features.memory import formatting
+from handyman.features.memory.formatting import answer, listing, page, passage, undoable
+from handyman.features.memory.model import Note, NotFoundError, ProjectChange
 from handyman.features.memory.notes import Notes
 from handyman.features.memory.projects import Overview, Projects
 from handyman.features.memory.recall import Recall
+from handyman.features.memory.tracker import ChangeLog, Issues
 from handyman.services import Context
 from handyman.text import terms
 from handyman.text.clip import clip_text, fitting
 from handyman.text.paging import FOOTER_CHARS
-from handyman.text.wording import count
+from handyman.text.wording import count, shorten
 
 _PASSAGE_CHARS = 600
+_BRIEF_CHARS = 2000
 
 
 def store_context(ctx: Context, key: str, content: str, project: str = "") -> str:
@@ -22,7 +24,7 @@ def store_context(ctx: Context, key: str, content: str, project: str = "") -> st
     verb = "Stored" if stored.is_new else "Replaced" if stored.edit_id else "Already stored:"
     alias = f" (alias '{key}')" if key != stored.note.key else ""
     text = f"{verb} '{stored.note.key}'{alias} in project {stored.note.project}."
-    return formatting.answer(ctx, text + formatting.undoable(stored.edit_id))
+    return answer(ctx, text + undoable(stored.edit_id))
 
 
 def query_context(
@@ -37,17 +39,15 @@ def query_context(
     searching = terms.is_search(keyword)
     if key.strip():
         try:
-            return formatting.answer(ctx, _whole(ctx, key, project, offset))
+            return answer(ctx, _whole(ctx, key, project, offset))
         except NotFoundError:
             if not searching:
                 raise
     if searching:
         missed = f"No note has the key '{formatting.one_line(key, 80)}'. By keyword:\n" if key.strip() else ""
-        return formatting.answer(ctx, missed + _search(ctx, keyword, project, limit, sort_by, offset))
+        return answer(ctx, missed + _search(ctx, keyword, project, limit, sort_by, offset))
     found = ctx.use(Notes).newest(project, limit, offset, by_key=sort_by == "key")
-    return formatting.answer(
-        ctx, formatting.listing(found, "notes", formatting.note_heading, offset, ctx.max_chars)
-    )
+    return answer(ctx, listing(found, "notes", formatting.note_heading, offset, ctx.max_chars))
 
 
 def _whole(ctx: Context, key: str, project: str, offset: int) -> str:
@@ -56,7 +56,7 @@ def _whole(ctx: Context, key: str, project: str, offset: int) -> str:
     headings = [formatting.note_heading(note) + (via if note.key != key else "") for note in notes]
     others = [f"\n\n{heading}\n{note.content}" for heading, note in zip(headings[1:], notes[1:], strict=True)]
     text = "".join([notes[0].content, *others])
-    return f"{headings[0]}\n{formatting.page(text, offset, ctx.max_chars - len(headings[0]) - 1)}"
+    return f"{headings[0]}\n{page(text, offset, ctx.max_chars - len(headings[0]) - 1)}"
 
 
 def _search(ctx: Context, query: str, project: str, limit: int, sort_by: str, offset: int) -> str:
@@ -73,7 +73,7 @@ def _search(ctx: Context, query: str, project: str, limit: int, sort_by: str, of
         # Only what this page shows is sorted, since `offset` counts by rank.
         shown = notes[: len(fitting(list(map(entry, notes)), room - FOOTER_CHARS)) or 1]
         notes = sorted(shown, key=lambda note: getattr(note, sort_by), reverse=sort_by == "updated_at")
-    text = formatting.listing(replace(found, items=notes), "matching notes", entry, offset, room)
+    text = listing(replace(found, items=notes), "matching notes", entry, offset, room)
     return text.removesuffix("\n") + (f"\n[{found.notice}]" if found.notice else "")
 
 
@@ -81,7 +81,7 @@ def clear_context(ctx: Context, key: str | None = None, project: str = "") -> st
     notes, edit_id = ctx.use(Notes).clear(key, project)
     what = count(len(notes), "note") if key is None else f"'{notes[0].key}'"
     text = f"Cleared {what} from project {notes[0].project}."
-    return formatting.answer(ctx, text + formatting.undoable(edit_id))
+    return answer(ctx, text + undoable(edit_id))
 
 
 def add_project_alias(
@@ -94,7 +94,7 @@ def add_project_alias(
         name, earlier = ctx.use(Projects).add_alias(alias_name, canonical_name or project)
         meaning = f"project {name}"
     before = f" It named '{earlier}'." if earlier else ""
-    return formatting.answer(ctx, f"'{alias_name}' now names {meaning}.{before}")
+    return answer(ctx, f"'{alias_name}' now names {meaning}.{before}")
 
 
 def list_projects(ctx: Context) -> str:
@@ -102,7 +102,7 @@ def list_projects(ctx: Context) -> str:
     current = projects.current()
     lines = [_project_line(overview, current) for overview in projects.overviews()]
     text = "\n".join(lines) or f"No projects yet. What is stored here goes to project {current}."
-    return formatting.answer(ctx, clip_text(text, ctx.max_chars, "Older projects are left out."))
+    return answer(ctx, clip_text(text, ctx.max_chars, "Older projects are left out."))
 
 
 def _project_line(overview: Overview, current: str) -> str:
@@ -114,5 +114,47 @@ def _project_line(overview: Overview, current: str) -> str:
     return f"{project.name}{mark}: {', '.join(facts)}{aliases}"
 
 
-def get_project_brief(ctx: Context, project: str = "", max_chars: int = brief.DEFAULT_CHARS) -> str:
-    return formatting.answer(ctx, brief.brief(ctx.services, project, min(max_chars, ctx.max_chars)))
+def get_project_brief(ctx: Context, project: str = "", max_chars: int = _BRIEF_CHARS) -> str:
+    return answer(ctx, _brief(ctx, project, min(max_chars, ctx.max_chars)))
+
+
+def _brief(ctx: Context, project: str, max_chars: int) -> str:
+    """Summarise a project for a new chat: its open issues, latest changes and recent notes."""
+    most = max_chars // 30
+    issues = ctx.use(Issues).find(project, "open", limit=most)
+    changes = ctx.use(ChangeLog).find(project, limit=most)
+    notes = ctx.use(Notes).newest(project, most)
+    home = notes.project
+    if not (issues.total or changes.total or notes.total):
+        others = tuple(dict.fromkeys(notes.elsewhere + issues.elsewhere + changes.elsewhere))
+        text = formatting.nothing(replace(notes, elsewhere=others), "notes, changes or open issues")
+        return shorten(text, max_chars)
+    sections = {
+        f"Open issues ({issues.total})": [formatting.issue_line(item.issue, home) for item in issues.items],
+        f"Latest changes ({changes.total})": [_brief_change(change, home) for change in changes.items],
+        f"Recent notes ({notes.total})": [_brief_note(note, home) for note in notes.items],
+    }
+    heading = f"Project: {shorten(home)}"
+    room = max_chars - len(heading) - sum(len(title) + 2 for title, lines in sections.items() if lines)
+    width = max(30, room // 3 - 3)
+    kept: dict[str, list[str]] = {title: [] for title in sections}
+    # The sections take turns, so that a hundred issues do not crowd out the notes.
+    for turn in range(most):
+        for title, lines in sections.items():
+            if len(kept[title]) == turn < len(lines) and len(line := shorten(lines[turn], width)) + 3 <= room:
+                kept[title].append(line)
+                room -= len(line) + 3
+    return heading + "".join(formatting.section(title, lines) for title, lines in kept.items())
+
+
+def _brief_change(change: ProjectChange, home: str) -> str:
+    line = formatting.change_line(change, home)
+    if not change.steps:
+        return line
+    last = change.steps[-1]
+    return f"{line}; last step, {last.date}: {formatting.one_line(last.step, 80)}"
+
+
+def _brief_note(note: Note, home: str) -> str:
+    where = "" if note.project == home else f"project {note.project}, "
+    return f"{note.key} ({where}{note.updated_at[:10]}): {formatting.one_line(note.content, 160)}"

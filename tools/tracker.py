@@ -5,7 +5,7 @@ from typing import cast
 
 from handyman.errors import ToolError
 from handyman.features.memory import formatting
-from handyman.features.memory.formatting import passage
+from handyman.features.memory.formatting import answer, listing, page, passage, undoable
 from handyman.features.memory.model import ChangeType, Issue, ProjectChange
 from handyman.features.memory.tracker import ChangeLog, Issues, LinkedIssue, Updated
 from handyman.services import Context
@@ -20,7 +20,7 @@ def add_project_change(
     awaited = ", ".join(name for name in added.change.issue_keys if name.casefold() not in linked)
     text = f"Recorded change '{key}' in project {added.change.project}.{_linked('issues', added.issues)}"
     later = f" To be linked once stored as issues: {awaited}." if awaited else ""
-    return formatting.answer(ctx, text + later)
+    return answer(ctx, text + later)
 
 
 def add_change_step(
@@ -34,7 +34,7 @@ def add_change_step(
 ) -> str:
     added, found = ctx.use(ChangeLog).add_step(change_key, step, project, date, details, files_changed)
     text = f"Added a step dated {added.date} to '{change_key}' in project {found.change.project}."
-    return formatting.answer(ctx, text + _linked("issues", found.issues))
+    return answer(ctx, text + _linked("issues", found.issues))
 
 
 def list_project_changes(
@@ -47,17 +47,13 @@ def list_project_changes(
 ) -> str:
     found = ctx.use(ChangeLog).find(project, change_type, "", date_from, date_to, offset=offset)
     what = "such changes" if change_type or date_from or date_to else "changes"
-    text = formatting.listing(
-        found, what, lambda c: formatting.change_line(c, found.project), offset, ctx.max_chars
-    )
-    return formatting.answer(ctx, text)
+    text = listing(found, what, lambda c: formatting.change_line(c, found.project), offset, ctx.max_chars)
+    return answer(ctx, text)
 
 
 def get_change_history(ctx: Context, change_key: str, project: str = "", offset: int = 0) -> str:
     found = ctx.use(ChangeLog).get(change_key, project)
-    return formatting.answer(
-        ctx, formatting.page(formatting.change_text(found.change, found.issues), offset, ctx.max_chars)
-    )
+    return answer(ctx, page(formatting.change_text(found.change, found.issues), offset, ctx.max_chars))
 
 
 def search_project_changes(
@@ -71,7 +67,7 @@ def search_project_changes(
         steps = passage("\n".join(map(formatting.step_text, change.steps)), query, 240)
         return formatting.change_line(change, found.project) + _below(steps)
 
-    return formatting.answer(ctx, formatting.listing(found, "matching changes", entry, offset, ctx.max_chars))
+    return answer(ctx, listing(found, "matching changes", entry, offset, ctx.max_chars))
 
 
 def store_issue(
@@ -92,13 +88,13 @@ def store_issue(
     stored = ctx.use(Issues).store(key, project, **fields)
     if not isinstance(stored, Updated):
         text = f"Stored issue '{key}' ({stored.issue.status}) in project {stored.issue.project}."
-        return formatting.answer(ctx, text + _linked("changes", stored.changes))
+        return answer(ctx, text + _linked("changes", stored.changes))
     changed = ", ".join(
         name for name in fields if getattr(stored.before, name) != getattr(stored.after, name)
     )
     what = f"issue '{key}' in project {stored.after.project}"
     text = f"Updated {changed} of {what}." if changed else f"Nothing differs from {what}."
-    return formatting.answer(ctx, text + formatting.undoable(stored.edit_id))
+    return answer(ctx, text + undoable(stored.edit_id))
 
 
 def query_issues(
@@ -112,37 +108,35 @@ def query_issues(
         return formatting.issue_line(item.issue, found.project) + related + _below(description)
 
     what = "matching issues" if status or key or query else "issues"
-    return formatting.answer(ctx, formatting.listing(found, what, entry, offset, ctx.max_chars))
+    return answer(ctx, listing(found, what, entry, offset, ctx.max_chars))
 
 
 def get_issue_details(ctx: Context, key: str, project: str = "", offset: int = 0) -> str:
     found = ctx.use(Issues).get(key, project)
-    return formatting.answer(
-        ctx, formatting.page(formatting.issue_text(found.issue, found.changes), offset, ctx.max_chars)
-    )
+    return answer(ctx, page(formatting.issue_text(found.issue, found.changes), offset, ctx.max_chars))
 
 
 def update_issue_status(ctx: Context, key: str, status: str, project: str = "") -> str:
     updated = ctx.use(Issues).update(key, project, ctx.tool, status=status)
     news = f"was {updated.before.status}, and is now {status}" if updated.edit_id else f"is already {status}"
-    return formatting.answer(ctx, f"Issue '{key}' in project {updated.after.project} {news}.")
+    return answer(ctx, f"Issue '{key}' in project {updated.after.project} {news}.")
 
 
 def list_issues(ctx: Context, project: str = "", status: str = "", offset: int = 0) -> str:
     found = ctx.use(Issues).find(project, status, limit=100, offset=offset)
     what = f"{status} issues".strip()
-    text = formatting.listing(
+    text = listing(
         found, what, lambda i: formatting.issue_line(i.issue, found.project), offset, ctx.max_chars
     )
-    return formatting.answer(ctx, text)
+    return answer(ctx, text)
 
 
 def update_issue_project(ctx: Context, key: str, new_project: str, project: str = "") -> str:
     moved = ctx.use(Issues).move(key, new_project, project)
     old, new = moved.before.project, moved.after.project
     if old == new:
-        return formatting.answer(ctx, f"Issue '{key}' is already in project {new}.")
-    return formatting.answer(ctx, f"Moved issue '{key}' from project {old} to {new}.")
+        return answer(ctx, f"Issue '{key}' is already in project {new}.")
+    return answer(ctx, f"Moved issue '{key}' from project {old} to {new}.")
 
 
 def _linked(kind: str, entries: Sequence[Issue | ProjectChange]) -> str:
