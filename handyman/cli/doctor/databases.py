@@ -2,10 +2,9 @@
 
 import os
 import sqlite3
-import stat
 import time
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,8 +15,6 @@ from handyman.features.memory.store import Store
 from handyman.services import Services
 from handyman.text.wording import shorten, size
 from handyman.workspace.journal import records
-
-_COMPANIONS = ("-wal", "-shm", "-journal")
 
 
 class _DamagedError(HandymanError):
@@ -33,7 +30,11 @@ class _Contents(NamedTuple):
 def memory(services: Services) -> Finding:
     store = services.use(Store)
     path, backup = store.path, store.backup.newest()
-    _refuse_links(path, services.settings.outer_dir)
+    if place := store.misplaced():
+        raise HandymanError(
+            f"{place} must be a plain {'folder' if place in path.parents else 'file'}, and no link. "
+            "Move it aside; MCP_CACHE_DIR is the way to keep the memory elsewhere."
+        )
     made = backup and time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(backup.stat().st_mtime))
     if not path.exists():
         if backup:
@@ -81,22 +82,6 @@ def _by_format(path: Path, version: int, newest: int) -> Finding:
     if version > newest:
         return Finding("FAIL", f"{path} is from a newer release (format {version}). Upgrade Handyman.")
     return Finding("ok", _sound(path))
-
-
-def _refuse_links(path: Path, workspace: Path) -> None:
-    """Refuse a link inside the workspace, as the server does: the model or a clone could have made it."""
-    if not path.is_relative_to(workspace):
-        return
-    folders = [folder for folder in reversed(path.parents) if folder.is_relative_to(workspace)]
-    for place in (*folders, path, *(Path(f"{path}{end}") for end in _COMPANIONS)):
-        with suppress(FileNotFoundError):
-            status = place.lstat()
-            is_file = stat.S_ISREG(status.st_mode) and status.st_nlink == 1
-            if not (stat.S_ISDIR(status.st_mode) if place in folders else is_file):
-                raise HandymanError(
-                    f"{place} must be a plain {'folder' if place in folders else 'file'}, and no link. "
-                    "Move it aside; MCP_CACHE_DIR is the way to keep the memory elsewhere."
-                )
 
 
 def _inspect(path: Path) -> _Contents:

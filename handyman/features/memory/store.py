@@ -47,6 +47,21 @@ class Store(Database):
             yield db
         self.backup.schedule()
 
+    def misplaced(self) -> Path | None:
+        """Return any link or special file that stands in the place of the database's files or folders.
+
+        Only the workspace is checked, because there the model or a clone could have made one.
+        """
+        folders = [f for f in reversed(self.path.parents) if f.is_relative_to(self._workspace.root)]
+        files = [self.path.with_name(name) for name in (_NAME, *_COMPANIONS)] if folders else []
+        for place in (*folders, *files):
+            with suppress(FileNotFoundError):
+                status = place.lstat()
+                is_file = stat.S_ISREG(status.st_mode) and status.st_nlink <= 1
+                if not (stat.S_ISDIR(status.st_mode) if place in folders else is_file):
+                    return place
+        return None
+
     async def aclose(self) -> None:
         await in_thread(self.backup.flush)
         self.close()
@@ -64,24 +79,21 @@ class Store(Database):
             try:
                 with suppress(OSError):  # Some network file systems cannot lock a folder.
                     fcntl.flock(folder, fcntl.LOCK_EX)
-                if inside is not None:
-                    self._refuse_links(folder)
+                self._refuse_links()
                 _create(folder)
             finally:
                 os.close(folder)
         except OSError as error:
             raise StoreError(f"Cannot use {self.path}: {explain(error)}.") from None
 
-    def _refuse_links(self, folder: int) -> None:
-        for name in (_NAME, *_COMPANIONS):
-            with suppress(FileNotFoundError):
-                status = os.stat(name, dir_fd=folder, follow_symlinks=False)
-                if not stat.S_ISREG(status.st_mode) or status.st_nlink > 1:
-                    kind = "a hard link" if stat.S_ISREG(status.st_mode) else kind_of(status)
-                    raise StoreError(
-                        f"{self.path.with_name(name)} is {kind}, so the memory was not opened. Ask the user "
-                        "to remove it; MCP_CACHE_DIR is the way to keep the memory elsewhere."
-                    )
+    def _refuse_links(self) -> None:
+        if place := self.misplaced():
+            status = place.lstat()
+            kind = "a hard link" if stat.S_ISREG(status.st_mode) else kind_of(status)
+            raise StoreError(
+                f"{place} is {kind}, so the memory was not opened. Ask the user to remove it; "
+                "MCP_CACHE_DIR is the way to keep the memory elsewhere."
+            )
 
     def _upgrade(self, connection: sqlite3.Connection, version: int) -> None:
         earlier, notice = self._earlier_memory(connection) if version == 0 else (None, "")
