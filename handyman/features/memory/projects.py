@@ -1,9 +1,13 @@
 """Resolves a `project` argument, and finds entries in that project by key or by filter."""
 
 import json
+import re
 import sqlite3
+import tomllib
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from rapidfuzz import fuzz, process, utils
 
@@ -11,17 +15,20 @@ from handyman.errors import ToolError
 from handyman.features.memory import full_text, rows
 from handyman.features.memory.full_text import Table
 from handyman.features.memory.model import RESERVED, NotFoundError, Project, check_name
-from handyman.features.memory.project_name import detect
 from handyman.features.memory.store import Store
 from handyman.services import Services
+from handyman.settings.git_config import parse_config, read_git_file
 from handyman.text import terms
+from handyman.text.encoding import decode, printable
 from handyman.text.wording import shorten
+from handyman.workspace.paths import Workspace
 
 ALL = "*"
 
 _LISTED_BY = {"notes": "query_context", "issues": "list_issues", "changes": "list_project_changes"}
 _NAMED = """SELECT id, name FROM projects WHERE name = ?1 {0} UNION ALL
     SELECT id, name FROM project_aliases JOIN projects ON id = project_id WHERE alias = ?1 {0}"""
+_LARGEST_FILE = 256 * 1024
 
 
 @dataclass(frozen=True)
@@ -164,3 +171,49 @@ def matching(
 
 def _names(names: Iterable[str]) -> str:
     return ", ".join(f"'{shorten(name)}'" for name in names)
+
+
+def detect(services: Services) -> str:
+    """Return the name of the workspace's own project. The files that give it are untrusted."""
+    workspace = services.use(Workspace)
+    repository = services.git_locator.enclosing_root() or workspace.root
+    names = _declared(workspace), _remote(repository / ".git"), workspace.root.name
+    return next(filter(None, map(_usable, names)), "workspace")
+
+
+def _declared(workspace: Workspace) -> object:
+    with suppress(ToolError, ValueError, RecursionError, LookupError, TypeError):
+        with workspace.open(workspace.resolve("pyproject.toml")) as file:
+            text = decode(file.read(_LARGEST_FILE))[0]
+        return tomllib.loads("\n".join(text.splitlines()))["project"]["name"]
+    return None
+
+
+def _remote(folder: Path) -> str:
+    # In a worktree or a submodule, .git is a file that says where the repository is.
+    if (pointer := _read(folder)).startswith("gitdir:"):
+        folder = folder.parent / pointer.removeprefix("gitdir:").strip()
+        folder /= _read(folder / "commondir").strip()
+    urls: dict[str, str] = {}
+    for key, value in parse_config(_read(folder / "config")):
+        if key.startswith("remote.") and key.endswith(".url"):
+            urls.setdefault(key, value)
+    url = urls.get("remote.origin.url") or next(iter(urls.values()), "")
+    # Only the URL's path is used, because the part before it may hold a password.
+    path = url.partition("://")[2].partition("/")[2] if "://" in url else url
+    return re.split(r"[/:\\]", path.partition("?")[0].rstrip("/").removesuffix(".git").rstrip("/"))[-1]
+
+
+def _usable(name: object) -> str:
+    if isinstance(name, str) and name.strip().lower() not in RESERVED:
+        with suppress(ToolError):
+            check_name("project", name)
+            return printable(name.strip())
+    return ""
+
+
+def _read(path: Path) -> str:
+    try:
+        return decode(read_git_file(path, follow_links=False))[0]
+    except (OSError, ValueError):
+        return ""

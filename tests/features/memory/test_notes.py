@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from handyman.features.memory.project_name import detect
+from handyman.features.memory.projects import detect
 from handyman.services import Services
 from handyman.settings.load import load_settings
 from handyman.text.clip import compact_json
