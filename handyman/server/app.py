@@ -4,7 +4,8 @@ import asyncio
 import signal
 import threading
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager, suppress
+from functools import partial
 from types import FrameType
 
 from fastapi import FastAPI
@@ -22,19 +23,31 @@ from handyman.services import Services
 def create_app(services: Services) -> FastAPI:
     """Build the application. Raises ConfigError for a set-up that cannot be served."""
     services.use(Registry)
+    dispatcher = Dispatcher(services)
+
+    # The argument may be another application, which mounts this one and borrows its lifespan.
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        # uvicorn waits for open requests before it ends the lifespan, and a command may run for an hour.
+        _also_on_stop_signal(dispatcher.stop)
+        async with aclosing(services):
+            # A second Ctrl-C cancels the lifespan, which is no fault.
+            with suppress(asyncio.CancelledError):
+                yield
+
     app = FastAPI(
         title="Handyman",
         version=__version__,
         openapi_url=None,
-        lifespan=_lifespan,
+        lifespan=lifespan,
         # OTEL_* variables that were set for another program must not make this one report anywhere.
         telemetry={"auto_configure": False},
     )
     app.state.services = services
-    app.state.dispatcher = Dispatcher(services)
+    app.state.dispatcher = dispatcher
     app.state.token = access_token(services.settings)
     app.add_middleware(AccessGuard, settings=services.settings, token=app.state.token)
-    app.routes.extend(Route(path, McpEndpoint(app.state.dispatcher)) for path in ("/mcp", "/mcp/"))
+    app.routes.extend(Route(path, McpEndpoint) for path in ("/mcp", "/mcp/"))
     app.add_api_route("/health", _health)
     # After `include_router`, `app.routes` would list the dashboard's routers and not their paths.
     app.routes.extend([*dashboard.api.routes, *dashboard.pages.routes])
@@ -45,30 +58,15 @@ async def _health() -> dict[str, str]:
     return {"status": "ok", "version": __version__}
 
 
-@asynccontextmanager
-async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    # uvicorn waits for open requests before it ends the lifespan, and a command may run for an hour.
-    _also_on_stop_signal(app.state.dispatcher.stop)
-    try:
-        # A second Ctrl-C cancels the lifespan, which is no fault.
-        with suppress(asyncio.CancelledError):
-            yield
-    finally:
-        await app.state.services.aclose()
-
-
 def _also_on_stop_signal(action: Callable[[], None]) -> None:
     """Add `action` to the signal handlers that the ASGI server has set, and will remove when it ends."""
     loop = asyncio.get_running_loop()
-    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
 
-    def handle(number: int, frame: FrameType | None) -> None:
+    def handle(previous: Callable[..., object], number: int, frame: FrameType | None) -> None:
         loop.call_soon_threadsafe(action)
-        previous = handlers[signal.Signals(number)]
-        if callable(previous):
-            previous(number, frame)
+        previous(number, frame)
 
     if threading.current_thread() is threading.main_thread():
-        for number, previous in handlers.items():
-            if callable(previous):
-                signal.signal(number, handle)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            if callable(previous := signal.getsignal(number)):
+                signal.signal(number, partial(handle, previous))

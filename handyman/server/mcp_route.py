@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 
 from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
+from starlette.endpoints import HTTPEndpoint
 from starlette.types import Receive, Scope, Send
 
 from handyman.runtime import jsonrpc, revisions
@@ -26,52 +27,46 @@ _STREAM_HEADERS = {
 }
 
 
-class McpEndpoint:
-    """The route's endpoint. It takes `send`, because the response may begin while the call still runs."""
+class McpEndpoint(HTTPEndpoint):
+    """The answer to one request. It is plain ASGI, because the response may begin while the call runs."""
 
-    def __init__(self, dispatcher: Dispatcher) -> None:
-        self._dispatcher = dispatcher
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope, receive)
-        if request.method != "POST":
-            refusal = RpcError(jsonrpc.INVALID_REQUEST, "This is an MCP endpoint: POST JSON-RPC to it.")
-            return await JsonResponse(refusal.response(), 405, {"allow": "POST"})(scope, receive, send)
-        try:
-            body = await read_body(request)
-        except RpcError as error:
-            return await JsonResponse(error.response(), error.status)(scope, receive, send)
-        return await _Answer(request, send).give(self._dispatcher, body)
-
-
-class _Answer:
-    """The answer to one request."""
-
-    def __init__(self, request: Request, send: Send) -> None:
-        self._request = request
-        self._send = send
-        self._headers = {name: value.strip() for name, value in request.headers.items()}
+    def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        super().__init__(scope, receive, send)
+        self._request = Request(scope, receive)
+        self._headers = {name: value.strip() for name, value in self._request.headers.items()}
         self._events: asyncio.Queue[bytes | None] = asyncio.Queue()
         self._stream: asyncio.Task[None] | None = None
 
-    async def give(self, dispatcher: Dispatcher, body: bytes) -> None:
-        peer = self._peer()
-        timer = asyncio.get_running_loop().call_later(STREAM_AFTER_SECONDS, self._push, _KEEP_ALIVE)
-        # In the legacy era a client may hang up and still want its call to finish.
-        modern = self._headers.get("mcp-protocol-version") == revisions.MODERN
-        watcher = asyncio.create_task(self._cancel_on_hang_up(asyncio.current_task())) if modern else None
+    async def dispatch(self) -> None:
+        if self._request.method != "POST":
+            refusal = RpcError(jsonrpc.INVALID_REQUEST, "This is an MCP endpoint: POST JSON-RPC to it.")
+            return await self._respond(JsonResponse(refusal.response(), 405, {"allow": "POST"}))
         try:
-            reply = await dispatcher.handle(body, peer)
-        finally:
-            timer.cancel()
-            if watcher:
-                watcher.cancel()
+            body = await read_body(self._request)
+        except RpcError as error:
+            return await self._respond(JsonResponse(error.response(), error.status))
+        peer = self._peer()
+        reply = await self._handle(body, peer)
         if self._stream is None:
             return await self._respond(_whole(reply, peer))
         for response in [reply.body] if isinstance(reply.body, dict) else reply.body or []:
             self._push_message(response)
         self._events.put_nowait(None)
         return await self._stream
+
+    async def _handle(self, body: bytes, peer: Peer) -> Reply:
+        # An application that copies this route lacks the access guard, and so must find no dispatcher.
+        dispatcher: Dispatcher = self._request.app.state.dispatcher
+        timer = asyncio.get_running_loop().call_later(STREAM_AFTER_SECONDS, self._push, _KEEP_ALIVE)
+        # In the legacy era a client may hang up and still want its call to finish.
+        modern = self._headers.get("mcp-protocol-version") == revisions.MODERN
+        watcher = asyncio.create_task(self._cancel_on_hang_up(asyncio.current_task())) if modern else None
+        try:
+            return await dispatcher.handle(body, peer)
+        finally:
+            timer.cancel()
+            if watcher:
+                watcher.cancel()
 
     def _peer(self) -> Peer:
         request = self._request
@@ -80,7 +75,7 @@ class _Answer:
         return Peer(self._push_message, client, self._headers, tools)
 
     async def _cancel_on_hang_up(self, call: asyncio.Task[object] | None) -> None:
-        while (await self._request.receive())["type"] != "http.disconnect":
+        while (await self.receive())["type"] != "http.disconnect":
             pass
         if call:
             call.cancel()
@@ -108,7 +103,7 @@ class _Answer:
             yield event
 
     async def _respond(self, response: Response) -> None:
-        await response(self._request.scope, self._request.receive, self._send)
+        await response(self.scope, self.receive, self.send)
 
 
 def _whole(reply: Reply, peer: Peer) -> Response:

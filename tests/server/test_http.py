@@ -170,6 +170,38 @@ def test_the_application_lists_its_routes_and_guards_those_that_a_user_adds(site
             assert http.request("PROPFIND", path).status_code == 401, path
 
 
+def outer_application(site, line):
+    """Start a user's own application, which takes in Handyman's with `line`. Return its process and URL."""
+    (site.out / "mine.py").write_text(
+        f"import fastapi, main\napp = fastapi.FastAPI(lifespan=main.app.router.lifespan_context)\n{line}\n"
+    )
+    port = free_port()
+    command = [sys.executable, "-m", "uvicorn", "mine:app", "--port", port]
+    process, _ = site.spawn(command, None, {"PYTHONPATH": ROOT})
+    wait_until(lambda: is_listening(port))
+    return process, f"http://127.0.0.1:{port}"
+
+
+def test_an_application_that_mounts_this_one_can_borrow_its_lifespan(site):
+    process, url = outer_application(site, "app.mount('/tools', main.app)")
+    seconds = unique_seconds()
+    job = tool_call("run_command", {"command": f"sleep {seconds}; :", "background": True})
+    httpx.post(f"{url}/tools/mcp", json=job, timeout=PATIENCE, trust_env=False)
+    wait_until(lambda: processes_with(seconds))
+    process.send_signal(signal.SIGINT)
+    process.wait(PATIENCE)
+    assert processes_with(seconds) == []
+
+
+def test_routes_that_are_copied_without_the_guard_run_no_tool(site):
+    _, url = outer_application(site, "app.include_router(main.app.router)")
+    call = tool_call("write_file", {"path": "made", "content": ""})
+    for path in ("/mcp", "/ui/api/rpc"):
+        headers = {"X-Handyman": "1"}
+        assert httpx.post(url + path, json=call, headers=headers, timeout=PATIENCE, trust_env=False).is_error
+    assert not (site.ws / "made").exists()
+
+
 @pytest.mark.parametrize(
     "start", [HANDYMAN, [sys.executable, "-m", "uvicorn", "--app-dir", ROOT, "main:app"]]
 )
