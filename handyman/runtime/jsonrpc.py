@@ -97,14 +97,15 @@ def too_deep() -> RpcError:
     return RpcError(INVALID_REQUEST, f"The JSON is nested deeper than {limits.JSON_DEPTH} levels.", 400)
 
 
-def is_too_deep(raw: bytes, value: object) -> bool:
-    if raw.count(b"{") + raw.count(b"[") <= limits.JSON_DEPTH:
-        return False
-    level: list[Any] = [value] if isinstance(value, dict | list) else []
-    for _ in range(limits.JSON_DEPTH):
-        children = (child for node in level for child in (node.values() if isinstance(node, dict) else node))
-        level = [child for child in children if isinstance(child, dict | list)]
-    return bool(level)
+def is_too_deep(value: object) -> bool:
+    level: list[Any] = [value]
+    depth = 0
+    while containers := [node for node in level if isinstance(node, dict | list)]:
+        depth += 1
+        level = [
+            child for node in containers for child in (node.values() if isinstance(node, dict) else node)
+        ]
+    return depth > limits.JSON_DEPTH
 
 
 def as_id(value: object) -> RequestId | None:

@@ -32,7 +32,7 @@ def as_arguments(written: Any) -> dict[str, Any] | None:
         raw = json.dumps(written, allow_nan=False).encode()
     except (ValueError, TypeError, RecursionError):
         return None
-    return json.loads(raw) if isinstance(written, dict) and not is_too_deep(raw, written) else None
+    return json.loads(raw) if isinstance(written, dict) and not is_too_deep(written) else None
 
 
 def python_calls(text: str) -> list[ToolCall]:

@@ -41,7 +41,7 @@ class Dispatcher:
         message = None
         try:
             message = jsonrpc.parse(raw)
-            if jsonrpc.is_too_deep(raw, message):
+            if jsonrpc.is_too_deep(message):
                 raise jsonrpc.too_deep()
             return await (
                 self._batch(message, peer) if isinstance(message, list) else self._one(message, peer)
