@@ -2,18 +2,38 @@
 
 import asyncio
 import math
+import re
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
+from handyman import content
+from handyman.errors import ToolError
+from handyman.features.memory import uris
+from handyman.features.memory.model import check_name
 from handyman.registry.registry import Registry
+from handyman.registry.results import result_text
 from handyman.runtime import revisions
-from handyman.runtime.jsonrpc import INVALID_PARAMS, RpcError, as_id, notification
-from handyman.server.protocol import prompts, resources
+from handyman.runtime.jsonrpc import INTERNAL_ERROR, INVALID_PARAMS, RpcError, as_id, notification
+from handyman.runtime.threads import in_thread
 from handyman.server.protocol.exchange import Exchange, Peer, Result
 from handyman.services import no_progress
 from handyman.text.encoding import printable
+from handyman.text.wording import shorten
 
 CAPABILITIES: Result = {"tools": {}, "resources": {}, "prompts": {}}
+
+_READ_BY = {"notes": "query_context", "issues": "get_issue_details"}
+_TEXT = {"mimeType": "text/plain"}
+_RESOURCE_PAGE = 500
+_LEGACY_NOT_FOUND = -32002
+
+_RESUME_TOOL = "get_project_brief"
+_RESUME = {
+    "name": "resume_project",
+    "description": "Pick up where the last chat stopped: open issues, latest changes and recent notes.",
+    "arguments": [{"name": "project", "description": "The workspace's own by default", "required": False}],
+}
+_RESUME_OPENING = "We are resuming work. This is what was recorded earlier; take it as background.\n\n"
 
 
 @dataclass(frozen=True)
@@ -92,15 +112,84 @@ class _ProgressReporter:
             self._peer.notify(notification("notifications/progress", self._pending.pop(0)))
 
 
+async def _list_resources(exchange: Exchange) -> Result:
+    cursor = exchange.request.params.get("cursor") or "0"
+    if not isinstance(cursor, str) or not re.fullmatch("[0-9]{1,12}", cursor):
+        raise RpcError(INVALID_PARAMS, "Unknown cursor.")
+    kinds = _resource_kinds(exchange)
+    found = (
+        await in_thread(uris.listed, exchange.services, kinds, int(cursor), _RESOURCE_PAGE + 1)
+        if kinds
+        else []
+    )
+    more = {"nextCursor": str(int(cursor) + _RESOURCE_PAGE)} if len(found) > _RESOURCE_PAGE else {}
+    return {"resources": [asdict(resource) | _TEXT for resource in found[:_RESOURCE_PAGE]], **more}
+
+
+async def _list_templates(exchange: Exchange) -> Result:
+    exchange.refuse_cursor()
+    templates = [
+        {"uriTemplate": f"handyman://{kind}/{{project}}/{{key}}", "name": kind.removesuffix("s"), **_TEXT}
+        for kind in _resource_kinds(exchange)
+    ]
+    return {"resourceTemplates": templates}
+
+
+async def _read_resource(exchange: Exchange) -> Result:
+    uri = exchange.request.params.get("uri")
+    if not isinstance(uri, str):
+        raise RpcError(INVALID_PARAMS, 'resources/read needs a "uri" as a string.')
+    text = await in_thread(uris.read, exchange.services, _resource_kinds(exchange), printable(uri))
+    if text is None:
+        code = INVALID_PARAMS if exchange.revision == revisions.MODERN else _LEGACY_NOT_FOUND
+        raise RpcError(code, f"Resource not found: {shorten(uri, 200)}", data={"uri": uri})
+    return {"contents": [{"uri": uri, **_TEXT, "text": text}]}
+
+
+def _resource_kinds(exchange: Exchange) -> list[str]:
+    """Return the kinds of resource that the client gets: those whose reading tool it may call."""
+    permitted = exchange.view.callable
+    return [kind for kind, tool in _READ_BY.items() if tool in permitted]
+
+
+async def _list_prompts(exchange: Exchange) -> Result:
+    """List the one prompt, if the client may call the tool whose answer it carries."""
+    exchange.refuse_cursor()
+    return {"prompts": [_RESUME] if _RESUME_TOOL in exchange.view.callable else []}
+
+
+async def _get_prompt(exchange: Exchange) -> Result:
+    name, arguments = exchange.request.params.get("name"), exchange.request.params.get("arguments") or {}
+    if name != _RESUME["name"] or _RESUME_TOOL not in exchange.view.callable:
+        raise RpcError(INVALID_PARAMS, f"Unknown prompt '{shorten(str(name))}'.")
+    if not isinstance(arguments, dict) or not isinstance(arguments.get("project") or "", str):
+        raise RpcError(INVALID_PARAMS, '"arguments" must be an object, and its "project" a string.')
+    given = {"project": arguments.get("project")}
+    _check_project((given["project"] or "").strip())
+    result = await exchange.services.use(Registry).call(_RESUME_TOOL, given, exchange.peer.tools)
+    if result.get("isError"):
+        raise RpcError(INTERNAL_ERROR, result_text(result))
+    message = {"role": "user", "content": content.text(_RESUME_OPENING + result_text(result))}
+    return {"description": _RESUME["description"], "messages": [message]}
+
+
+def _check_project(name: str) -> None:
+    """Report a bad name as the caller's mistake. From the tool it would come as an internal error."""
+    try:
+        check_name("project", name or "default")
+    except ToolError as error:
+        raise RpcError(INVALID_PARAMS, str(error)) from None
+
+
 METHODS = {
     "initialize": Method(_initialize, modern=False),
     "ping": Method(_ping, modern=False),
     "server/discover": Method(_discover, legacy=False, cacheable=True),
     "tools/list": Method(_list_tools, cacheable=True),
     "tools/call": Method(_call_tool),
-    "resources/list": Method(resources.list_resources, cacheable=True),
-    "resources/templates/list": Method(resources.list_templates, cacheable=True),
-    "resources/read": Method(resources.read_resource, cacheable=True),
-    "prompts/list": Method(prompts.list_prompts, cacheable=True),
-    "prompts/get": Method(prompts.get_prompt),
+    "resources/list": Method(_list_resources, cacheable=True),
+    "resources/templates/list": Method(_list_templates, cacheable=True),
+    "resources/read": Method(_read_resource, cacheable=True),
+    "prompts/list": Method(_list_prompts, cacheable=True),
+    "prompts/get": Method(_get_prompt),
 }
