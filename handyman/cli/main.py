@@ -8,14 +8,17 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from handyman import __version__
-from handyman.cli.options import add_shared_options, settings_from
 from handyman.errors import ConfigError, HandymanError
 from handyman.services import Services
-from handyman.settings.load import Checkout
+from handyman.settings.load import Checkout, load_settings
 from handyman.settings.programs import forget_workspace_imports
+from handyman.settings.schema import Settings
 from handyman.text.wording import did_you_mean
+
+log = logging.getLogger(__name__)
 
 # Each has a module in handyman.cli.commands.
 _COMMANDS = {
@@ -64,6 +67,33 @@ def main(argv: Sequence[str] | None = None, checkout: Checkout | None = None) ->
     except KeyboardInterrupt:
         return 130
     return status
+
+
+def add_shared_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options that every subcommand takes. One whose `dest` is in capitals sets that setting."""
+    add = parser.add_argument
+    add("--base-dir", dest="MCP_BASE_DIR", metavar="DIR", help="the workspace")
+    add("--tools", dest="MCP_TOOLS", metavar="LIST", help="only these profiles, toolsets or tools")
+    add("--read-only", dest="MCP_READ_ONLY", action="store_const", const="on", help="only read-only tools")
+    add("--toolbox", action="append", type=Path, metavar="DIR", help="add the tools in DIR; may be repeated")
+    add("--mcp-config", type=Path, metavar="FILE", help="add the tools of the stdio MCP servers in FILE")
+    add("--env-file", type=Path, metavar="FILE", help="read settings from FILE instead of the usual .env")
+
+
+def settings_from(options: argparse.Namespace, checkout: Checkout | None) -> Settings:
+    # A preset such as --test gives way to a flag that sets the same thing.
+    flags = dict(getattr(options, "preset", None) or {})
+    flags |= {name: value for name, value in vars(options).items() if name.isupper() and value is not None}
+    settings = load_settings(
+        flags,
+        checkout=checkout,
+        env_file=options.env_file,
+        toolboxes=options.toolbox or (),
+        mcp_config=options.mcp_config,
+    )
+    for warning in settings.warnings:
+        log.warning(warning)
+    return settings
 
 
 def _fill_closed_streams() -> None:

@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 from collections.abc import Coroutine
+from contextlib import aclosing
 from typing import Any, TypeVar
 
 from handyman.services import Services
@@ -14,10 +15,8 @@ T = TypeVar("T")
 
 def run_and_close(work: Coroutine[Any, Any, T], services: Services) -> T:
     async def run() -> T:
-        try:
+        async with aclosing(services):
             return await work
-        finally:
-            await services.aclose()
 
     return asyncio.run(run())
 

@@ -13,7 +13,7 @@ import httpx
 import pytest
 
 from handyman.cli.commands import serve
-from handyman.cli.options import add_shared_options, settings_from
+from handyman.cli.main import add_shared_options, settings_from
 from tests.harness import ROOT, free_port, is_listening, processes_with, tool_call, unique_seconds, wait_until
 
 DEFAULTS = {"MCP_BASE_DIR": None}

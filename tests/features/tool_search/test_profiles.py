@@ -5,7 +5,7 @@ import argparse
 import pytest
 
 from handyman.cli.commands import serve
-from handyman.cli.options import add_shared_options, settings_from
+from handyman.cli.main import add_shared_options, settings_from
 from tests.bridge.helpers import enter_site
 from tests.features.tool_search.helpers import OllamaDev
 
