@@ -23,7 +23,6 @@ from handyman.settings.schema import Settings
 from handyman.settings.state import state_path, write_private
 from handyman.text.wording import shorten
 
-_OPEN_PATHS = {"/health"}
 _PREFLIGHT = {
     "access-control-allow-methods": "GET, POST, DELETE, OPTIONS",
     "access-control-allow-private-network": "true",
@@ -78,7 +77,7 @@ class AccessGuard:
                     return await Response(None, 204, fields)(scope, receive, send)
             if self._token is None:
                 self._check_local(scope, headers.get("host"))
-            elif not dashboard and path not in _OPEN_PATHS:
+            elif not dashboard and path != "/health":
                 self._check_token(headers, self._token)
         except RpcError as refusal:
             challenge = {"www-authenticate": "Bearer"} if refusal.status == 401 else None

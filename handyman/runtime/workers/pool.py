@@ -37,7 +37,7 @@ class Workers:
             "PATH": _outside(settings.outer_dir, settings.environ.get("PATH", os.defpath)),
         }
         # Idle workers are kept by module, since one that has imported a heavy library is worth using again.
-        self._idle: dict[str, dict[Process, asyncio.TimerHandle]] = {}
+        self._idle: dict[str, dict[Process, asyncio.TimerHandle]] = defaultdict(dict)
         self._turns: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(_BUSY_PER_MODULE))
         self._ending: set[asyncio.Future[Any]] = set()
 
@@ -48,12 +48,12 @@ class Workers:
         """
         module = function.partition(":")[0]
         async with self._turns[module]:
-            kind, value = await self._call(module, pickle.dumps((function, arguments)), seconds, what)
-        if kind == "result":
-            return value
-        raise ToolError(value) if kind == "refusal" else RuntimeError(value)
+            reply = await self._call(module, pickle.dumps((function, arguments)), seconds, what)
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
 
-    async def _call(self, module: str, request: bytes, seconds: float, what: str) -> tuple[str, Any]:
+    async def _call(self, module: str, request: bytes, seconds: float, what: str) -> object:
         process = self._take(module) or await self._start(what)
         try:
             async with asyncio.timeout(seconds):
@@ -75,7 +75,7 @@ class Workers:
         await asyncio.gather(*self._ending)
 
     def _take(self, module: str) -> Process | None:
-        while self._idle.get(module):
+        while self._idle[module]:
             process, timer = self._idle[module].popitem()
             timer.cancel()
             if _is_running(process):
@@ -84,7 +84,7 @@ class Workers:
         return None
 
     def _keep(self, module: str, process: Process) -> None:
-        idle = self._idle.setdefault(module, {})
+        idle = self._idle[module]
         seconds = _IDLE_SECONDS if len(idle) < _IDLE_PER_MODULE else _SURPLUS_SECONDS
         idle[process] = asyncio.get_running_loop().call_later(seconds, self._retire, module, process)
 
@@ -129,10 +129,9 @@ def _is_running(process: Process) -> bool:
         return False
 
 
-async def _exchange(process: Process, request: bytes) -> tuple[str, Any]:
+async def _exchange(process: Process, request: bytes) -> object:
     assert process.stdin and process.stdout
     process.stdin.writelines([HEADER.pack(len(request)), request])
     await process.stdin.drain()
     (length,) = HEADER.unpack(await process.stdout.readexactly(HEADER.size))
-    reply: tuple[str, Any] = pickle.loads(await process.stdout.readexactly(length))
-    return reply
+    return pickle.loads(await process.stdout.readexactly(length))

@@ -1,10 +1,10 @@
 """A worker process: reads calls from stdin and writes their results to stdout, until stdin ends."""
 
 import ctypes
-import importlib
 import logging
 import os
 import pickle
+import pkgutil
 import resource
 import signal
 import struct
@@ -14,7 +14,7 @@ import warnings
 from contextlib import suppress
 
 from handyman import limits
-from handyman.errors import HandymanError
+from handyman.errors import HandymanError, ToolError
 
 HEADER = struct.Struct("!Q")
 _PR_SET_PDEATHSIG = 1
@@ -40,17 +40,17 @@ def main(parent: int) -> None:
 
 
 def _answer(request: bytes) -> bytes:
+    """Make a call, and return its result or the error that the server is to raise, pickled."""
     try:
         function, arguments = pickle.loads(request)
-        module, _, name = function.partition(":")
-        return pickle.dumps(("result", getattr(importlib.import_module(module), name)(*arguments)))
+        return pickle.dumps(pkgutil.resolve_name(function)(*arguments))
     except HandymanError as error:
-        return pickle.dumps(("refusal", str(error)))
+        return pickle.dumps(ToolError(str(error)))
     except (MemoryError, RecursionError):
-        return pickle.dumps(("refusal", "The input is too large or too deeply nested to process."))
+        return pickle.dumps(ToolError("The input is too large or too deeply nested to process."))
     except Exception as error:
         traceback.print_exc()
-        return pickle.dumps(("bug", f"{type(error).__name__}: {error}"))
+        return pickle.dumps(RuntimeError(f"{type(error).__name__}: {error}"))
 
 
 if __name__ == "__main__":

@@ -3,10 +3,9 @@
 import os
 import shlex
 import sys
-from collections.abc import Iterator, Sequence
-from dataclasses import Field, dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
 
 from handyman.settings.load import PACKAGE_DIR
 from handyman.settings.schema import Settings
@@ -44,7 +43,9 @@ def launch(settings: Settings, flags: Sequence[str]) -> Launch:
             command += [flag, os.path.abspath(path)]
 
     variables, withheld = {}, []
-    for setting in _from_environment(settings):
+    for setting in fields(Settings):
+        if settings.sources.get(setting.name) != "environment" or setting.name in _NOT_VARIABLES:
+            continue
         is_flag = setting.name == "read_only" and settings.read_only
         if is_flag or ("--stdio" in flags and setting.name in _HTTP_ONLY):
             continue
@@ -69,12 +70,6 @@ def _program() -> list[str]:
     script = Path(sys.executable).with_name("handyman")
     # Without -P, a `handyman` folder in the client's project would be run in place of this one.
     return [str(script)] if os.access(script, os.X_OK) else [sys.executable, "-P", "-m", "handyman"]
-
-
-def _from_environment(settings: Settings) -> Iterator[Field[Any]]:
-    for setting in fields(Settings):
-        if settings.sources.get(setting.name) == "environment" and setting.name not in _NOT_VARIABLES:
-            yield setting
 
 
 def _text(value: object) -> str:

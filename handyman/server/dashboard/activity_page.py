@@ -40,7 +40,7 @@ def calls(query: Query) -> object:
     masker = Masker(secrets_of(query.services.settings))
     rows = []
     for logged in found[: query.limit]:
-        row = _heading(logged)
+        row = {name: value for name, value in vars(logged).items() if name not in ("arguments", "result")}
         if visible is None or logged.tool in visible:
             edits = _edits_of(query, logged, journalled)
             row["gist"] = shorten(masker.known(edits[0].summary) if edits else _gist(logged), 200)
@@ -91,10 +91,6 @@ def _visible(query: Query) -> Collection[str] | None:
     Another process may have tools that this one withholds, and what those read must not come out here.
     """
     return query.catalogue.permitted.keys() - {USE_TOOL} if query.services.settings.tools else None
-
-
-def _heading(logged: Logged) -> dict[str, object]:
-    return {name: value for name, value in vars(logged).items() if name not in ("arguments", "result")}
 
 
 def _gist(logged: Logged) -> str:
