@@ -7,7 +7,10 @@ from config import CHECKOUT
 
 
 @cache
-def _app() -> object:
+def __getattr__(name: str) -> object:
+    """Build `app` on first use, so that the command line starts without importing FastAPI."""
+    if name != "app":
+        raise AttributeError(name)
     from handyman.errors import ConfigError
     from handyman.server.app import create_app
     from handyman.services import Services
@@ -20,13 +23,6 @@ def _app() -> object:
         return create_app(Services(settings))
     except ConfigError as error:
         sys.exit(f"handyman: {error}")
-
-
-def __getattr__(name: str) -> object:
-    # `app` is built on first use, so that the command line starts without importing FastAPI.
-    if name == "app":
-        return _app()
-    raise AttributeError(name)
 
 
 if __name__ == "__main__":

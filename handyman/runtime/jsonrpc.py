@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 from handyman import limits
 from handyman.errors import HandymanError
+from handyman.text.clip import compact_json
 from handyman.text.wording import size
 
 Message = dict[str, Any]
@@ -56,8 +57,6 @@ def _refuse_constant(name: str) -> NoReturn:
 
 
 _NOT_MARKS = bytes(set(range(256)) - set(b'",[{'))
-_decode = json.JSONDecoder(parse_constant=_refuse_constant).decode
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def parse(raw: bytes) -> Any:
@@ -65,7 +64,7 @@ def parse(raw: bytes) -> Any:
     if len(raw) > limits.JSON_VALUES and _has_too_many_values(raw):
         raise RpcError(INVALID_REQUEST, f"The request holds over {limits.JSON_VALUES:,} JSON values.", 413)
     try:
-        return _decode(raw.decode().removeprefix("\ufeff"))
+        return json.loads(raw.decode().removeprefix("\ufeff"), parse_constant=_refuse_constant)
     except RecursionError:
         raise too_deep() from None
     except ValueError as error:
@@ -82,7 +81,7 @@ def _has_too_many_values(raw: bytes) -> bool:
 
 def encode(message: object) -> bytes:
     """Return one line of UTF-8. A lone surrogate, which UTF-8 cannot hold, becomes a question mark."""
-    return _encode(message).encode("utf-8", "replace")
+    return compact_json(message).encode("utf-8", "replace")
 
 
 def notification(method: str, params: Message) -> Message:

@@ -10,7 +10,7 @@ import os
 from collections.abc import Callable, Coroutine
 from http import HTTPMethod
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import RedirectResponse
@@ -86,12 +86,6 @@ async def _require_login(request: Request) -> None:
         raise RpcError(REFUSED, "Log in with the server's token.", 401)
 
 
-async def _query(request: Request) -> Query:
-    services, token = request.app.state.services, request.app.state.token
-    origin = f"{request.url.scheme}://{request.url.netloc}{request.scope.get('root_path', '')}"
-    return Query(services, services.use(Registry).catalogue, request.query_params, origin, token)
-
-
 _LOGGED_IN = [Depends(_require_login)]
 api = APIRouter(prefix="/ui/api", route_class=_Route, dependencies=[Depends(_require_own_page)])
 pages = APIRouter(route_class=_Route)
@@ -137,7 +131,10 @@ def _server(query: Query) -> object:
 
 def _add_read(path: str, read: Callable[[Query], object]) -> None:
     @api.get(path, name=read.__name__, dependencies=_LOGGED_IN)
-    async def answer(query: Annotated[Query, Depends(_query)]) -> Response:
+    async def answer(request: Request) -> Response:
+        services, token = request.app.state.services, request.app.state.token
+        origin = f"{request.url.scheme}://{request.url.netloc}{request.scope.get('root_path', '')}"
+        query = Query(services, services.use(Registry).catalogue, request.query_params, origin, token)
         result = read(query) if inspect.iscoroutinefunction(read) else in_thread(read, query)
         return JsonResponse(await result)
 

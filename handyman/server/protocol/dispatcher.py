@@ -107,7 +107,7 @@ class Dispatcher:
         revision = revisions.revision_of(request, peer.headers, peer.negotiated)
         modern = revision == revisions.MODERN
         method = METHODS.get(request.method)
-        if method is None or not (method.modern if modern else method.legacy):
+        if method is None or (modern and not method.modern):
             # A legacy client would read 404 as the end of its session.
             status = 404 if modern else 200
             raise RpcError(jsonrpc.METHOD_NOT_FOUND, f"Method not found: {shorten(request.method)}.", status)

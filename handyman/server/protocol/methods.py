@@ -39,7 +39,6 @@ _RESUME_OPENING = "We are resuming work. This is what was recorded earlier; take
 @dataclass(frozen=True)
 class Method:
     answer: Callable[[Exchange], Awaitable[Result]]
-    legacy: bool = True
     modern: bool = True
     cacheable: bool = False
     """True if a modern result of this method must carry cache hints."""
@@ -184,7 +183,7 @@ def _check_project(name: str) -> None:
 METHODS = {
     "initialize": Method(_initialize, modern=False),
     "ping": Method(_ping, modern=False),
-    "server/discover": Method(_discover, legacy=False, cacheable=True),
+    "server/discover": Method(_discover, cacheable=True),
     "tools/list": Method(_list_tools, cacheable=True),
     "tools/call": Method(_call_tool),
     "resources/list": Method(_list_resources, cacheable=True),
