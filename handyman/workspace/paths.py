@@ -16,7 +16,8 @@ from typing import BinaryIO
 
 from handyman.errors import ToolError, explain
 from handyman.services import Services
-from handyman.text.wording import did_you_mean, shorten
+from handyman.text.encoding import decode, is_binary
+from handyman.text.wording import did_you_mean, shorten, size
 
 CACHE_NAME = ".mcp_cache"
 ROOT = "."
@@ -137,6 +138,23 @@ class Workspace:
                 yield FileIO(descriptor, closefd=False)
             finally:
                 os.close(descriptor)
+
+    def read_start(self, path: str, length: int) -> bytes:
+        with self.open(path) as file:
+            return file.read(length)
+
+    def read_bytes(self, path: str, limit: int, advice: str = "") -> bytes:
+        """Return a whole file. One of over `limit` bytes is refused, with `advice` on what to do instead."""
+        data = self.read_start(path, limit + 1)
+        if len(data) > limit:
+            raise ToolError(f"{path} is over the limit of {size(limit)}. {advice}".rstrip())
+        return data
+
+    def read_text(self, path: str, limit: int, advice: str = "") -> str:
+        data = self.read_bytes(path, limit, advice)
+        if is_binary(data) or data.startswith(b"%PDF-"):
+            raise ToolError(f"{path} is a binary file, not text.")
+        return decode(data)[0]
 
     @contextmanager
     def explaining(self, path: str) -> Iterator[None]:

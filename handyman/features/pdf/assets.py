@@ -12,25 +12,11 @@ from urllib.parse import unquote, urlsplit
 from weasyprint.urls import URLFetcher, URLFetcherResponse  # type: ignore[import-untyped]
 
 from handyman.errors import ToolError
-from handyman.text.encoding import decode, is_binary, printable
-from handyman.text.wording import shorten, size
+from handyman.text.encoding import printable
+from handyman.text.wording import shorten
 from handyman.workspace.paths import Workspace
 
 FILE_BYTES = 32 * 1024 * 1024
-
-
-def read_bytes(workspace: Workspace, path: str, limit: int = FILE_BYTES) -> bytes:
-    with workspace.open(path) as file:
-        if os.fstat(file.fileno()).st_size > limit:
-            raise ToolError(f"{path} is over the limit of {size(limit)}.")
-        return file.read(limit)
-
-
-def read_text(workspace: Workspace, path: str, limit: int = FILE_BYTES) -> str:
-    data = read_bytes(workspace, path, limit)
-    if is_binary(data) or data.startswith(b"%PDF-"):
-        raise ToolError(f"{path} is a binary file, not text.")
-    return printable(decode(data)[0])
 
 
 class _Response(URLFetcherResponse):  # type: ignore[misc]
@@ -62,10 +48,12 @@ class Loader(URLFetcher):  # type: ignore[misc]
         try:
             path = self._path(url)
             kind = "text/css" if path == self._stylesheet else mimetypes.guess_type(path)[0]
-            read = read_text if kind == "text/css" else read_bytes
-            return _Response(
-                url, read(self._workspace, path), {"Content-Type": kind or "application/octet-stream"}
-            )
+            body: str | bytes
+            if kind == "text/css":
+                body = printable(self._workspace.read_text(path, FILE_BYTES))
+            else:
+                body = self._workspace.read_bytes(path, FILE_BYTES)
+            return _Response(url, body, {"Content-Type": kind or "application/octet-stream"})
         except ToolError as error:
             self.skipped[url] = str(error)
             raise

@@ -13,6 +13,7 @@ from handyman.features.pdf.fitting import fit_to_page
 from handyman.features.pdf.to_html import code_styles, to_html
 from handyman.services import Services
 from handyman.settings.schema import Settings
+from handyman.text.encoding import printable
 from handyman.text.wording import shorten
 from handyman.workspace.paths import Workspace
 
@@ -26,15 +27,15 @@ def render(settings: Settings, source: str, stylesheet: str | None) -> tuple[byt
     """Return the PDF, its number of pages, and notes on what was skipped. The paths must be canonical."""
     weasyprint = _load_weasyprint()
     # This module imports WeasyPrint too, so it must not be imported before the line above has run.
-    from handyman.features.pdf.assets import Loader, read_text
+    from handyman.features.pdf.assets import FILE_BYTES, Loader
 
     workspace = Workspace(Services(settings))
-    markdown = read_text(workspace, source, SOURCE_BYTES)
+    markdown = printable(workspace.read_text(source, SOURCE_BYTES))
     if not markdown.strip():
         raise ToolError(f"{source} is empty, so no PDF was made.")
     if stylesheet:
         # A missing image is skipped, but the call named this style sheet, so a missing one refuses it.
-        read_text(workspace, stylesheet)
+        workspace.read_text(stylesheet, FILE_BYTES)
     loader = Loader(workspace, stylesheet)
     markup = to_html(markdown, PurePath(source).stem, stylesheet and loader.url(stylesheet))
     page = weasyprint.HTML(string=markup, base_url=loader.url(source), url_fetcher=loader)

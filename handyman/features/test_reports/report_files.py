@@ -57,12 +57,10 @@ def stamps(workspace: Workspace, folders: Iterable[str], suffix: str = ".xml") -
 def read(workspace: Workspace, paths: Iterable[str]) -> dict[str, bytes]:
     content, room = {}, REPORT_BYTES
     for path in paths:
-        with workspace.open(path) as file:
-            length = os.fstat(file.fileno()).st_size
-            room -= length
-            if room < 0:
-                raise ToolError(f"With {path}, the reports are over the limit of {size(REPORT_BYTES)}.")
-            content[path] = file.read(length)
+        content[path] = workspace.read_start(path, room + 1)
+        room -= len(content[path])
+        if room < 0:
+            raise ToolError(f"With {path}, the reports are over the limit of {size(REPORT_BYTES)}.")
     return content
 
 

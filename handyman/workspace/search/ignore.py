@@ -112,8 +112,7 @@ class IgnoreRules:
         if not self._exists(path):
             return ()
         try:
-            with self._workspace.open(path) as file:
-                data = file.read(RULE_BYTES)
+            data = self._workspace.read_start(path, RULE_BYTES)
         except ToolError:
             return ()
         return _parse(data if len(data) < RULE_BYTES else data.rpartition(b"\n")[0])

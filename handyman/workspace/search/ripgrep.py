@@ -132,8 +132,7 @@ class Ripgrep:
             path = join(folder, ".gitignore")
             if os.path.lexists(f"{self._workspace.root}/{path}"):
                 try:
-                    with self._workspace.open(path) as file:
-                        rules = file.read(RULE_BYTES)
+                    rules = self._workspace.read_start(path, RULE_BYTES)
                 except ToolError:
                     return True
                 if len(rules) == RULE_BYTES or regex.search(rb"(?m)^[^#\n{]*\{", rules):
