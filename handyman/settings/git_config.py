@@ -5,10 +5,11 @@ includes are never opened. The user's own is trusted, and only git can evaluate 
 """
 
 import os
-import re
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+
+import regex
 
 from handyman import limits
 from handyman.settings.programs import trusted_program
@@ -16,13 +17,13 @@ from handyman.settings.schema import Settings
 
 _USER_KEYS = r"^(user\.(name|email)|core\.(excludesfile|autocrlf)|init\.defaultbranch)$"
 # Closing quotes and brackets are optional, so that a broken file cannot make this backtrack.
-_STATEMENT = re.compile(
+_STATEMENT = regex.compile(
     r"""
       \[ (?P<section> [^\]\s"]* ) [ \t]* (?: " (?P<subsection> (?: [^"\\\n] | \\. )*+ ) "? )? \]?
     | (?P<name> [\w-]++ ) [ \t]*+ = (?P<value> (?: " (?: [^"\\\n] | \\. )*+ "? | \\. | [^"\\\n#;] )*+ )
     | \S [^\n]*
     """,
-    re.VERBOSE | re.DOTALL,
+    regex.VERBOSE | regex.DOTALL,
 )
 _ESCAPES = {"n": "\n", "t": "\t", "b": "\b", "\n": ""}
 
@@ -88,4 +89,4 @@ def read_git_file(path: Path, *, follow_links: bool = True) -> bytes:
 
 
 def _unquote(text: str) -> str:
-    return re.sub(r'(?s)\\(.)|"', lambda found: _ESCAPES.get(found[1], found[1] or ""), text)
+    return regex.sub(r'(?s)\\(.)|"', lambda found: _ESCAPES.get(found[1], found[1] or ""), text)
