@@ -104,7 +104,8 @@ class _Builder:
         if self._unread or (tag in _UNREAD and self._depth > 1):
             self._unread += 1
         else:
-            self.tree.start(tag, dict(attributes))
+            # While it resolves no entities, lxml gives each `&` in an attribute as a reference.
+            self.tree.start(tag, {key: value.replace("&#38;", "&") for key, value in attributes.items()})
 
     def end(self, tag: str) -> None:
         self._depth -= 1

@@ -78,6 +78,12 @@ def test_an_emoji_that_java_wrote_as_two_references_is_read(server):
     assert failure["message"] == "😀 😀 \ufffd \ud788"
 
 
+def test_an_ampersand_in_an_attribute_is_unescaped_once(server):
+    xml = '<testsuite><testcase name="a &amp; b"><failure message="&#38;&#x26; &amp;#38;"/></testcase>'
+    [failure] = answer(server, "parse_test_results_xml", raw_xml=f"{xml}</testsuite>")["failure_details"]
+    assert (failure["method"], failure["message"]) == ("a & b", "&& &#38;")
+
+
 def test_bad_reports_are_refused_with_the_cause(site, server):
     (site.out / "s.txt").write_text("zq81")
     (site.ws / "link").symlink_to(site.out)
