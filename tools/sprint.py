@@ -4,9 +4,7 @@ import stat
 
 from handyman.errors import ToolError
 from handyman.features.sprint import transcripts
-from handyman.features.sprint.backlog import BACKLOG, with_task
-from handyman.features.sprint.phases import PHASES, artifact_name
-from handyman.features.sprint.sprint_files import read_text
+from handyman.features.sprint.sprint_files import BACKLOG, PHASES, artifact_name, read_text, with_task
 from handyman.runtime.threads import in_thread
 from handyman.runtime.workers.pool import Workers
 from handyman.services import Context

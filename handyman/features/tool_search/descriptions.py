@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from handyman.errors import ToolError
-from handyman.features.sprint.phases import PHASES
+from handyman.features.sprint.sprint_files import PHASES
 from handyman.features.tool_search.finding import Reach
 from handyman.registry.arguments import signature
 from handyman.registry.catalogue import USE_TOOL
