@@ -48,18 +48,18 @@ async def parse_test_results_xml(ctx: Context, results_dir: str = "", raw_xml: s
     if raw_xml.strip():
         return (await report_files.parsed(ctx, "junit:read", {"raw_xml": without_fence(raw_xml)})).as_json()
     places = [results_dir] if results_dir else _TEST_RESULTS
-    saved = await in_thread(report_files.saved, ctx.use(Workspace), places, "Run the tests first.")
-    results = await report_files.parsed(ctx, "junit:read", dict(sorted(saved.content.items())))
-    return results.as_json() | saved.warning
+    reports, warning = await in_thread(report_files.saved, ctx.use(Workspace), places, "Run the tests first.")
+    results = await report_files.parsed(ctx, "junit:read", dict(sorted(reports.items())))
+    return results.as_json() | warning
 
 
 async def get_coverage_summary(ctx: Context, results_dir: str = "") -> object:
     advice = "Run the project's JaCoCo report task first, with `reports.xml.required = true`."
     places = [results_dir] if results_dir else _COVERAGE
-    saved = await in_thread(report_files.saved, ctx.use(Workspace), places, advice)
-    summary = await report_files.parsed(ctx, "jacoco:summary", saved.content)
-    others = [path for path in saved.content if path != summary["report"]]
-    return summary | ({"other_reports": others[:10]} if others else {}) | saved.warning
+    reports, warning = await in_thread(report_files.saved, ctx.use(Workspace), places, advice)
+    summary = await report_files.parsed(ctx, "jacoco:summary", reports)
+    others = [path for path in reports if path != summary["report"]]
+    return summary | ({"other_reports": others[:10]} if others else {}) | warning
 
 
 def get_sandbox_status(ctx: Context) -> dict[str, object]:

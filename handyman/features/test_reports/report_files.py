@@ -4,8 +4,8 @@ import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import Any
 
 from handyman import limits
 from handyman.errors import ToolError
@@ -14,26 +14,13 @@ from handyman.services import Context
 from handyman.text.wording import size
 from handyman.workspace.paths import Workspace, join
 
-REPORT_BYTES = 128 * limits.MIB
+_REPORT_BYTES = 128 * limits.MIB
 _ENTRIES = 200_000
 _PARSE_SECONDS = 60
+# One of these changes when a file is written again, whatever the clock says.
+_VERSION = attrgetter("st_mtime_ns", "st_ctime_ns", "st_ino", "st_size")
 
-
-class Stamp(NamedTuple):
-    """The parts of a file's status that change when it is written again, whatever the clock says."""
-
-    modified: int
-    changed: int
-    inode: int
-    size: int
-
-
-@dataclass(frozen=True)
-class Saved:
-    """The reports that an earlier run left, newest first, with a warning if they are stale."""
-
-    content: dict[str, bytes]
-    warning: dict[str, str]
+Stamp = os.stat_result
 
 
 async def parsed(ctx: Context, function: str, *arguments: object) -> Any:
@@ -50,47 +37,45 @@ def stamps(workspace: Workspace, folders: Iterable[str], suffix: str = ".xml") -
         # A running build may remove it just now.
         with suppress(ToolError):
             if path.lower().endswith(suffix) and (status := workspace.status(path)):
-                found[path] = _stamp(status)
+                found[path] = status
     return found
 
 
-def read(workspace: Workspace, paths: Iterable[str]) -> dict[str, bytes]:
-    content, room = {}, REPORT_BYTES
+def _read(workspace: Workspace, paths: Iterable[str]) -> dict[str, bytes]:
+    content, room = {}, _REPORT_BYTES
     for path in paths:
         content[path] = workspace.read_start(path, room + 1)
         room -= len(content[path])
         if room < 0:
-            raise ToolError(f"With {path}, the reports are over the limit of {size(REPORT_BYTES)}.")
+            raise ToolError(f"With {path}, the reports are over the limit of {size(_REPORT_BYTES)}.")
     return content
 
 
 def written_since(workspace: Workspace, folders: list[str], known: Mapping[str, Stamp]) -> dict[str, bytes]:
     now = stamps(workspace, folders)
-    return read(workspace, [path for path in sorted(now) if now[path] != known.get(path)])
+    fresh = (path for path in now if path not in known or _VERSION(now[path]) != _VERSION(known[path]))
+    return _read(workspace, sorted(fresh))
 
 
-def saved(workspace: Workspace, places: Sequence[str], advice: str) -> Saved:
-    """Read the reports from the first of `places` that has any. A place is a folder or one file."""
+def saved(
+    workspace: Workspace, places: Sequence[str], advice: str
+) -> tuple[dict[str, bytes], dict[str, str]]:
+    """Return the reports in the first folder or file that has any, newest first, and a warning if stale."""
     for place in map(workspace.resolve, places):
         status = workspace.status(place)
-        is_file = status and not stat.S_ISDIR(status.st_mode)
-        found = {place: _stamp(status)} if status and is_file else stamps(workspace, [place])
+        found = {place: status} if status and not stat.S_ISDIR(status.st_mode) else stamps(workspace, [place])
         if found:
-            paths = sorted(found, key=lambda path: (-found[path].modified, path))
-            return Saved(read(workspace, paths), _staleness(workspace, paths[0], found[paths[0]]))
+            paths = sorted(found, key=lambda path: (-found[path].st_mtime_ns, path))
+            return _read(workspace, paths), _staleness(workspace, paths[0], found[paths[0]])
     raise ToolError(f"There is no XML report in {places[0]}. {advice}")
 
 
 def _staleness(workspace: Workspace, report: str, written: Stamp) -> dict[str, str]:
     module, in_build, _ = f"/{report}".partition("/build/")
     sources = stamps(workspace, [join(module[1:], "src")], "") if in_build else {}
-    if any(stamp.modified > written.modified for stamp in sources.values()):
+    if any(source.st_mtime_ns > written.st_mtime_ns for source in sources.values()):
         return {"stale": "Source files changed after this was written. Run the tests again."}
     return {}
-
-
-def _stamp(status: os.stat_result) -> Stamp:
-    return Stamp(status.st_mtime_ns, status.st_ctime_ns, status.st_ino, status.st_size)
 
 
 def _files(workspace: Workspace, starts: Iterable[str]) -> Iterator[str]:

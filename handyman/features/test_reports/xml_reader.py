@@ -5,7 +5,6 @@ never loaded; one that declares entities or default attributes itself is refused
 """
 
 import re
-from collections.abc import Mapping
 from xml.etree.ElementTree import Element, TreeBuilder
 
 from lxml import etree  # type: ignore[import-untyped]
@@ -38,10 +37,9 @@ def parse(name: str, source: bytes | str) -> Element:
     text = _HALVES.sub(_joined, text)
     if not text:
         raise ToolError(f"{name} is empty.")
-    builder = _Builder(name, text)
     # Without huge_tree, a test's captured output may not be over 10 MB.
     parser = etree.XMLParser(
-        target=builder,
+        target=_Builder(name, text),
         encoding="utf-8",
         resolve_entities=False,
         load_dtd=False,
@@ -49,11 +47,11 @@ def parse(name: str, source: bytes | str) -> Element:
         huge_tree=True,
     )
     try:
-        etree.fromstring(text.encode(), parser)
+        root: Element = etree.fromstring(text.encode(), parser)
     except etree.XMLSyntaxError as error:
         problem = shorten(" ".join(error.msg.split()), 200)
         raise ToolError(f"{name} is not valid XML ({problem}). It may have been cut short.") from None
-    return builder.tree.close()
+    return root
 
 
 def number(name: str, element: Element, attribute: str) -> int:
@@ -79,44 +77,32 @@ def _decoded(data: bytes) -> str:
         return decode_declared(data, "")
 
 
-class _Builder:
+class _Builder(TreeBuilder):
     """A parser target that builds the tree without namespaces and unread elements, and holds the limits."""
 
     def __init__(self, name: str, text: str) -> None:
-        self.tree = TreeBuilder()
+        super().__init__()
         self._name = name
         self._text = text
-        self._depth = 0
-        self._unread = 0
+        self._open: list[Element] = []
 
     def doctype(self, _name: str, _public: str | None, _system: str | None) -> None:
         # lxml calls this before it reads the declarations, and does not tell its target of them.
         if "<!ENTITY" in self._text or "<!ATTLIST" in self._text:
             raise ToolError(f"{self._name} has a DOCTYPE that can declare entities, which is unsafe to read.")
 
-    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        self._depth += 1
-        if self._depth > _DEPTH:
+    def start(self, tag: str, attributes: dict[str, str]) -> Element:
+        if len(self._open) >= _DEPTH:
             raise ToolError(f"{self._name} is nested over {_DEPTH} levels deep, so it is not a report.")
         if sum(map(len, attributes.values())) > _TAG_BYTES:
             raise ToolError(f"{self._name} has one tag of over {size(_TAG_BYTES)}, too long to read.")
-        tag = tag.rpartition("}")[2]
-        if self._unread or (tag in _UNREAD and self._depth > 1):
-            self._unread += 1
-        else:
-            # While it resolves no entities, lxml gives each `&` in an attribute as a reference.
-            self.tree.start(tag, {key: value.replace("&#38;", "&") for key, value in attributes.items()})
+        # While it resolves no entities, lxml gives each `&` in an attribute as a reference.
+        unescaped = {key: value.replace("&#38;", "&") for key, value in attributes.items()}
+        self._open.append(super().start(tag.rpartition("}")[2], unescaped))
+        return self._open[-1]
 
-    def end(self, tag: str) -> None:
-        self._depth -= 1
-        if self._unread:
-            self._unread -= 1
-        else:
-            self.tree.end(tag.rpartition("}")[2])
-
-    def data(self, text: str) -> None:
-        if not self._unread:
-            self.tree.data(text)
-
-    def close(self) -> None:
-        """Do nothing. lxml calls this after an error too, when there is no tree to return."""
+    def end(self, _tag: str) -> Element:
+        element = super().end(self._open.pop().tag)
+        if element.tag in _UNREAD and self._open:
+            del self._open[-1][-1]
+        return element
