@@ -1,11 +1,13 @@
-"""Loads a document's images, style sheets, fonts and attachments.
+"""Loads a document's images, style sheets, fonts and attachments, and tells what was left out.
 
 Invariant: WeasyPrint gets bytes that were read through the workspace, or that a `data:` URL holds, and
 never opens a path or a connection itself.
 """
 
+import logging
 import mimetypes
 import os
+import re
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -29,13 +31,13 @@ class Loader(URLFetcher):  # type: ignore[misc]
         super().__init__(allowed_protocols={"data"})
         self._workspace = workspace
         self._stylesheet = stylesheet
-        self.skipped: dict[str, str] = {}
+        self._skipped: dict[str, str] = {}
         """This maps each URL that was not loaded to the reason."""
 
     def url(self, path: str) -> str:
         return (self._workspace.root / path).as_uri()
 
-    def name(self, url: str) -> str:
+    def _name(self, url: str) -> str:
         """Return a URL as the user would name it, which for a workspace file is its relative path."""
         if not url.startswith("file:///"):
             return shorten(url, 100)
@@ -55,13 +57,36 @@ class Loader(URLFetcher):  # type: ignore[misc]
                 body = self._workspace.read_bytes(path, FILE_BYTES)
             return _Response(url, body, {"Content-Type": kind or "application/octet-stream"})
         except ToolError as error:
-            self.skipped[url] = str(error)
+            self._skipped[url] = str(error)
             raise
+
+    def notes(self, records: list[logging.LogRecord]) -> list[str]:
+        """List what was left out. WeasyPrint's records are reworded, since they read as failures."""
+        notes, letters = list(self._skipped.values()), []
+        for record in records:
+            message = str(record.msg)
+            first = str(record.args[0]) if isinstance(record.args, tuple) and record.args else ""
+            if message.startswith(("Failed to load image", "Failed to render SVG")):
+                if first not in self._skipped:
+                    notes.append(f"{self._name(first)} is not an image that can be drawn.")
+            elif message.startswith(".notdef"):
+                letters += re.findall(r'"(.+?)"', record.getMessage())[:1]
+            elif message.startswith("Ignored `"):
+                notes.append(f"The CSS property {shorten(first, 40)} is not supported as it is written.")
+            elif message.startswith("No anchor"):
+                notes.append(f"The link to #{shorten(first, 60)} matches no heading.")
+        if letters:
+            notes.insert(
+                0,
+                f"No installed font has {shorten(' '.join(dict.fromkeys(letters)), 40)}. "
+                "The user can install fonts-noto-core, fonts-noto-cjk and fonts-noto-color-emoji.",
+            )
+        return list(dict.fromkeys(notes))
 
     def _path(self, url: str) -> str:
         parts = urlsplit(url)
         if parts.scheme != "file" or parts.netloc:
-            raise ToolError(f"{self.name(url)} is not in the workspace, and nothing is downloaded.")
+            raise ToolError(f"{self._name(url)} is not in the workspace, and nothing is downloaded.")
         absolute = unquote(parts.path, errors="surrogateescape").replace("\\", "/")
         if self._workspace.relative(os.path.normpath(absolute)) is None:
             # In a repository's Markdown, /docs/a.png starts at the repository's root.

@@ -6,7 +6,7 @@ import re
 from importlib.resources import files
 from logging.handlers import BufferingHandler
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from handyman.errors import ToolError
 from handyman.features.pdf.fitting import fit_to_page
@@ -14,11 +14,7 @@ from handyman.features.pdf.to_html import code_styles, to_html
 from handyman.services import Services
 from handyman.settings.schema import Settings
 from handyman.text.encoding import printable
-from handyman.text.wording import shorten
 from handyman.workspace.paths import Workspace
-
-if TYPE_CHECKING:
-    from handyman.features.pdf.assets import Loader
 
 SOURCE_BYTES = 2 * 1024 * 1024
 
@@ -52,7 +48,7 @@ def render(settings: Settings, source: str, stylesheet: str | None) -> tuple[byt
         data = document.write_pdf()
     finally:
         logging.getLogger("weasyprint").removeHandler(log)
-    return data, len(document.pages), _skipped(loader, log.buffer)
+    return data, len(document.pages), loader.notes(log.buffer)
 
 
 def _load_weasyprint() -> Any:
@@ -76,27 +72,3 @@ def _unlink_local_files(root: Any) -> None:
         target = link.get("href", "")
         if not re.match(r"#.|https?:|mailto:|tel:|ftp:", target, re.I) and link.get("rel") != "attachment":
             link.attrib.pop("href", None)
-
-
-def _skipped(loader: "Loader", records: list[logging.LogRecord]) -> list[str]:
-    """List what was left out. WeasyPrint's messages are reworded, since they would read as a failure."""
-    notes, letters = list(loader.skipped.values()), []
-    for record in records:
-        message = str(record.msg)
-        first = str(record.args[0]) if isinstance(record.args, tuple) and record.args else ""
-        if message.startswith(("Failed to load image", "Failed to render SVG")):
-            if first not in loader.skipped:
-                notes.append(f"{loader.name(first)} is not an image that can be drawn.")
-        elif message.startswith(".notdef"):
-            letters += re.findall(r'"(.+?)"', record.getMessage())[:1]
-        elif message.startswith("Ignored `"):
-            notes.append(f"The CSS property {shorten(first, 40)} is not supported as it is written.")
-        elif message.startswith("No anchor"):
-            notes.append(f"The link to #{shorten(first, 60)} matches no heading.")
-    if letters:
-        notes.insert(
-            0,
-            f"No installed font has {shorten(' '.join(dict.fromkeys(letters)), 40)}. "
-            "The user can install fonts-noto-core, fonts-noto-cjk and fonts-noto-color-emoji.",
-        )
-    return list(dict.fromkeys(notes))
