@@ -19,7 +19,7 @@ _PLAIN = (
     *("PYENV_VERSION", "RUSTUP_TOOLCHAIN", "VIRTUAL_ENV"),
     *("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"),
 )
-_CERTIFICATES = (
+CERTIFICATE_VARIABLES = (
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"),
     *("PIP_CERT", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO"),
 )
@@ -45,7 +45,7 @@ _SANDBOXED = {
 
 def command_environment(settings: Settings) -> dict[str, str]:
     given = settings.environ
-    names = [*_PLAIN, *_CERTIFICATES, *(name for name in given if name.startswith("LC_"))]
+    names = [*_PLAIN, *CERTIFICATE_VARIABLES, *(name for name in given if name.startswith("LC_"))]
     # A proxy's URL with a password in it is passed on only if MCP_SANDBOX_ENV names the variable.
     names += [name for name in _PROXIES if "@" not in given.get(name, "")]
     path = search_path(settings)
@@ -74,11 +74,3 @@ def spare_broken_venv(root: Path, cwd: str, mounts: Sequence[Mount]) -> dict[str
             if not any(python.is_relative_to(place) for place in visible):
                 return {"UV_PROJECT_ENVIRONMENT": f"{HOME}/venv"}
     return {}
-
-
-def certificate_paths(settings: Settings) -> list[Path]:
-    return [
-        Path(settings.environ[name])
-        for name in _CERTIFICATES
-        if os.path.isabs(settings.environ.get(name, ""))
-    ]

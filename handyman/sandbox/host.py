@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from handyman.sandbox.bwrap import Mount
-from handyman.sandbox.environment import HOME, SETTINGS, certificate_paths
+from handyman.sandbox.environment import CERTIFICATE_VARIABLES, HOME, SETTINGS
 from handyman.sandbox.toolchains import is_in_workspace, toolchain_paths
 from handyman.services import Services
 from handyman.settings.git_config import format_config
@@ -50,7 +50,8 @@ def host_mounts(services: Services) -> list[Mount]:
 
 
 def _extra_paths(settings: Settings, system: tuple[Path, ...]) -> Iterator[Path]:
-    for path in (*toolchain_paths(settings, system), *certificate_paths(settings)):
+    certificates = (Path(settings.environ.get(name, "")) for name in CERTIFICATE_VARIABLES)
+    for path in (*toolchain_paths(settings, system), *filter(Path.is_absolute, certificates)):
         too_wide = any(Path(wide).is_relative_to(os.path.realpath(path)) for wide in (settings.home, *_NEVER))
         if not too_wide and not is_in_workspace(path, settings):
             yield path

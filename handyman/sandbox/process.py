@@ -51,7 +51,6 @@ class Run:
         sandboxed: bool,
     ) -> None:
         """`spawn` starts the program in a session of its own, with both outputs piped."""
-        self.timeout = timeout
         self.started = time.monotonic()
         self.stdout, self.stderr = Capture(keep), Capture(keep)
         self._ending: Ending = "exited"
@@ -134,17 +133,12 @@ class Run:
             if time.monotonic() > next_watch:
                 # This is repeated, because the kernel limits how often a session's priority may change.
                 give_way(process.pid)
-                killed = self._enforce_caps(process.pid)
-                next_watch = math.inf if killed else time.monotonic() + _WATCH_SECONDS
+                breach = self._caps.breach(process.pid)
+                if breach:
+                    self._kill(process.pid)
+                    self.stderr.add(f"\nhandyman: the command was killed for using {breach}.\n".encode())
+                next_watch = math.inf if breach else time.monotonic() + _WATCH_SECONDS
             # Without the sandbox, a process that was left in the background can hold the pipes for ever.
             if give_up is None and os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT | os.WNOHANG):
                 kill_group(process.pid)
                 give_up = time.monotonic() + 2
-
-    def _enforce_caps(self, leader: int) -> bool:
-        """Kill a program that is over a cap, and return True. The reason is added to its stderr."""
-        breach = self._caps.breach(leader)
-        if breach:
-            self._kill(leader)
-            self.stderr.add(f"\nhandyman: the command was killed for using {breach}.\n".encode())
-        return breach is not None

@@ -22,8 +22,7 @@ class Caps:
     """The limits on all of a command's processes together."""
 
     threads: int
-    memory: int
-    """The memory cap is in bytes."""
+    memory_bytes: int
 
     def breach(self, leader: int) -> str | None:
         """Describe the cap that the process tree exceeds, or return None."""
@@ -33,8 +32,8 @@ class Caps:
             memory += _own_memory(pid)
             if threads > self.threads:
                 return f"over {self.threads} processes and threads (MCP_SANDBOX_PROCESSES)"
-            if memory > self.memory:
-                return f"over {size(self.memory)} of memory (MCP_SANDBOX_MEMORY_MB)"
+            if memory > self.memory_bytes:
+                return f"over {size(self.memory_bytes)} of memory (MCP_SANDBOX_MEMORY_MB)"
         return None
 
 

@@ -1,21 +1,17 @@
 """Reads and writes git's config, as a dictionary with keys such as `remote.origin.url`.
 
 A repository's config is untrusted, and is needed where git is not installed, so it is parsed here and its
-includes are never opened. The user's own is trusted, and only git can evaluate its conditional includes.
+includes are never opened.
 """
 
 import os
-import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import regex
 
 from handyman import limits
-from handyman.settings.programs import trusted_program
-from handyman.settings.schema import Settings
 
-_USER_KEYS = r"^(user\.(name|email)|core\.(excludesfile|autocrlf)|init\.defaultbranch)$"
 # Closing quotes and brackets are optional, so that a broken file cannot make this backtrack.
 _STATEMENT = regex.compile(
     r"""
@@ -54,28 +50,6 @@ def listed_config(records: Iterable[str]) -> dict[str, str]:
     """Parse the records that `git config --null` prints. To git, a key without a value is true."""
     entries = (record.partition("\n") for record in records)
     return {key: value if given else "true" for key, given, value in entries}
-
-
-def user_config(settings: Settings) -> dict[str, str]:
-    """Ask git for the few global settings that matter here, none of which is a credential."""
-    git = trusted_program("git", settings)
-    if git is None:
-        return {}
-    try:
-        # It starts in the workspace because of `includeIf "gitdir:..."`. Without --no-pager, git would
-        # look for a pager in the repository's config, and open whatever that includes.
-        done = subprocess.run(
-            [git, "--no-pager", "config", "--global", "--includes", "--null", "--get-regexp", _USER_KEYS],
-            cwd=settings.base_dir,
-            env=settings.environ,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=5,
-            check=False,
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return {}
-    return listed_config(done.stdout.decode("utf-8", "replace").split("\0")[:-1])
 
 
 def read_git_file(path: Path, *, follow_links: bool = True) -> bytes:

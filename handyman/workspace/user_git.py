@@ -1,10 +1,14 @@
-"""The user's global git settings and ignore rules, each read once."""
+"""The user's global git settings and ignore rules, each read once. Only git can evaluate their includes."""
 
+import subprocess
 from functools import cached_property
 from pathlib import Path
 
 from handyman.services import Services
-from handyman.settings.git_config import read_git_file, user_config
+from handyman.settings.git_config import listed_config, read_git_file
+from handyman.settings.programs import trusted_program
+
+_KEYS = r"^(user\.(name|email)|core\.(excludesfile|autocrlf)|init\.defaultbranch)$"
 
 
 class UserGit:
@@ -13,7 +17,25 @@ class UserGit:
 
     @cached_property
     def config(self) -> dict[str, str]:
-        return user_config(self._settings)
+        """Ask git for the few global settings that matter here, none of which is a credential."""
+        git = trusted_program("git", self._settings)
+        if git is None:
+            return {}
+        try:
+            # It starts in the workspace because of `includeIf "gitdir:..."`. Without --no-pager, git would
+            # look for a pager in the repository's config, and open whatever that includes.
+            done = subprocess.run(
+                [git, "--no-pager", "config", "--global", "--includes", "--null", "--get-regexp", _KEYS],
+                cwd=self._settings.base_dir,
+                env=self._settings.environ,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=5,
+                check=False,
+            )
+        except (OSError, subprocess.TimeoutExpired):
+            return {}
+        return listed_config(done.stdout.decode("utf-8", "replace").split("\0")[:-1])
 
     @cached_property
     def global_excludes(self) -> bytes:

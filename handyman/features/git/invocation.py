@@ -10,19 +10,20 @@ import asyncio
 import os
 import re
 import shutil
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+import tempfile
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 
 from handyman import limits
 from handyman.errors import ToolError, explain
 from handyman.features.git.index_file import Index
-from handyman.features.git.scratch import scratch_folders
 from handyman.runtime.threads import in_thread
 from handyman.sandbox.bwrap import Mount
 from handyman.sandbox.output import Output
 from handyman.sandbox.runner import Command, Sandbox
 from handyman.services import Progress, Services
+from handyman.settings.folder_lock import folder_lock
 from handyman.settings.git_config import format_config, listed_config
 from handyman.settings.programs import trusted_program
 from handyman.settings.state import state_path
@@ -54,7 +55,7 @@ class Git:
     async def session(self, progress: Progress) -> AsyncIterator["Session"]:
         async with self._places:
             try:
-                with scratch_folders(state_path(self._services.settings, "git")) as (folder, abandoned):
+                with _scratch_folders(state_path(self._services.settings, "git")) as (folder, abandoned):
                     session = await in_thread(Session, self._services, folder, progress)
                     await session.configure()
                     for other in abandoned:
@@ -166,6 +167,30 @@ class Session:
             *(Mount("read", path) for path in self._rules),
             *self._masks,
         ]
+
+
+@contextmanager
+def _scratch_folders(parent: Path) -> Iterator[tuple[Path, list[Path]]]:
+    """Yield a new, locked folder, and those without a lock: dead servers', which the caller must remove."""
+    parent.mkdir(exist_ok=True)
+    with ExitStack() as held:
+        # The parent's lock is there so that no other call finds the new folder before it is locked.
+        with ExitStack() as making:
+            _lock(making, parent, wait=True)
+            abandoned = [other for other in parent.iterdir() if _lock(held, other, wait=False)]
+            folder = Path(tempfile.mkdtemp(dir=parent))
+            _lock(held, folder, wait=True)
+        held.callback(shutil.rmtree, folder, ignore_errors=True)
+        yield folder, abandoned
+
+
+def _lock(holder: ExitStack, folder: Path, *, wait: bool) -> bool:
+    """Try to lock a folder. Some network file systems cannot, and there no folder counts as abandoned."""
+    try:
+        holder.enter_context(folder_lock(folder, wait=wait))
+    except OSError:
+        return False
+    return True
 
 
 async def _clear_away(session: Session, abandoned: Path) -> None:
