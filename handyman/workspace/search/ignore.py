@@ -79,8 +79,7 @@ class IgnoreRules:
         """Return the files of rules that apply inside `folder`, the nearest first."""
         for ancestor in _missing(folder, self._files):
             strip = len(ancestor) + 1 if ancestor else 0
-            rules = self._read(join(ancestor, ".gitignore"))
-            own = (_RuleFile(rules, strip),) if rules else ()
+            own = (_RuleFile(self._read(join(ancestor, ".gitignore")), strip),)
             if self._exists(join(ancestor, ".git")):
                 # A repository within the workspace starts afresh, as it does for git.
                 outer = (self._read(join(ancestor, ".git/info/exclude")), _parse(self._git.global_excludes))

@@ -57,10 +57,9 @@ def search(services: Services, query: Query, start: str, limit: int, context_lin
     found = Found()
     try:
         for path, hint in candidates(services, query, start, scan.deadline, limit + 1):
-            numbers = _lines_to_read(hint, limit + 1)
             try:
                 with workspace.open(path) as file:
-                    scan.collect(path, TextFile(file), numbers, found, limit, context_lines)
+                    scan.collect(path, TextFile(file), hint, found, limit, context_lines)
             except ToolError:
                 # In a folder, a file may be unreadable or be gone by now.
                 if path == start:
@@ -97,8 +96,9 @@ def excerpt(line: str, position: int = 0) -> str:
     return f"…{shown}" if begin else shown
 
 
-def _lines_to_read(hint: Hint | None, per_file: int) -> Sequence[int]:
-    if hint is None:
+def _lines_to_read(file: TextFile, hint: Hint | None, per_file: int) -> Sequence[int]:
+    # ripgrep's hint is unreliable for lines that end with CR alone, and for UTF-16 and UTF-32.
+    if hint is None or file.uses_cr or file.encoding.wide:
         return _ALL_LINES
     numbers = hint.numbers()
     # ripgrep stopped at `per_file`, and some of those may turn out not to match.
@@ -111,14 +111,12 @@ class _Scan:
         self.deadline = Deadline()
 
     def collect(
-        self, path: str, file: TextFile, numbers: Sequence[int], found: Found, limit: int, context_lines: int
+        self, path: str, file: TextFile, hint: Hint | None, found: Found, limit: int, context_lines: int
     ) -> None:
         if file.binary:
             return
         first = len(found.hits)
-        # ripgrep's hint is unreliable for lines that end with CR alone, and for UTF-16 and UTF-32.
-        unhinted = file.uses_cr or file.encoding.wide
-        for number, text in self._matches(file, _ALL_LINES if unhinted else numbers):
+        for number, text in self._matches(file, _lines_to_read(file, hint, limit + 1)):
             found.more = len(found.hits) == limit
             if found.more:
                 break
