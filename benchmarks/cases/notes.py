@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import random
 
 from benchmarks.measure import NODE, PEERS, Pipe, medians, ratio
@@ -76,7 +77,8 @@ def run(site, options):
     ours, question, theirs = medians(search(small), ask, peer_search, rounds=100)
     yield ratio("Search for a word, 10,000 notes", ours, "server-memory", theirs, 0.12)
     yield ratio("Search for a question", question, "server-memory, a word", theirs)
-    ours, theirs = medians(store(small), peer_store, rounds=100)
+    # The peer leaves its whole file for the kernel to write, and our next sync would have to wait for that.
+    ours, theirs, _ = medians(store(small), peer_store, os.sync, rounds=100)
     yield ratio("Store, 10,000 notes", ours, "server-memory", theirs, 0.12)
     for work, action in (("Search for a word", search), ("Store", store)):
         many, few = medians(action(large), action(small), rounds=300)
