@@ -12,6 +12,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 
 from handyman.errors import ToolError
 from handyman.text.wording import shorten
@@ -36,7 +37,7 @@ _WIDE = ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
 # Each candidate costs some accuracy on short texts. CP866 is left out because it wins on a lone © or €.
 _LEGACY = ["iso8859-1", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"]
 _LEGACY += ["koi8-r", "cp932", "euc-jp", "gb18030", "big5", "cp949"]
-_DECLARATION = re.compile(rb"coding[:=]|charset=")
+_DECLARATION = re.compile(rb"(?m)^.*(?:coding[:=]|charset=).*\n?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL_BYTES = bytes([*range(1, 7), *range(14, 26)])
 
@@ -97,11 +98,11 @@ def detect_pieces(pieces: Iterator[bytes], encoding: str = "") -> Encoding:
     # ASCII in UTF-16 is valid UTF-8 too. With fewer NULs than that has, chardet takes small PNGs for UTF-16.
     if head.count(0) > len(head) / 3:
         return _guess(head, _WIDE, "utf-8")
-    sample = _sample(head, pieces)
+    sample = _lines_beyond_ascii(chain([head], pieces))
     # chardet would call valid UTF-8 binary for one control character, or for starting with "BM".
     if is_utf8(sample, whole=len(sample) < _SAMPLE_BYTES):
         return Encoding()
-    return _guess(sample, _LEGACY, "cp1252")
+    return _guess(b"".join(_DECLARATION.findall(head)) + sample, _LEGACY, "cp1252")
 
 
 def codec_named(name: str) -> str:
@@ -134,22 +135,18 @@ def is_binary(start: bytes, encoding: str = "") -> bool:
 
 
 def has_surrogate(text: str) -> bool:
-    return _SURROGATE.search(text) is not None
+    return not text.isascii() and _SURROGATE.search(text) is not None
 
 
 def printable(text: str) -> str:
     """Replace each lone surrogate with U+FFFD, so that the text can be encoded as UTF-8."""
-    return _SURROGATE.sub("\ufffd", text)
+    return _SURROGATE.sub("\ufffd", text) if has_surrogate(text) else text
 
 
-def _sample(head: bytes, rest: Iterator[bytes]) -> bytes:
-    """Return the lines that tell encodings apart: a declaration at the top, and those that are not ASCII.
-
-    chardet scores only the first 16 KiB that it is given, and lines of ASCII drown out the others.
-    """
-    lines = head.splitlines(keepends=True)
-    sample = b"".join(line for line in lines if not line.isascii() or _DECLARATION.search(line))
-    for piece in rest:
+def _lines_beyond_ascii(pieces: Iterator[bytes]) -> bytes:
+    """Return a sample for chardet. It scores only 16 KiB, and lines of ASCII would drown out the others."""
+    sample = b""
+    for piece in pieces:
         if not piece.isascii():
             sample += b"".join(line for line in piece.splitlines(keepends=True) if not line.isascii())
         if len(sample) >= _SAMPLE_BYTES:

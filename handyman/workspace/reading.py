@@ -6,11 +6,10 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
-from operator import itemgetter
 from typing import BinaryIO
 
 from handyman.errors import ToolError
+from handyman.text.clip import fitting
 from handyman.text.encoding import PIECE_BYTES, Encoding, detect_pieces, is_binary
 from handyman.text.lines import numbered, uses_cr
 
@@ -75,7 +74,7 @@ class TextFile:
             if low == len(numbers):
                 return
             if low < high:
-                lines = block.replace("\r\n", "\n").removesuffix("\r").split("\n")
+                lines = _with_lf(block).split("\n")
                 for number in numbers[low:high]:
                     yield number, lines[number - first]
             first += breaks
@@ -85,16 +84,27 @@ class TextFile:
 
         Only whole lines are returned, unless the first alone is longer than `max_chars`.
         """
-        shown: list[str] = []
-        for number, pieces in groupby(self.lines(range(start, start + count)), itemgetter(0)):
-            label = "" if plain else numbered(number, "")
-            room = max_chars - len(label) - 1
-            text = _slice((piece for _, piece in pieces), 0 if shown else column - 1, room + 1)
-            if len(text) > room:
-                return Page(shown, None) if shown else Page([label + text[:room]], column + room)
-            shown.append(label + text)
-            max_chars = room - len(text)
-        return Page(shown, None)
+        count = min(count, self.count_lines() - start + 1)
+        lines = self._text_from(start, column - 1, max_chars + 1).split("\n", count)[:count]
+        rows = lines if plain else [numbered(number, line) for number, line in enumerate(lines, start)]
+        if whole := fitting(rows, max_chars):
+            return Page(whole, None)
+        part = rows[0][: max_chars - 1]
+        return Page([part], column + len(lines[0]) - (len(rows[0]) - len(part)))
+
+    def _text_from(self, line: int, skip: int, length: int) -> str:
+        """Return up to `length` characters with LF endings, from `skip` characters into that line."""
+        before, text = line - 1, ""
+        for block in self._blocks():
+            if before > (breaks := block.count("\n")):
+                before -= breaks
+                continue
+            first, ending, others = _with_lf(block.split("\n", before)[-1]).partition("\n")
+            text += first[skip:] + ending + others
+            before, skip = 0, 0 if ending else max(0, skip - len(first))
+            if len(text) >= length:
+                break
+        return text[:length]
 
     def _bytes(self, step: int, start: int = 0) -> Iterator[bytes]:
         for at in range(start, self.size, step):
@@ -125,12 +135,6 @@ class TextFile:
             yield carried
 
 
-def _slice(pieces: Iterator[str], skip: int, length: int) -> str:
-    """Return a slice of the joined pieces, without joining them all."""
-    text = ""
-    for piece in pieces:
-        text += piece[skip : skip + length]
-        skip = max(0, skip - len(piece))
-        if len(text) >= length:
-            break
-    return text[:length]
+def _with_lf(block: str) -> str:
+    """Replace CRLF with LF. A CR at the block's end is the first half of one."""
+    return block.replace("\r\n", "\n").removesuffix("\r")
