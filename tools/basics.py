@@ -19,6 +19,8 @@ def today(timezone: str = "UTC") -> str:
 
 
 async def add(a: float, b: float) -> str:
+    if isinstance(a, int) and isinstance(b, int) and max(abs(a), abs(b)) < 1e300:
+        return str(a + b)
     # The sum is taken in decimal, so that 0.1 and 0.2 make 0.3.
     with localcontext(prec=MAX_PREC):
         total = (Decimal(repr(a)) + Decimal(repr(b))).normalize()

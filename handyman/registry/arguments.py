@@ -8,13 +8,14 @@ import json
 import math
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from handyman.errors import ToolError
 from handyman.registry.manifest import Tool
-from handyman.settings.values import parser
+from handyman.settings.values import Parser, parser
 from handyman.text.clip import compact_json
 from handyman.text.encoding import has_surrogate, printable
 from handyman.text.wording import did_you_mean, shorten
@@ -128,8 +129,13 @@ def _value(tool: Tool, name: str, given: Any) -> Any:
         return value
     if may_be_blank and value == 0 and low is not None and low > 0:
         return None
+    return _within(low, high)(value)
+
+
+@cache
+def _within(low: float | None, high: float | None) -> Parser:
     ends = [f"{words} {end}" for words, end in (("at least", low), ("at most", high)) if end is not None]
-    return parser(Annotated[int | float, Field(ge=low, le=high)], " and ".join(ends))(value)
+    return parser(Annotated[int | float, Field(ge=low, le=high)], " and ".join(ends))
 
 
 def _typed(rule: Mapping[str, Any], value: Any, *, exact: bool) -> Any:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from handyman.errors import ConfigError, HandymanError
@@ -73,8 +74,9 @@ class Catalogue:
         except UnknownNameError as error:
             raise ConfigError(f"MCP_TOOLS: {error}") from None
         self.permitted = {n: t for n, t in self.tools.items() if n in self._chosen and not self._withheld(t)}
+        self.view = lru_cache(maxsize=64)(self._view)
 
-    def view(self, selection: str = "") -> View:
+    def _view(self, selection: str = "") -> View:
         """Return the view for `selection`, a comma list as in `?tools=` that picks among permitted tools."""
         picked = values.words(selection)
         names = picked or self._settings.tools or (DEFAULT_PROFILE,)

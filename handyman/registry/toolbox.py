@@ -8,7 +8,7 @@ import sys
 import threading
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Protocol
@@ -24,15 +24,17 @@ log = logging.getLogger(__name__)
 Stamp = tuple[int, int, int] | None
 
 
-@dataclass(frozen=True)
 class Handler:
-    function: Callable[..., Any]
+    """A function of a toolbox's module, which runs a tool."""
+
+    def __init__(self, module: ModuleType, name: str) -> None:
+        self.function: Callable[..., Any] = getattr(module, name)
+        self._takes_context = "ctx" in inspect.signature(self.function).parameters
+        self._is_async = inspect.iscoroutinefunction(self.function)
 
     def __call__(self, arguments: dict[str, Any], context: Context) -> Awaitable[object]:
-        if "ctx" in inspect.signature(self.function).parameters:
-            arguments = {**arguments, "ctx": context}
-        is_async = inspect.iscoroutinefunction(self.function)
-        return self.function(**arguments) if is_async else in_thread(self.function, **arguments)
+        given = {**arguments, "ctx": context} if self._takes_context else arguments
+        return self.function(**given) if self._is_async else in_thread(self.function, **given)
 
 
 class Source(Protocol):
@@ -57,6 +59,7 @@ class Toolbox:
         self._stamp = _stamp(self._manifest_path)
         self.manifest = read_manifest(self._trusted(self._manifest_path))
         self._modules: dict[str, tuple[Stamp, ModuleType]] = {}
+        self._handler = lru_cache(Handler)
         self._arrivals: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._locks: dict[str, threading.Lock] = {}
 
@@ -77,10 +80,10 @@ class Toolbox:
         # Without this lock, later calls would overtake the one that waits for the module to load.
         async with self._arrivals[name]:
             module = self._current(name) or await in_thread(self._load, name)
-        function = getattr(module, tool.name.replace("-", "_").replace(".", "_"), None)
-        if not callable(function):
+        function = tool.name.replace("-", "_").replace(".", "_")
+        if not callable(getattr(module, function, None)):
             raise ToolError(f"{tool.name} cannot run: tools/{name}.py has no function of that name.")
-        return Handler(function)
+        return self._handler(module, function)
 
     def load_all(self) -> None:
         for name in {tool.entry["module"] for tool in self.manifest.tools}:

@@ -59,12 +59,15 @@ def _refuse_constant(name: str) -> NoReturn:
 _NOT_MARKS = bytes(set(range(256)) - set(b'",[{'))
 
 
+_DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
+
+
 def parse(raw: bytes) -> Any:
     # 16 MiB of tiny values would take fifty times that in memory, and stall every other call for seconds.
     if len(raw) > limits.JSON_VALUES and _has_too_many_values(raw):
         raise RpcError(INVALID_REQUEST, f"The request holds over {limits.JSON_VALUES:,} JSON values.", 413)
     try:
-        return json.loads(raw.decode().removeprefix("\ufeff"), parse_constant=_refuse_constant)
+        return _DECODER.decode(raw.decode().removeprefix("\ufeff"))
     except RecursionError:
         raise too_deep() from None
     except ValueError as error:
@@ -96,15 +99,11 @@ def too_deep() -> RpcError:
     return RpcError(INVALID_REQUEST, f"The JSON is nested deeper than {limits.JSON_DEPTH} levels.", 400)
 
 
-def is_too_deep(value: object) -> bool:
-    level: list[Any] = [value]
-    depth = 0
-    while containers := [node for node in level if isinstance(node, dict | list)]:
-        depth += 1
-        level = [
-            child for node in containers for child in (node.values() if isinstance(node, dict) else node)
-        ]
-    return depth > limits.JSON_DEPTH
+def is_too_deep(value: object, levels: int = limits.JSON_DEPTH) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    children = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(is_too_deep(child, levels - 1) for child in children)
 
 
 def as_id(value: object) -> RequestId | None:

@@ -8,6 +8,7 @@ gets CORS, and checks its own origin and login, which open nothing else.
 import hmac
 import re
 import secrets
+from functools import lru_cache
 from http import HTTPMethod
 from urllib.parse import urlsplit
 
@@ -23,6 +24,7 @@ from handyman.settings.schema import Settings
 from handyman.settings.state import state_path, write_private
 from handyman.text.wording import shorten
 
+_DASHBOARD = re.compile("/|/ui(/.*)?")
 _PREFLIGHT = {
     "access-control-allow-methods": "GET, POST, DELETE, OPTIONS",
     "access-control-allow-private-network": "true",
@@ -112,9 +114,10 @@ class AccessGuard:
 
 def _is_dashboard(method: str, path: str) -> bool:
     """True for exactly the requests that the dashboard's routes answer."""
-    return method in HTTPMethod.__members__ and re.fullmatch("/|/ui(/.*)?", path) is not None
+    return _DASHBOARD.fullmatch(path) is not None and method in HTTPMethod.__members__
 
 
+@lru_cache
 def _host_name(authority: str) -> str:
     try:
         parts = urlsplit(f"//{authority}")

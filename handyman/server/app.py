@@ -40,14 +40,14 @@ def create_app(services: Services) -> FastAPI:
         version=__version__,
         openapi_url=None,
         lifespan=lifespan,
-        # OTEL_* variables that were set for another program must not make this one report anywhere.
-        telemetry={"auto_configure": False},
+        # OpenTelemetry that was set up for another program must not make this one report anywhere.
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
     app.state.services = services
     app.state.dispatcher = dispatcher
     app.state.token = access_token(services.settings)
     app.add_middleware(AccessGuard, settings=services.settings, token=app.state.token)
-    app.routes.extend(Route(path, McpEndpoint) for path in ("/mcp", "/mcp/"))
+    app.routes.extend(Route(path, McpEndpoint()) for path in ("/mcp", "/mcp/"))
     app.add_api_route("/health", _health)
     # After `include_router`, `app.routes` would list the dashboard's routers and not their paths.
     app.routes.extend([*dashboard.api.routes, *dashboard.pages.routes])

@@ -3,10 +3,10 @@
 import asyncio
 import secrets
 from collections.abc import AsyncIterator
+from urllib.parse import parse_qs
 
 from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
-from starlette.endpoints import HTTPEndpoint
 from starlette.types import Receive, Scope, Send
 
 from handyman.runtime import jsonrpc, revisions
@@ -27,17 +27,24 @@ _STREAM_HEADERS = {
 }
 
 
-class McpEndpoint(HTTPEndpoint):
-    """The answer to one request. It is plain ASGI, because the response may begin while the call runs."""
+class McpEndpoint:
+    """The route's endpoint. It is plain ASGI, because the response may begin while the call runs."""
 
-    def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        super().__init__(scope, receive, send)
-        self._request = Request(scope, receive)
-        self._headers = {name: value.strip() for name, value in self._request.headers.items()}
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await _Answer(Request(scope, receive), send).give()
+
+
+class _Answer:
+    """The answer to one request."""
+
+    def __init__(self, request: Request, send: Send) -> None:
+        self._request = request
+        self._send = send
+        self._headers = {name: value.strip() for name, value in request.headers.items()}
         self._events: asyncio.Queue[bytes | None] = asyncio.Queue()
         self._stream: asyncio.Task[None] | None = None
 
-    async def dispatch(self) -> None:
+    async def give(self) -> None:
         if self._request.method != "POST":
             refusal = RpcError(jsonrpc.INVALID_REQUEST, "This is an MCP endpoint: POST JSON-RPC to it.")
             return await self._respond(JsonResponse(refusal.response(), 405, {"allow": "POST"}))
@@ -69,13 +76,13 @@ class McpEndpoint(HTTPEndpoint):
                 watcher.cancel()
 
     def _peer(self) -> Peer:
-        request = self._request
-        client = self._headers.get("mcp-session-id") or (request.client.host if request.client else "")
-        tools = ",".join(filter(None, request.query_params.getlist("tools")))
-        return Peer(self._push_message, client, self._headers, tools)
+        scope = self._request.scope
+        client = self._headers.get("mcp-session-id") or (scope.get("client") or ("",))[0]
+        tools = parse_qs(scope["query_string"].decode("latin-1")).get("tools", ())
+        return Peer(self._push_message, client, self._headers, ",".join(tools))
 
     async def _cancel_on_hang_up(self, call: asyncio.Task[object] | None) -> None:
-        while (await self.receive())["type"] != "http.disconnect":
+        while (await self._request.receive())["type"] != "http.disconnect":
             pass
         if call:
             call.cancel()
@@ -103,7 +110,7 @@ class McpEndpoint(HTTPEndpoint):
             yield event
 
     async def _respond(self, response: Response) -> None:
-        await response(self.scope, self.receive, self.send)
+        await response(self._request.scope, self._request.receive, self._send)
 
 
 def _whole(reply: Reply, peer: Peer) -> Response:

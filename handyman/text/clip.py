@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+
 
 def clip_text(text: str, limit: int, advice: str = "Ask for less to see the rest.") -> str:
     """Return the first whole lines that fit in `limit`, and a notice of what was cut."""
@@ -41,7 +43,7 @@ def fitting(lines: Iterable[str], limit: int) -> list[str]:
 
 
 def compact_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return _COMPACT.encode(value)
 
 
 def clip_json(value: object, limit: int) -> str:

@@ -90,7 +90,7 @@ def listing(found: Found[T], what: str, line: Callable[[T], str], offset: int, m
     if not found.items:
         return f"There are only {found.total}. Use a lower offset."
     lines = (shorten(line(item), max_chars - paging.FOOTER_CHARS) for item in found.items)
-    return paging.listing(what.capitalize(), lines, offset, found.total, max_chars)
+    return paging.listing(what.split()[-1].capitalize(), lines, offset, found.total, max_chars)
 
 
 def page(text: str, offset: int, max_chars: int) -> str:

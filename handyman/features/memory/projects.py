@@ -183,9 +183,10 @@ def detect(services: Services) -> str:
 
 def _declared(workspace: Workspace) -> object:
     with suppress(ToolError, ValueError, RecursionError, LookupError, TypeError):
-        with workspace.open(workspace.resolve("pyproject.toml")) as file:
-            text = decode(file.read(_LARGEST_FILE))[0]
-        return tomllib.loads("\n".join(text.splitlines()))["project"]["name"]
+        # A failed read would list the folder, to suggest another name.
+        if workspace.status("pyproject.toml"):
+            text = decode(workspace.read_start(workspace.resolve("pyproject.toml"), _LARGEST_FILE))[0]
+            return tomllib.loads("\n".join(text.splitlines()))["project"]["name"]
     return None
 
 

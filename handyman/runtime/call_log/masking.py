@@ -39,6 +39,8 @@ _SECRET_NAME = re.compile(
     | (?-i: _KEY\d*$ | _(?:PASS|PWD)_ )""",
     re.IGNORECASE | re.VERBOSE,
 )
+# Every secret name holds one of these words.
+_NAME_WORDS = ("token", "secret", "pass", "cred", "cookie", "auth", "key", "pw", "_pat")
 # These are a test's verdict, a sentence, and the shell's current folder.
 _NO_SECRET = re.compile(r"PASS:|(?<=\w )pass:|PWD=/")
 
@@ -51,18 +53,18 @@ _NAME = re.compile(
     re.VERBOSE,
 )
 _VALUE = re.compile(r""""[^"]*"?|'[^']*'?|(?:(?:bearer|basic|token) +)?[^\s"'&;]+""", re.IGNORECASE)
-# In each of these patterns the group is a secret, whatever its name.
-_SHAPES = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        r"://([^/\s]+)@",
-        r"\bbearer +([\w.~+/=-]+)",
-        r"authorization\W{1,4}(?:basic|token) +([\w.~+/=-]+)",
-        r"-----begin [a-z ]{0,20}private key[a-z ]{0,6}-----(?s:(.*?))(?=-----end |\Z)",
-        r"""-u(?:ser)? +["']?[^\s:]+:(\S+)""",
-        r"\b((?:sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|akia)[\w-]{12,})",
-    )
-]
+# In each of these patterns the group is a secret, whatever its name. The key lists words of which every
+# match holds one. Patterns that ignore case are slow, so each is tried only on text that has such a word.
+_SHAPES = {
+    ("://",): r"://([^/\s]+)@",
+    ("bearer",): r"\bbearer +([\w.~+/=-]+)",
+    ("authorization",): r"authorization\W{1,4}(?:basic|token) +([\w.~+/=-]+)",
+    ("-----begin",): r"-----begin [a-z ]{0,20}private key[a-z ]{0,6}-----(?s:(.*?))(?=-----end |\Z)",
+    ("-u",): r"""-u(?:ser)? +["']?[^\s:]+:(\S+)""",
+    ("sk-", "gh", "github_pat_", "glpat-", "xox", "akia"): (
+        r"\b((?:sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|akia)[\w-]{12,})"
+    ),
+}
 # A strict masker also masks the value after these.
 _DOUBTFUL = re.compile(
     rf"""(_key[\w-]{{0,30}}["']? *[=:] *|--[\w-]{{0,30}}_key +|\bbasic +)(?:{_VALUE.pattern})""",
@@ -166,9 +168,13 @@ class Masker:
 
     def _mask_likely(self, text: str) -> str:
         """Mask the values of secret names, and whatever has the shape of a secret."""
-        spans = [found.span(1) for shape in _SHAPES for found in shape.finditer(text)]
+        folded = text.casefold()
+        spans = list(_secret_values(text)) if any(word in folded for word in _NAME_WORDS) else []
+        for words, shape in _SHAPES.items():
+            if any(word in folded for word in words):
+                spans += (found.span(1) for found in re.finditer(shape, text, re.IGNORECASE))
         kept, position = [], 0
-        for start, end in sorted([*spans, *_secret_values(text)]):
+        for start, end in sorted(spans):
             if start >= position:
                 kept.append(text[position:start])
             position = max(position, end)

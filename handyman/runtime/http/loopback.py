@@ -1,8 +1,10 @@
 """Tells whether a host is this machine's loopback interface."""
 
+from functools import lru_cache
 from ipaddress import ip_address
 
 
+@lru_cache
 def is_loopback(host: str) -> bool:
     """True for `localhost` and for a loopback address in its standard form, IPv4-mapped included.
 

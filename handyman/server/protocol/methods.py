@@ -8,8 +8,6 @@ from dataclasses import asdict, dataclass
 
 from handyman import content
 from handyman.errors import ToolError
-from handyman.features.memory import uris
-from handyman.features.memory.model import check_name
 from handyman.registry.registry import Registry
 from handyman.registry.results import result_text
 from handyman.runtime import revisions
@@ -112,6 +110,9 @@ class _ProgressReporter:
 
 
 async def _list_resources(exchange: Exchange) -> Result:
+    # The memory is imported where it is used, since an IDE waits for each start of a stdio server.
+    from handyman.features.memory import uris
+
     cursor = exchange.request.params.get("cursor") or "0"
     if not isinstance(cursor, str) or not re.fullmatch("[0-9]{1,12}", cursor):
         raise RpcError(INVALID_PARAMS, "Unknown cursor.")
@@ -135,6 +136,8 @@ async def _list_templates(exchange: Exchange) -> Result:
 
 
 async def _read_resource(exchange: Exchange) -> Result:
+    from handyman.features.memory import uris
+
     uri = exchange.request.params.get("uri")
     if not isinstance(uri, str):
         raise RpcError(INVALID_PARAMS, 'resources/read needs a "uri" as a string.')
@@ -174,6 +177,8 @@ async def _get_prompt(exchange: Exchange) -> Result:
 
 def _check_project(name: str) -> None:
     """Report a bad name as the caller's mistake. From the tool it would come as an internal error."""
+    from handyman.features.memory.model import check_name
+
     try:
         check_name("project", name or "default")
     except ToolError as error:
