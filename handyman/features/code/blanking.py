@@ -1,9 +1,10 @@
 """Blanks out what is not code in Kotlin or Groovy, and keeps every offset as it is."""
 
-import re
 from collections.abc import Mapping
 
-Syntax = Mapping[str, re.Pattern[str]]
+import regex
+
+Syntax = Mapping[str, regex.Pattern[str]]
 """A lexer's states, each with a regex for its tokens.
 
 A group named after a state enters that state, and the group `end` leaves the present one. A string's
@@ -12,23 +13,23 @@ A group named after a state enters that state, and the group `end` leaves the pr
 
 _CODE = r"(?P<end>\})|(?P<code>\{)|(?P<comment>/\*)|//.*"
 KOTLIN_SYNTAX: Syntax = {
-    "code": re.compile(
+    "code": regex.compile(
         _CODE + r"""|(?P<raw>\${0,9}"{3})|(?P<string>\${0,9}")|'(?:\\.[0-9a-fA-F]{0,4}|[^\\'\n])'|`[^`\n]+`"""
     ),
-    "comment": re.compile(r"(?P<end>\*/)|(?P<comment>/\*)"),
-    "string": re.compile(r'(?P<end>"|(?=\n))|(?P<code>\${1,9}\{)|\\.'),
-    "raw": re.compile(r'(?P<end>"{3,})|(?P<code>\${1,9}\{)'),
+    "comment": regex.compile(r"(?P<end>\*/)|(?P<comment>/\*)"),
+    "string": regex.compile(r'(?P<end>"|(?=\n))|(?P<code>\${1,9}\{)|\\.'),
+    "raw": regex.compile(r'(?P<end>"{3,})|(?P<code>\${1,9}\{)'),
 }
 _SLASHY_STRING = r"(?<=[~(=,]) ?/(?![/* ])(?:[^/\\\n]|\\.){1,200}+/"
 GROOVY_SYNTAX: Syntax = {
-    "code": re.compile(
+    "code": regex.compile(
         _CODE + r"""|(?P<long>"{3})|(?P<string>")|(?P<long_plain>'{3})|(?P<plain>')|""" + _SLASHY_STRING
     ),
-    "comment": re.compile(r"(?P<end>\*/)"),
+    "comment": regex.compile(r"(?P<end>\*/)"),
     "string": KOTLIN_SYNTAX["string"],
-    "long": re.compile(r'(?P<end>"{3,})|(?P<code>\$\{)|\\.'),
-    "plain": re.compile(r"(?P<end>'|(?=\n))|\\."),
-    "long_plain": re.compile(r"(?P<end>'{3})|\\."),
+    "long": regex.compile(r'(?P<end>"{3,})|(?P<code>\$\{)|\\.'),
+    "plain": regex.compile(r"(?P<end>'|(?=\n))|\\."),
+    "long_plain": regex.compile(r"(?P<end>'{3})|\\."),
 }
 
 
@@ -47,7 +48,7 @@ def mask(text: str, syntax: Syntax, *, recover: bool = False) -> tuple[str, str]
             at = _end_of(token, syntax, recover)
         piece = text[token.start() : at]
         if piece.startswith(("//", "/*")):
-            piece = cover = re.sub(".", " ", piece)
+            piece = cover = regex.sub(".", " ", piece)
         else:
             cover = ("_" if piece[0] == "`" else '"') * len(piece)
         readable += [text[position : token.start()], piece]
@@ -56,7 +57,7 @@ def mask(text: str, syntax: Syntax, *, recover: bool = False) -> tuple[str, str]
     return "".join([*readable, text[position:]]), "".join([*code, text[position:]])
 
 
-def _end_of(opener: re.Match[str], syntax: Syntax, recover: bool) -> int:
+def _end_of(opener: regex.Match[str], syntax: Syntax, recover: bool) -> int:
     """Return the offset after the comment or string that `opener` starts."""
     text, at, opened = opener.string, opener.end(), [opener]
     while opened and (token := syntax[str(opened[-1].lastgroup)].search(text, at)):
