@@ -3,7 +3,6 @@
 It knows no language, only the marks that most of them share.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,9 +15,9 @@ from handyman.text.lines import indentation
 TAB_WIDTH = 4
 _SCANNED_CHARS = 200_000
 _NEARBY_LINES = 200
-_COMMENT = re.compile(r"(?:^|\s)(?:# |//)|^\s*\* ")
-_CLOSER = re.compile(r"\s*(?:[)\]}]|</|(?:end|fi|done)\b(?! ?[=:]))")
-_BRANCH = re.compile(r"\s*(?:else|elif|except|finally|case|default)\b")
+_COMMENT = regex.compile(r"(?:^|\s)(?:# |//)|^\s*\* ")
+_CLOSER = regex.compile(r"\s*(?:[)\]}]|</|(?:end|fi|done)\b(?! ?[=:]))")
+_BRANCH = regex.compile(r"\s*(?:else|elif|except|finally|case|default)\b")
 _TOKEN = regex.compile(
     r"""
     (?<!\S)(?:\#|//)[^\n]* | `{3,}
