@@ -53,6 +53,11 @@ class Encoding:
         return self.codec.startswith(("utf-16", "utf-32"))
 
     @property
+    def is_uncertain(self) -> bool:
+        """True unless a BOM or valid UTF-8 vouches for the encoding."""
+        return self.codec != "utf-8" and not self.bom
+
+    @property
     def errors(self) -> str:
         return "surrogatepass" if self.wide else "surrogateescape"
 

@@ -59,6 +59,10 @@ class Editor:
                     f"There is not enough memory to edit {', '.join(paths)}, so nothing was changed. "
                     "A shell command may manage it."
                 ) from None
+            except ToolError as error:
+                # A wrong guess may be the reason why a text was not found.
+                error.args = (f"{error}{plan.guesses}",)
+                raise
             if plan.changes:
                 changes = list(plan.changes.values())
                 plan.edit_id = self._journal.apply(self._files, changes, tool, ", ".join(paths))
@@ -71,6 +75,8 @@ class Plan:
         self._workspace = workspace
         self._files = files
         self._read: dict[str, State] = {}
+        self.guesses = ""
+        """A sentence for each file whose encoding was guessed."""
         self.changes: dict[str, Change] = {}
         self.edit_id: int | None = None
 
@@ -94,7 +100,10 @@ class Plan:
         data = self.read_bytes(path)
         if is_binary(data, encoding):
             raise ToolError(f"{path} is a binary file, so it cannot be edited as text.")
-        return Document(path, *decode(data, encoding))
+        document = Document(path, *decode(data, encoding))
+        if document.encoding.is_uncertain and not encoding:
+            self.guesses += f" {path} was read as {document.encoding}, which is a guess."
+        return document
 
     def read_or_new(self, path: str, encoding: str = "") -> Document:
         if self.exists(path):

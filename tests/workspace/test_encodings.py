@@ -46,7 +46,8 @@ def test_a_file_reads_searches_and_edits_the_same_however_it_was_saved(site, ser
     assert server.ok("read_file", path="a.txt") == f"1|{first}\n2|\n3|{third}\n[Lines 1-3 of 3.]{note}"
     # In a folder, ripgrep takes these two forms for binary.
     where = "a.txt" if form in ("utf-32", "utf-16-unmarked") else "."
-    assert server.ok("search_files", query=third[:5], path=where) == f"a.txt:3:{third}"
+    guess = f"\n[Read by a guess: a.txt as {note.split()[2]}]" if "set encoding" in note else ""
+    assert server.ok("search_files", query=third[:5], path=where) == f"a.txt:3:{third}{guess}"
     answer = server.ok("replace_in_file", path="a.txt", old_text=f"{first}\n", new_text=f"{first}\nXYZ\n")
     assert ("Written as" in answer) == bool(note)
     assert server.ok("read_file", path="a.txt", line_count=3).startswith(f"1|{first}\n2|XYZ\n3|\n")
@@ -210,3 +211,16 @@ def test_each_file_in_a_diff_is_read_in_its_own_encoding(site, server):
         assert f"[Read as {codec}:]\ndiff --git a/{name} " in diff
         assert f"\n+{text.splitlines()[0]}\n" in diff
     assert f"\n-{RUSSIAN.splitlines()[0]}\n" in diff
+
+
+def test_a_search_and_a_refused_edit_name_the_guess_that_may_have_misled_them(site, server):
+    site.write("pl.txt", "Wczoraj mały żółw zjadł śniadanie i poszedł spać.\n".encode("cp1250"))
+    site.write("plain.txt", "Wczoraj\n")
+    assert server.ok("search_files", query="Wczoraj").endswith("\n[Read by a guess: pl.txt as CP1250.]")
+    assert server.ok("search_files", query="città") == "No matches. Read by a guess: pl.txt as CP1250."
+    assert server.ok("search_files", query="absent") == "No matches."
+    edit = {"old_text": "città", "new_text": "x"}
+    refusal = server.fails("replace_in_file", path="pl.txt", **edit)
+    assert refusal.endswith(" pl.txt was read as CP1250, which is a guess.")
+    assert "guess" not in server.fails("replace_in_file", path="pl.txt", encoding="cp1250", **edit)
+    assert "guess" not in server.fails("replace_in_file", path="plain.txt", **edit)

@@ -63,7 +63,10 @@ def test_a_wildcard_matches_a_letter_of_a_legacy_encoding(site, server):
         r"caf\w\b",
         "f[[:alpha:]] ",
     ):
-        assert server.ok("search_files", query=query, pattern_type="regex") == "a.txt:1:un café noir"
+        assert (
+            server.ok("search_files", query=query, pattern_type="regex")
+            == "a.txt:1:un café noir\n[Read by a guess: a.txt as CP1252.]"
+        )
 
 
 def test_odd_names_and_half_binary_files_do_not_hide_other_matches(site, server):

@@ -17,12 +17,16 @@ def most_hits(max_chars: int) -> int:
 def grep_listing(found: Found, max_chars: int, advice: str) -> str:
     """List the hits within `max_chars`. `advice` says how to see those that were left out."""
     groups = list(_groups(found.hits))
-    room = max_chars - FOOTER_CHARS
+    guesses = found.guesses(hit.path for hit in found.hits)
+    room = max_chars - FOOTER_CHARS - len(guesses)
     shown = fitting(groups, room) or [clip_text(groups[0], room, "Use fewer context lines.")]
     matches = count(len(shown), "match", "matches")
+    is_cut = found.more or len(shown) < len(groups)
+    if guesses:
+        shown.append(f"[{guesses}]")
     if found.timed_out:
         shown.append(f"[The search ran out of time after {matches}. Narrow it to see the rest.]")
-    elif found.more or len(shown) < len(groups):
+    elif is_cut:
         shown.append(f"[Cut after {matches}; there are more. {advice}]")
     return "\n".join(shown)
 

@@ -5,13 +5,14 @@ it has to look at, so the results are the same without it.
 """
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import regex
 
 from handyman.errors import ToolError
 from handyman.services import Services
+from handyman.text.encoding import Encoding
 from handyman.text.wording import shorten
 from handyman.workspace.paths import ROOT, Workspace
 from handyman.workspace.reading import TextFile
@@ -47,7 +48,14 @@ class Found:
     more: bool = False
     timed_out: bool = False
     advice: str = ""
-    """A sentence to append when there is no hit because the glob fits no file."""
+    """A sentence to append when there is no hit, and the glob or an encoding may be the reason."""
+    guessed: dict[str, Encoding] = field(default_factory=dict)
+    """The files that were read in a guessed encoding."""
+
+    def guesses(self, paths: Iterable[str]) -> str:
+        """Return a sentence that names the guessed encodings of these files, or nothing."""
+        named = [f"{path} as {self.guessed[path]}" for path in dict.fromkeys(paths) if path in self.guessed]
+        return f"Read by a guess: {shorten(', '.join(named), 150)}." if named else ""
 
 
 def search(services: Services, query: Query, start: str, limit: int, context_lines: int = 0) -> Found:
@@ -68,6 +76,8 @@ def search(services: Services, query: Query, start: str, limit: int, context_lin
                 break
         if not found.hits:
             found.advice = glob_advice(services, query, start, scan.deadline)
+            if found.guessed and not query.pattern.isascii():
+                found.advice += f" {found.guesses(found.guessed)}"
     except OutOfTimeError:
         found.timed_out = True
     if found.timed_out and not found.hits:
@@ -115,6 +125,8 @@ class _Scan:
     ) -> None:
         if file.binary:
             return
+        if file.encoding.is_uncertain:
+            found.guessed[path] = file.encoding
         first = len(found.hits)
         for number, text in self._matches(file, _lines_to_read(file, hint, limit + 1)):
             found.more = len(found.hits) == limit
