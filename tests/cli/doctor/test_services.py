@@ -7,6 +7,7 @@ import pytest
 
 from tests.cli.doctor.report import Report
 from tests.features.cloudflare.faults import FaultServer
+from tests.features.cloudflare.test_worker import worker  # noqa: F401
 from tests.features.gitea.real_gitea import running_gitea
 from tests.harness import free_port
 from tests.models.servers import MODEL_WITHOUT_TOOLS, SLOW, llama_server, ollama  # noqa: F401
@@ -86,7 +87,7 @@ def test_real_gitea_passes_with_its_token_and_with_no_other(site):
 
 
 @pytest.mark.cloudflare
-def test_the_real_worker_passes(site, worker):
+def test_the_real_worker_passes(site, worker):  # noqa: F811
     assert worker in Report(site, CF_COMPUTER_BASE_URL=worker).said("ok", "Cloudflare")
 
 
