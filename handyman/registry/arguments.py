@@ -87,7 +87,7 @@ def signature(tool: Tool) -> str:
 
 def _by_parameter(tool: Tool, arguments: Mapping[str, Any]) -> tuple[Mapping[str, Any], list[str]]:
     """Return the arguments under their parameters' names, and a sentence on each that fits none."""
-    properties = tool.properties
+    properties = tool.accepted
     if tool.schema.get("additionalProperties"):
         return arguments, []
     named = {name: value for name, value in arguments.items() if name in properties}
@@ -114,7 +114,7 @@ def _synonym(name: str, properties: Mapping[str, Any]) -> str | None:
 
 def _value(tool: Tool, name: str, given: Any) -> Any:
     """Return the validated argument, or None for the default. A ValueError says what is wanted instead."""
-    rule = tool.properties.get(name, {})
+    rule = tool.accepted.get(name, {})
     optional, exact = name not in tool.required, name in tool.entry.get("exact", ())
     if given is None:
         # For a destructive tool, leaving it out may mean "everything", and a null must not pass for that.

@@ -45,6 +45,11 @@ class Tool:
         return properties
 
     @property
+    def accepted(self) -> dict[str, Any]:
+        """The listed parameters, and those that are not listed because small models fill in all they see."""
+        return {**self.properties, **self.entry.get("unlisted", {})}
+
+    @property
     def required(self) -> list[str]:
         return list(self.schema.get("required", ()))
 
@@ -107,6 +112,7 @@ class _Entry(BaseModel):
     toolset: str = ""
     module: str = ""
     bounds: dict[str, Any] = {}
+    unlisted: dict[str, _Property] = {}
     exact: list[Any] = []
     own_cap: bool = False
     requires: str = ""

@@ -56,9 +56,10 @@ def test_the_entry_and_its_handler_agree(tool):
     parameters = dict(inspect.signature(module(tool["module"])[tool["name"]]).parameters)
     parameters.pop("ctx", None)
     schema = tool["inputSchema"]
-    assert set(parameters) == set(schema["properties"])
+    accepted = schema["properties"] | tool.get("unlisted", {})
+    assert set(parameters) == set(accepted)
     assert {name for name, p in parameters.items() if p.default is p.empty} == set(schema.get("required", ()))
-    for name, rule in schema["properties"].items():
+    for name, rule in accepted.items():
         assert any(kind in str(parameters[name].annotation) for kind in ANNOTATIONS[rule["type"]].split("|"))
 
 

@@ -224,3 +224,9 @@ def test_a_search_and_a_refused_edit_name_the_guess_that_may_have_misled_them(si
     assert refusal.endswith(" pl.txt was read as CP1250, which is a guess.")
     assert "guess" not in server.fails("replace_in_file", path="pl.txt", encoding="cp1250", **edit)
     assert "guess" not in server.fails("replace_in_file", path="plain.txt", **edit)
+
+
+def test_encoding_is_checked_but_not_listed_for_a_small_model_to_fill_in(site):
+    server = site.stdio("--tools", "all")
+    assert [name for name, tool in server.tools().items() if "encoding" in str(tool["inputSchema"])] == []
+    assert "'encoding' must be a string" in server.fails("read_file", path="a", encoding=["x"])
