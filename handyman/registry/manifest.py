@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -44,7 +45,7 @@ class Tool:
         properties: dict[str, Any] = self.schema["properties"]
         return properties
 
-    @property
+    @cached_property
     def accepted(self) -> dict[str, Any]:
         """The listed parameters, and those that are not listed because small models fill in all they see."""
         return {**self.properties, **self.entry.get("unlisted", {})}
