@@ -1,0 +1,1 @@
+"""Everyday tasks for a model that has file, shell and note tools."""
