@@ -63,6 +63,8 @@ class Context:
     progress: Progress = no_progress
     selection: str = ""
     """The client's choice of tools, as in `?tools=`."""
+    strict: bool = False
+    """True if a write that looks like a mistake is to be refused, and not only remarked on."""
 
     @property
     def settings(self) -> Settings:

@@ -130,10 +130,9 @@ class Toolkit:
             if name in chosen or added or (choice.gitea and tool.toolset == _GITEA):
                 offers[name] = offer
         if choice.selection:
-            # The listed schema omits a parameter that needs a tool not on offer, such as `background`.
-            for entry in catalogue.view(choice.selection).listing:
-                offer = offers[entry["name"]]
-                offers[entry["name"]] = replace(offer, tool=replace(offer.tool, schema=entry["inputSchema"]))
+            # A profile has its own wording, and lists only some of the parameters.
+            for tool in catalogue.view(choice.selection).listed:
+                offers[tool.name] = replace(offers[tool.name], tool=tool)
         return offers
 
     def _behind_use_tool(self, choice: Choice) -> dict[str, Offer]:

@@ -33,16 +33,15 @@ class View:
     listed: tuple[Tool, ...]
     callable: dict[str, Tool]
     max_chars: int
+    strict: bool
 
     @property
     def listing(self) -> list[dict[str, Any]]:
-        # Without get_job a job's output would be lost, so the `background` parameter is then left out.
-        jobs = any(tool.name == "get_job" for tool in self.listed)
         return [
             {
                 "name": tool.name,
                 "description": tool.description,
-                "inputSchema": tool.schema if jobs else _without_background(tool),
+                "inputSchema": tool.schema,
                 "annotations": tool.annotations,
             }
             for tool in self.listed
@@ -74,6 +73,8 @@ class Catalogue:
         except UnknownNameError as error:
             raise ConfigError(f"MCP_TOOLS: {error}") from None
         self.permitted = {n: t for n, t in self.tools.items() if n in self._chosen and not self._withheld(t)}
+        self._check_wording()
+        self.lacking = lru_cache(maxsize=256)(self._lacking)
         self.view = lru_cache(maxsize=64)(self._view)
 
     def _view(self, selection: str = "") -> View:
@@ -81,11 +82,34 @@ class Catalogue:
         picked = values.words(selection)
         names = picked or self._settings.tools or (DEFAULT_PROFILE,)
         chosen = self._expand(names)
-        listed = tuple(tool for name, tool in self.permitted.items() if name in chosen)
-        caps = [self.profiles[name].max_result_chars for name in names if name in self.profiles]
+        profiles = [self.profiles[name] for name in names if name in self.profiles]
+        wording = {name: words for profile in profiles for name, words in profile.wording.items()}
+        worded = {n: wording[n].applied_to(t) if n in wording else t for n, t in self.permitted.items()}
+        callable_ = {n: t for n, t in worded.items() if n in chosen or not (picked or n == USE_TOOL)}
+        listed = tuple(tool for name, tool in worded.items() if name in chosen)
+        caps = (profile.max_result_chars for profile in profiles)
         cap = self._settings.max_result_chars or min(filter(None, caps), default=DEFAULT_RESULT_CHARS)
-        callable_ = {n: t for n, t in self.permitted.items() if n in chosen or not (picked or n == USE_TOOL)}
-        return View(listed, callable_, cap)
+        strict = self._settings.guards == "strict" or any(profile.strict for profile in profiles)
+        return View(with_usable_parameters(listed), callable_, cap, strict)
+
+    def _lacking(self, selection: str, name: str) -> frozenset[str]:
+        """Return the tools, and the parameters of the tool `name`, that its answer must not advise."""
+        view = self.view(selection)
+        listed = {tool.name: tool for tool in view.listed}
+        # A model knows only what is listed. Whoever calls an unlisted tool knows the others too.
+        known = listed if name in listed else view.callable
+        hidden = self.tools[name].properties.keys() - known[name].properties.keys()
+        # Names such as `add` and `today` are also ordinary words.
+        return frozenset(hidden | {other for other in self.tools if other not in known and "_" in other})
+
+    def _check_wording(self) -> None:
+        for profile_name, profile in self.profiles.items():
+            for name, wording in profile.wording.items():
+                subject = f"Profile '{profile_name}' has wording for '{name}'"
+                if name not in self.tools:
+                    raise ConfigError(f"{subject}, which no toolbox has.{did_you_mean(name, self.tools)}")
+                if unknown := (wording.parameters or {}).keys() - self.tools[name].accepted.keys():
+                    raise ConfigError(f"{subject}, which has no parameter '{min(unknown)}'.")
 
     def may_permit(self, prefix: str) -> bool:
         """True if `--tools` permits any tool of the child server with this prefix, so that it may start."""
@@ -177,7 +201,14 @@ def _as_read_only(tool: Tool) -> Tool:
     return replace(tool, annotations={**tool.annotations, "readOnlyHint": True, "destructiveHint": False})
 
 
-def _without_background(tool: Tool) -> dict[str, Any]:
-    if not tool.entry.get("starts_jobs"):
-        return tool.schema
-    return {**tool.schema, "properties": {n: p for n, p in tool.properties.items() if n != "background"}}
+def with_usable_parameters(tools: tuple[Tool, ...]) -> tuple[Tool, ...]:
+    """Leave `background` unlisted unless get_job is among the tools, since a job's output would be lost."""
+    if any(tool.name == "get_job" for tool in tools):
+        return tools
+    return tuple(_without_background(tool) if tool.entry.get("starts_jobs") else tool for tool in tools)
+
+
+def _without_background(tool: Tool) -> Tool:
+    listed = {name: rule for name, rule in tool.properties.items() if name != "background"}
+    entry = {**tool.entry, "unlisted": tool.accepted}
+    return replace(tool, schema={**tool.schema, "properties": listed}, entry=entry)

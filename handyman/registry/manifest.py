@@ -1,7 +1,7 @@
 """Reading and checking a `tools.json`. docs/toolboxes.md describes the format."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -64,7 +64,7 @@ class Tool:
 
     def bounds(self, name: str) -> Sequence[Any]:
         """Return the parameter's lowest and highest value, with None for an open end."""
-        rule, bounds = self.properties.get(name, {}), self.entry.get("bounds", {}).get(name)
+        rule, bounds = self.accepted.get(name, {}), self.entry.get("bounds", {}).get(name)
         return [rule.get("minimum"), rule.get("maximum")] if bounds is None else bounds
 
 
@@ -73,10 +73,32 @@ def _result_cap(given: object) -> Any:
     return values.whole(0)(str(given or 0).removesuffix(".0"))
 
 
+class Wording(BaseModel):
+    """How a profile shows one tool."""
+
+    description: str = ""
+    parameters: dict[str, str] | None = None
+    """The parameters to list, each with its description. Required ones are listed in any case."""
+
+    def applied_to(self, tool: Tool) -> Tool:
+        """Return the tool as this wording shows it. It still accepts every parameter."""
+        worded = replace(tool, description=self.description or tool.description)
+        if self.parameters is None:
+            return worded
+        shown = {}
+        for name, about in (dict.fromkeys(tool.required, "") | self.parameters).items():
+            rule = {key: value for key, value in tool.accepted[name].items() if key != "description"}
+            shown[name] = rule | ({"description": about} if about else {})
+        entry = {**tool.entry, "unlisted": tool.accepted}
+        return replace(worded, schema={**tool.schema, "properties": shown}, entry=entry)
+
+
 class Profile(BaseModel):
     members: list[Annotated[str, BeforeValidator(str)]] = Field(alias="tools")
     """The names of its tools, its toolsets and the profiles that it includes."""
     max_result_chars: Annotated[int, BeforeValidator(_result_cap)] = 0
+    strict: bool = False
+    wording: dict[str, Wording] = {}
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from handyman.advice import lacking
 from handyman.content import Failure
 from handyman.errors import ConfigError, HandymanError
 from handyman.registry.arguments import prepare
@@ -86,13 +87,14 @@ class Registry:
         if tool is None:
             raise UnknownNameError(catalogue.why_not(name, view) + self._reload_problem)
         source = catalogue.source_of[name]
-        context = Context(self._services, name, view.max_chars, progress, selection)
+        context = Context(self._services, name, view.max_chars, progress, selection, view.strict)
         cap = None if tool.entry.get("own_cap") else view.max_chars
         try:
             # A child server checks its own arguments.
             ready, notes = (dict(arguments), []) if source.manifest.prefix else prepare(tool, arguments)
             work, path = partial(source.call, tool, ready, context), ready.get("path")
-            value = await (self._path_order.run(tool, path, work) if isinstance(path, str) else work())
+            with lacking(catalogue.lacking(selection, name)):
+                value = await (self._path_order.run(tool, path, work) if isinstance(path, str) else work())
             return build_result(value, cap, notes)
         except HandymanError as error:
             return build_result(Failure(str(error)), cap)

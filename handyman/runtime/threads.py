@@ -9,6 +9,7 @@ import atexit
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import copy_context
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
@@ -21,7 +22,7 @@ _NAME = "handyman-work"
 def in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
     """Start `function` in a thread. Cancelling the future does not interrupt it."""
     future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-    work = partial(function, *args, **kwargs)
+    work = partial(copy_context().run, function, *args, **kwargs)
     # Threads that a handler starts inherit the daemon flag, and so cannot keep the process alive.
     threading.Thread(target=_do, args=(future, work), name=_NAME, daemon=True).start()
     return future

@@ -39,6 +39,7 @@ class Settings:
 
     tools: tuple[str, ...] = _setting("MCP_TOOLS", values.words, ())
     read_only: bool = _setting("MCP_READ_ONLY", values.switch, False)
+    guards: str = _setting("MCP_GUARDS", values.choice("profile", "strict"), "profile")
     max_result_chars: int | None = _setting("MCP_MAX_RESULT_CHARS", values.whole(500))
 
     sandbox: bool = _setting("MCP_SANDBOX", values.switch, True)

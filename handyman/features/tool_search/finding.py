@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from handyman.registry.arguments import signature
-from handyman.registry.catalogue import LEAN, USE_TOOL, View
+from handyman.registry.catalogue import LEAN, USE_TOOL, with_usable_parameters
 from handyman.registry.manifest import Tool
 from handyman.registry.ranking import rank_tools
 from handyman.registry.registry import Registry
@@ -38,9 +38,7 @@ async def reach(ctx: Context) -> Reach:
         view = registry.view(behind_use_tool(ctx))
     finder = registry.catalogue.profiles[LEAN].members
     tools = tuple(tool for name, tool in view.callable.items() if name not in finder)
-    # The listing leaves out parameters that these tools alone could not follow up.
-    schemas = {entry["name"]: entry["inputSchema"] for entry in View(tools, {}, view.max_chars).listing}
-    return Reach(tuple(replace(tool, schema=schemas[tool.name]) for tool in tools), indirect)
+    return Reach(with_usable_parameters(tools), indirect)
 
 
 def behind_use_tool(ctx: Context) -> str:
