@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.features.code import lookup
 from handyman.features.code.symbols import outline_rows
@@ -39,12 +40,17 @@ async def find_symbol(ctx: Context, name: str, symbol_type: str = "any", file_gl
     too_large = shorten(", ".join(found.too_large))
     skipped = f"\n[Over {size(lookup.SOURCE_BYTES)}, so not parsed: {too_large}]" if too_large else ""
     if found.hits:
-        return grep_listing(found, ctx.max_chars - len(skipped), "Narrow symbol_type or file_glob.") + skipped
+        narrower = advice(
+            "Narrow symbol_type or file_glob.", "Put its class before the name, as in User.save."
+        )
+        return grep_listing(found, ctx.max_chars - len(skipped), narrower) + skipped
     if found.other_kinds:
         others = " and a ".join(sorted(found.other_kinds))
         return f"No {symbol_type} has that name, but a {others} does.{skipped}"
-    advice = found.advice or " Letter case counts; search_workspace finds other text."
-    return f"No declaration has that name.{advice}{skipped}"
+    hint = found.advice or advice(
+        "Letter case counts; search_workspace finds other text.", "Letter case counts."
+    )
+    return f"No declaration has that name.{hint}{skipped}"
 
 
 def get_todos(ctx: Context, file_glob: str = "", patterns: Sequence[str] = _MARKERS) -> str:
@@ -55,7 +61,7 @@ def get_todos(ctx: Context, file_glob: str = "", patterns: Sequence[str] = _MARK
     found = search_sources(ctx.services, regex, file_glob, most_hits(ctx.max_chars), ignore_case=ignore_case)
     if not found.hits:
         return "None found." + found.advice
-    return grep_listing(found, ctx.max_chars, "Narrow file_glob or patterns.")
+    return grep_listing(found, ctx.max_chars, advice("Narrow file_glob or patterns."))
 
 
 def _whole_word(word: str) -> str:

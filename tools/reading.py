@@ -5,9 +5,8 @@ from itertools import islice
 from handyman.services import Context
 from handyman.text.paging import page_rows
 from handyman.workspace.paths import Workspace
-from handyman.workspace.search.grep import grep_listing
+from handyman.workspace.search.answers import search_answer
 from handyman.workspace.search.ripgrep import Query
-from handyman.workspace.search.scan import search
 from handyman.workspace.search.walk import Entry, list_folder, walk
 from handyman.workspace.window import read_window
 
@@ -61,9 +60,4 @@ def search_files(
     context_lines: int = 0,
 ) -> str:
     wanted = Query(query, pattern_type == "regex", case_sensitive, file_glob)
-    found = search(ctx.services, wanted, ctx.use(Workspace).resolve(path), max_results, context_lines)
-    if not found.hits:
-        looks_like_regex = not wanted.is_regex and any(sign in query for sign in ("|", ".*", "\\", "^"))
-        advice = ' For a regular expression, set pattern_type="regex".' if looks_like_regex else ""
-        return "No matches." + (found.advice or advice)
-    return grep_listing(found, ctx.max_chars, "Narrow path or file_glob, or raise max_results.")
+    return search_answer(ctx, wanted, ctx.use(Workspace).resolve(path), max_results, context_lines)

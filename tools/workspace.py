@@ -3,6 +3,7 @@
 import os
 import sys
 
+from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.services import Context
 from handyman.text.paging import listing
@@ -65,6 +66,7 @@ def search_workspace(
         ctx.services, pattern, file_glob, limit, ignore_case=ignore_case, context_lines=context_lines
     )
     if not found.hits:
-        advice = " For alternatives, write a|b without a backslash." if "\\|" in pattern else ""
-        return "No matches." + (found.advice or advice)
-    return grep_listing(found, ctx.max_chars, "Narrow pattern or file_glob, or set context_lines=0.")
+        slip = " For alternatives, write a|b without a backslash." if "\\|" in pattern else ""
+        return "No matches." + (found.advice or slip)
+    narrower = advice("Narrow pattern or file_glob, or set context_lines=0.", "Search for more exact words.")
+    return grep_listing(found, ctx.max_chars, narrower)

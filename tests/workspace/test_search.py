@@ -28,7 +28,7 @@ def test_exact_and_regex_searches(site, server):
     assert find(r"^bar$|\(\d\)$", pattern_type="regex") == ["a.txt:1:Foo(1)", "a.txt:2:bar"]
     assert find(r"(?<=-n )foo", pattern_type="regex") == ["a.txt:3:-n foo.1"]
     assert find("foo", path="a.txt", max_results=1)[0] == "a.txt:1:Foo(1)"
-    assert 'pattern_type="regex"' in find("foo|bar")[0]
+    assert 'pattern_type="regex"' in find("foo|bar")[-1]
 
 
 @pytest.mark.parametrize(
@@ -231,7 +231,7 @@ def test_what_is_ignored_is_what_git_ignores(site, server, top, nested):
     site.write(".gitignore", top)
     site.write("a/.gitignore", nested)
     expected = [p for p in site.git("ls-files", "-o", "--exclude-standard").split() if "gitignore" not in p]
-    found = server.ok("search_files", query="word").replace("No matches.", "")
+    found = server.ok("search_files", query="word").partition("No matches.")[0]
     assert found.replace(":1:word", "").split() == expected
 
 

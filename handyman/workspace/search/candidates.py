@@ -1,5 +1,6 @@
 """Chooses the files that a search has to read."""
 
+import math
 import stat
 import time
 from collections.abc import Callable, Iterator
@@ -23,8 +24,8 @@ class OutOfTimeError(Exception):
 
 
 class Deadline:
-    def __init__(self) -> None:
-        self._end = time.monotonic() + limits.SEARCH_SECONDS
+    def __init__(self, seconds: float = math.inf) -> None:
+        self._end = time.monotonic() + min(seconds, limits.SEARCH_SECONDS)
 
     def seconds_left(self) -> float:
         """Return the time that is left, or raise OutOfTimeError if there is none."""

@@ -1,5 +1,6 @@
 """Glob patterns over canonical paths."""
 
+import unicodedata
 from collections.abc import Callable, Iterable
 
 import regex
@@ -16,6 +17,11 @@ _MATCH_SECONDS = 1.0
 LONGEST_GLOB = 500
 _MOST_ALTERNATIVES = 64
 _LONGEST_REGEX = 20_000
+
+
+def composed(text: str) -> str:
+    """Return the text in the one Unicode form in which texts and names are compared."""
+    return unicodedata.normalize("NFC", text)
 
 
 def glob_regex(pattern: str, *, braces: bool = False) -> str:

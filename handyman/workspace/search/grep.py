@@ -15,7 +15,7 @@ def most_hits(max_chars: int) -> int:
 
 
 def grep_listing(found: Found, max_chars: int, advice: str) -> str:
-    """List the hits within `max_chars`. `advice` says how to see those that were left out."""
+    """List the hits within `max_chars`. `advice` is appended to the notice of a cut."""
     groups = list(_groups(found.hits))
     guesses = found.guesses(hit.path for hit in found.hits)
     room = max_chars - FOOTER_CHARS - len(guesses)
@@ -27,7 +27,7 @@ def grep_listing(found: Found, max_chars: int, advice: str) -> str:
     if found.timed_out:
         shown.append(f"[The search ran out of time after {matches}. Narrow it to see the rest.]")
     elif is_cut:
-        shown.append(f"[Cut after {matches}; there are more. {advice}]")
+        shown.append(f"[Cut after {matches}; there are more.{advice}]")
     return "\n".join(shown)
 
 

@@ -16,6 +16,7 @@ class Entry:
     kind: str
     """The kind is "folder", "file", "link" or "special"."""
     depth: int
+    ignored: bool = False
 
 
 def list_folder(workspace: Workspace, folder: str) -> list[Entry]:

@@ -1,0 +1,104 @@
+"""Finds the lines that have most of a query's words, for when no line has its text."""
+
+import math
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
+
+from handyman.errors import ToolError
+from handyman.services import Services
+from handyman.workspace.paths import Workspace
+from handyman.workspace.reading import TextFile
+from handyman.workspace.search.candidates import Deadline, OutOfTimeError
+from handyman.workspace.search.globs import composed
+from handyman.workspace.search.keywords import Keywords
+from handyman.workspace.search.ripgrep import Query, Ripgrep
+from handyman.workspace.search.scan import Found, Hit, excerpt
+from handyman.workspace.search.walk import Entry
+
+MOST_LINES = 8
+_SECONDS = 6
+_MOST_FILES = 500
+_MOST_GROUPS = 2000
+_PLACES_IN_LINE = 20
+_PATH_SHARE = 0.3
+# Each further line with the same words counts for less, so that common words leave room for a rare one.
+_REPEAT_SHARE = 0.85
+
+
+def closest(services: Services, words: Keywords, start: str, files: Sequence[Entry], limit: int) -> Found:
+    """Find the best lines of these files below `start`. `more` says that not all of them were read."""
+    lines, deadline, more = _Lines(words), Deadline(_SECONDS), False
+    try:
+        paths, more = _promising(services, words, start, files, deadline)
+        for path in paths:
+            deadline.seconds_left()
+            with suppress(ToolError), services.use(Workspace).open(path) as file:
+                lines.collect(path, TextFile(file), deadline)
+    except OutOfTimeError:
+        more = True
+    return Found(lines.best(min(limit, MOST_LINES)), more)
+
+
+def _promising(
+    services: Services, words: Keywords, start: str, files: Sequence[Entry], deadline: Deadline
+) -> tuple[list[str], bool]:
+    """Return the files to read, those with most of the rare words first, and whether there are more."""
+    scores: defaultdict[str, float] = defaultdict(float)
+    for probe in words.probes:
+        having = services.use(Ripgrep).locate(Query(probe, True), start, 1, deadline.seconds_left() / 2)
+        if having is None:
+            return sorted((file.path for file in files), key=lambda path: -scores.get(path, 0)), False
+        for path in having:
+            scores[path] += _weight(len(having), len(files))
+    paths = sorted((file.path for file in files if file.path in scores), key=lambda path: -scores[path])
+    # ripgrep has not looked at what git ignores.
+    return paths[:_MOST_FILES] + [file.path for file in files if file.ignored], len(paths) > _MOST_FILES
+
+
+def _weight(having: int, total: int) -> float:
+    """Return from 1 for a word that is everywhere to nearly 2 for one that occurs once."""
+    return 1 + math.log(max(1, total / having)) / math.log(total + 2)
+
+
+class _Lines:
+    """Keeps a few lines for each set of words, since a word's weight is known only at the end."""
+
+    def __init__(self, words: Keywords) -> None:
+        self._words = words
+        self._counts: Counter[str] = Counter()
+        self._groups: dict[tuple[frozenset[str], frozenset[str]], list[Hit]] = {}
+
+    def collect(self, path: str, file: TextFile, deadline: Deadline) -> None:
+        in_path, last = self._words.within(path), 0
+        for number, line in file.lines(() if file.binary else range(1, sys.maxsize)):
+            deadline.seconds_left()
+            places = islice(self._words.probe.finditer(composed(line)), _PLACES_IN_LINE)
+            parts = {
+                part: self._words.within(part)
+                for part in dict.fromkeys(excerpt(line, p.start()) for p in places)
+            }
+            text, stems = max(parts.items(), key=lambda part: len(part[1]), default=("", frozenset[str]()))
+            if stems and number != last:
+                last = number
+                self._add(Hit(path, number, text), stems, in_path)
+
+    def _add(self, hit: Hit, stems: frozenset[str], in_path: frozenset[str]) -> None:
+        self._counts.update(stems)
+        if (stems, in_path) in self._groups or len(self._groups) < _MOST_GROUPS:
+            group = self._groups.setdefault((stems, in_path), [])
+            if len(group) < MOST_LINES:
+                group.append(hit)
+
+    def best(self, limit: int) -> list[Hit]:
+        weights = {stem: _weight(count, self._counts.total()) for stem, count in self._counts.items()}
+        rated = []
+        for (stems, in_path), hits in self._groups.items():
+            score = math.fsum(weights[stem] for stem in stems)
+            score += _PATH_SHARE * math.fsum(weights.get(stem, 2) for stem in in_path)
+            rated += [(score * _REPEAT_SHARE**place, score, hit) for place, hit in enumerate(hits)]
+        chosen = sorted(sorted(rated, key=lambda row: -row[0])[:limit], key=lambda row: -row[1])
+        # A line with under half of the best line's weight would only distract.
+        return [hit for _, score, hit in chosen if score >= chosen[0][1] / 2]
