@@ -14,9 +14,11 @@ from handyman.workspace.editor import Editor
 from handyman.workspace.edits.diff import short_diff
 from handyman.workspace.edits.patch.apply import apply
 from handyman.workspace.edits.patch.parse import parse
+from handyman.workspace.search.answers import search_sources
+from handyman.workspace.search.candidates import source_query
 from handyman.workspace.search.grep import grep_listing, most_hits
 from handyman.workspace.search.ripgrep import escape
-from handyman.workspace.search.scan import search_sources
+from handyman.workspace.search.survey import Gap
 
 _MARKERS = ("TODO", "FIXME", "HACK", "XXX")
 
@@ -44,6 +46,9 @@ async def find_symbol(ctx: Context, name: str, symbol_type: str = "any", file_gl
             "Narrow symbol_type or file_glob.", "Put its class before the name, as in User.save."
         )
         return grep_listing(found, ctx.max_chars - len(skipped), narrower) + skipped
+    if found.unparsed.hits:
+        title = "These lines have the name, in a language whose declarations are not parsed:\n"
+        return title + grep_listing(found.unparsed, ctx.max_chars - len(title + skipped), "") + skipped
     if found.other_kinds:
         others = " and a ".join(sorted(found.other_kinds))
         return f"No {symbol_type} has that name, but a {others} does.{skipped}"
@@ -58,7 +63,8 @@ def get_todos(ctx: Context, file_glob: str = "", patterns: Sequence[str] = _MARK
     # In capitals, a marker is told from a variable named `todo`; other words are taken in any case.
     ignore_case = any(word != word.upper() for word in words)
     regex = "|".join(map(_whole_word, words or _MARKERS))
-    found = search_sources(ctx.services, regex, file_glob, most_hits(ctx.max_chars), ignore_case=ignore_case)
+    # What is left to do in a dependency is not the user's concern.
+    found = search_sources(ctx, source_query(regex, file_glob, ignore_case=ignore_case), 0, Gap.BUILD)
     if not found.hits:
         return "None found." + found.advice
     return grep_listing(found, ctx.max_chars, advice("Narrow file_glob or patterns."))

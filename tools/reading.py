@@ -1,40 +1,31 @@
 """Tools that list, read and search files."""
 
-from itertools import islice
-
 from handyman.services import Context
-from handyman.text.paging import page_rows
 from handyman.workspace.paths import Workspace
 from handyman.workspace.search.answers import search_answer
+from handyman.workspace.search.listings import folder_listing, pattern_listing, tree_listing
 from handyman.workspace.search.ripgrep import Query
-from handyman.workspace.search.walk import Entry, list_folder, walk
 from handyman.workspace.window import read_window
-
-_MARKS = {"folder": "/", "link": "@", "special": "|", "file": ""}
 
 
 def list_files(
-    ctx: Context, path: str = ".", recursive: bool = False, max_depth: int = 3, max_entries: int = 200
+    ctx: Context,
+    path: str = ".",
+    recursive: bool = False,
+    max_depth: int = 3,
+    max_entries: int = 200,
+    pattern: str = "",
 ) -> str:
     workspace = ctx.use(Workspace)
     start = workspace.resolve(path)
     workspace.require_folder(start)
-    source = walk(ctx.services, start, max_depth) if recursive else list_folder(workspace, start)
-    found = list(islice(source, max_entries + 1))
-    shown = found[: len(page_rows(map(_row, found[:max_entries]), ctx.max_chars))]
-    if recursive:
-        shown.sort(key=lambda entry: entry.path.split("/"))
-    rows = [_row(entry) for entry in shown]
-    if len(shown) < len(found):
-        wider = ", or raise max_entries" if len(shown) == max_entries else ""
-        rows.append(f"[Cut at {len(shown)} entries. Call list_files on a subfolder{wider}.]")
-    if rows:
-        return "\n".join(rows)
-    return f"{start} is empty, or holds only what git ignores." if recursive else f"{start} is empty."
-
-
-def _row(entry: Entry) -> str:
-    return "  " * (entry.depth - 1) + entry.path.rpartition("/")[2] + _MARKS[entry.kind]
+    if pattern.strip():
+        return pattern_listing(ctx, start, pattern, max_entries)
+    return (
+        tree_listing(ctx, start, max_depth, max_entries)
+        if recursive
+        else folder_listing(ctx, start, max_entries)
+    )
 
 
 def read_file(

@@ -10,9 +10,9 @@ from handyman.text.paging import listing
 from handyman.workspace import actions
 from handyman.workspace.editor import Editor
 from handyman.workspace.paths import Workspace
-from handyman.workspace.search.candidates import Deadline, OutOfTimeError, all_files
-from handyman.workspace.search.grep import grep_listing, most_hits
-from handyman.workspace.search.scan import search_sources
+from handyman.workspace.search.answers import search_sources
+from handyman.workspace.search.candidates import Deadline, OutOfTimeError, all_files, source_query
+from handyman.workspace.search.grep import grep_listing
 from handyman.workspace.window import read_window
 
 
@@ -61,12 +61,9 @@ def move_workspace_file(ctx: Context, src: str, dst: str, overwrite: bool = Fals
 def search_workspace(
     ctx: Context, pattern: str, file_glob: str = "", ignore_case: bool = False, context_lines: int = 2
 ) -> str:
-    limit = most_hits(ctx.max_chars)
-    found = search_sources(
-        ctx.services, pattern, file_glob, limit, ignore_case=ignore_case, context_lines=context_lines
-    )
+    found = search_sources(ctx, source_query(pattern, file_glob, ignore_case=ignore_case), context_lines)
     if not found.hits:
         slip = " For alternatives, write a|b without a backslash." if "\\|" in pattern else ""
-        return "No matches." + (found.advice or slip)
+        return "No matches." + found.advice + slip
     narrower = advice("Narrow pattern or file_glob, or set context_lines=0.", "Search for more exact words.")
     return grep_listing(found, ctx.max_chars, narrower)

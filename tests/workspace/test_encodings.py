@@ -216,9 +216,12 @@ def test_each_file_in_a_diff_is_read_in_its_own_encoding(site, server):
 def test_a_search_and_a_refused_edit_name_the_guess_that_may_have_misled_them(site, server):
     site.write("pl.txt", "Wczoraj mały żółw zjadł śniadanie i poszedł spać.\n".encode("cp1250"))
     site.write("plain.txt", "Wczoraj\n")
+    files = "\nThe files here: pl.txt, plain.txt"
     assert server.ok("search_files", query="Wczoraj").endswith("\n[Read by a guess: pl.txt as CP1250.]")
-    assert server.ok("search_files", query="città") == "No matches. Read by a guess: pl.txt as CP1250."
-    assert server.ok("search_files", query="absent") == "No matches."
+    assert (
+        server.ok("search_files", query="città") == f"No matches. Read by a guess: pl.txt as CP1250.{files}"
+    )
+    assert server.ok("search_files", query="absent") == f"No matches.{files}"
     edit = {"old_text": "città", "new_text": "x"}
     refusal = server.fails("replace_in_file", path="pl.txt", **edit)
     assert refusal.endswith(" pl.txt was read as CP1250, which is a guess.")

@@ -231,8 +231,10 @@ def test_what_is_ignored_is_what_git_ignores(site, server, top, nested):
     site.write(".gitignore", top)
     site.write("a/.gitignore", nested)
     expected = [p for p in site.git("ls-files", "-o", "--exclude-standard").split() if "gitignore" not in p]
-    found = server.ok("search_files", query="word").partition("No matches.")[0]
-    assert found.replace(":1:word", "").split() == expected
+    found = server.ok("search_files", query="word")
+    # If git ignores every file, the search goes on to those.
+    every = sorted(str(path.relative_to(site.ws)) for path in site.ws.rglob("f.[xy]"))
+    assert found.replace(":1:word", "").split() == (expected or every)
 
 
 def test_a_folder_that_is_named_like_a_binary_format_is_searched(site, server):

@@ -6,11 +6,13 @@ A search reads only the files with a line that could declare the name, and parse
 import os
 import re
 import sys
+import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from handyman import limits
+from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.features.code.languages import KOTLIN, NAMES, language_of
 from handyman.features.code.symbols import Symbol
@@ -21,20 +23,19 @@ from handyman.text.encoding import decode, is_binary
 from handyman.text.lines import to_lf
 from handyman.text.wording import shorten, size
 from handyman.workspace.paths import ROOT, Workspace
-from handyman.workspace.search.candidates import (
-    Deadline,
-    OutOfTimeError,
-    candidates,
-    glob_advice,
-    source_query,
-)
-from handyman.workspace.search.ripgrep import Hint, escape
-from handyman.workspace.search.scan import Found, Hit, excerpt
+from handyman.workspace.search.candidates import Deadline, OutOfTimeError, among, candidates, source_query
+from handyman.workspace.search.ripgrep import Hint, Query, escape
+from handyman.workspace.search.scan import Found, Hit, excerpt, search
+from handyman.workspace.search.survey import Gap, Survey
+from handyman.workspace.search.walk import Entry
 
 SOURCE_BYTES = 4 * limits.MIB
 _BATCH_CHARS = 256 * 1024
 _PARSE_SECONDS = 15
 _LINE_CHARS = 400
+_UNPARSED_LINES = 8
+_DECLARING = "class|struct|interface|enum|record|trait|module|protocol|object|def|func|function|void"
+_NOT_CODE = (".md", ".rst", ".txt", ".log", ".csv", ".json", ".lock", ".xml", ".yaml", ".yml", ".toml")
 
 
 @dataclass
@@ -42,6 +43,8 @@ class Declared(Found):
     other_kinds: set[str] = field(default_factory=set)
     """The kinds of declaration that have the name, but were not asked for."""
     too_large: list[str] = field(default_factory=list)
+    unparsed: Found = field(default_factory=Found)
+    """The lines that have the name in other languages, if no declaration was found."""
 
 
 class _TooLargeError(ToolError):
@@ -60,19 +63,42 @@ async def find(services: Services, name: str, kind: str, file_glob: str, limit: 
     """Find the declarations of `name`, which may have its class before it, as in `User.save`."""
     owner, name = _split(name)
     found = Declared()
-    batches = _batches(services, name, file_glob, found)
+    # A file may hold the name in either Unicode form.
+    forms = list(dict.fromkeys([name, *(unicodedata.normalize(form, name) for form in ("NFC", "NFD"))]))
+
+    async def look(files: Sequence[Entry] | None) -> None:
+        for form in forms:
+            batches = _batches(services, form, file_glob, found, files)
+            while not found.more and (batch := await in_thread(partial(next, batches, None))):
+                for path, symbols in (await _parse(services, batch, form)).items():
+                    _collect(found, path, batch[path], [s for s in symbols if _belongs(s, owner)], kind)
+                found.more = len(found.hits) > limit
+
     try:
-        while not found.more and (batch := await in_thread(lambda: next(batches, None))):
-            for path, symbols in (await _parse(services, batch, name)).items():
-                _collect(found, path, batch[path], [s for s in symbols if _belongs(s, owner)], kind)
-            found.more = len(found.hits) > limit
+        await look(None)
+        if not found.hits:
+            query = source_query(escape(name), file_glob)
+            survey = await in_thread(Survey, services, query, ROOT)
+            found.advice = survey.note(Gap.DOCUMENT)
+            await look(survey.ignored)
+            if not found.hits:
+                found.unparsed = await in_thread(_unparsed, services, query, survey.files)
     except OutOfTimeError:
         if not found.hits:
-            raise ToolError("The search took too long and was stopped. Narrow it with file_glob.") from None
+            narrower = advice("Narrow it with file_glob.")
+            raise ToolError(f"The search took too long and was stopped.{narrower}") from None
         found.timed_out = True
-    if not found.hits and file_glob:
-        found.advice = await in_thread(glob_advice, services, source_query(name, file_glob), ROOT, Deadline())
-    del found.hits[limit:]
+    found.hits = sorted(found.hits, key=lambda hit: (hit.path, hit.line))[:limit]
+    return found
+
+
+def _unparsed(services: Services, name: Query, files: Sequence[Entry]) -> Found:
+    """Find the name in code that has no parser: after a keyword that declares it, or else anywhere."""
+    code = [f for f in files if language_of(f.path) is None and not f.path.lower().endswith(_NOT_CODE)]
+    for before in (rf"\b(?:{_DECLARING}) +", r"\b"):
+        query = replace(name, pattern=rf"{before}{name.pattern}\b")
+        if (found := search(services, query, ROOT, _UNPARSED_LINES, files=code)).hits:
+            break
     return found
 
 
@@ -105,12 +131,15 @@ def _collect(found: Declared, path: str, text: str, symbols: Sequence[Symbol], k
     found.hits += [Hit(path, n, excerpt(lines[n - 1], lines[n - 1].find(name))) for n, name in wanted.items()]
 
 
-def _batches(services: Services, name: str, file_glob: str, found: Declared) -> Iterator[dict[str, str]]:
+def _batches(
+    services: Services, name: str, file_glob: str, found: Declared, files: Sequence[Entry] | None
+) -> Iterator[dict[str, str]]:
     """Yield the texts to parse by their paths, a few at a time."""
     query = source_query(escape(name), file_glob)
     batch: dict[str, str] = {}
     room = _BATCH_CHARS
-    for path, hint in candidates(services, query, ROOT, Deadline(), sys.maxsize, partial(_promising, name)):
+    sources = candidates(services, query, ROOT, Deadline(), sys.maxsize, partial(_promising, name))
+    for path, hint in sources if files is None else among(files, sources):
         try:
             text = _read(services.use(Workspace), path)
         except _TooLargeError:

@@ -1,16 +1,21 @@
 """Words the answer to a search, so that a miss still gives the model something to go on."""
 
+from collections.abc import Sequence
+
 from handyman.advice import advice
 from handyman.services import Context
 from handyman.text.clip import fitting
+from handyman.workspace.paths import ROOT
 from handyman.workspace.search.closest import closest
 from handyman.workspace.search.file_names import in_a_line, named_like
 from handyman.workspace.search.globs import file_matcher
-from handyman.workspace.search.grep import grep_listing
+from handyman.workspace.search.grep import grep_listing, most_hits
+from handyman.workspace.search.ignore import in_build_output
 from handyman.workspace.search.keywords import Keywords
 from handyman.workspace.search.ripgrep import Query
 from handyman.workspace.search.scan import Found, search
-from handyman.workspace.search.survey import Survey, files_if_few
+from handyman.workspace.search.survey import Gap, SmallFolders, Survey
+from handyman.workspace.search.walk import Entry
 
 _CLOSEST = "Lines with most of these words, best first (none has the exact text):"
 _FEW_FILES = 40
@@ -18,34 +23,56 @@ _FEW_FILES = 40
 
 def search_answer(ctx: Context, query: Query, start: str, limit: int, context_lines: int) -> str:
     """Answer with the lines that match, or else with the closest lines, and with files of such a name."""
-    found = search(ctx.services, query, start, limit, context_lines)
-    if not found.hits:
-        return _missed(ctx, query, start, limit, found)
+    found, survey = _search_all(ctx, query, start, limit, context_lines)
+    if survey and not found.hits:
+        return _missed(ctx, query, start, limit, survey, found.advice)
     names = "" if query.is_regex else _other_names(ctx, query, start, found)
     narrower = advice("Narrow path or file_glob, or raise max_results.", "Search for more exact words.")
     return grep_listing(found, ctx.max_chars - len(names), narrower) + names
 
 
+def search_sources(ctx: Context, query: Query, context_lines: int = 0, *harmless: Gap) -> Found:
+    """Search the whole workspace. After a miss, the advice says what was not looked at."""
+    found, survey = _search_all(ctx, query, ROOT, most_hits(ctx.max_chars), context_lines)
+    found.advice += survey.note(*harmless) if survey else ""
+    return found
+
+
+def _search_all(
+    ctx: Context, query: Query, start: str, limit: int, context_lines: int
+) -> tuple[Found, Survey | None]:
+    """Search, and after a miss go on to the files that git ignores."""
+    found = search(ctx.services, query, start, limit, context_lines)
+    if found.hits:
+        return found, None
+    survey = Survey(ctx.services, query, start)
+    ignored = search(ctx.services, query, start, limit, context_lines, files=survey.ignored)
+    return ignored if ignored.hits else found, survey
+
+
 def _other_names(ctx: Context, query: Query, start: str, found: Found) -> str:
     """Return a line to append, with the files that have the query in their name and are not shown."""
     shown = {hit.path for hit in found.hits}
-    paths = [path for path in files_if_few(ctx.services, start) if path not in shown]
+    paths = [path for path in ctx.use(SmallFolders).files(start) if path not in shown]
     named = paths and list(filter(file_matcher(query.file_glob), named_like(paths, query.pattern, 1)))
     return f"\n[Files with such a name: {in_a_line(named, ctx.max_chars // 8)}]" if named else ""
 
 
-def _missed(ctx: Context, query: Query, start: str, limit: int, found: Found) -> str:
-    survey, text = Survey(ctx.services, query, start), query.pattern.strip()
-    paths = [file.path for file in survey.files if file.path != start]
-    is_plain = not query.is_regex and not query.case_sensitive
-    named = named_like(paths, text) if is_plain else []
+def _missed(ctx: Context, query: Query, start: str, limit: int, survey: Survey, notes: str) -> str:
+    text, is_plain = query.pattern.strip(), not query.is_regex and not query.case_sensitive
+    files = [entry for entry in survey.entries if entry.kind == "file" and entry.path != start]
+    paths = [file.path for file in files if not file.ignored and not in_build_output(file.path)]
+    names = (named_like([file.path for file in group], text) for group in _own_first(files) if is_plain)
+    named = next(filter(None, names), [])
     asks_for_file = text.startswith("*") or ("." in text and any(f"/{p}".endswith(f"/{text}") for p in named))
     near = Found()
-    if is_plain and not (asks_for_file and named):
-        near = closest(ctx.services, Keywords(text), start, survey.files, limit)
-    notes = found.advice
-    if not query.is_regex and not notes and any(sign in text for sign in ("|", ".*", "\\", "^")):
-        notes = advice('For a regular expression, set pattern_type="regex".')
+    if not (asks_for_file and named):
+        notes += survey.note()
+        for group in _own_first(survey.files) if is_plain else ():
+            if (near := closest(ctx.services, Keywords(text), start, group, limit)).hits or near.more:
+                break
+    if not query.is_regex and any(sign in text for sign in ("|", ".*", "\\", "^")):
+        notes += advice('For a regular expression, set pattern_type="regex".')
     if near.more:
         notes += " Not every file was searched for the single words."
     room = min(600, ctx.max_chars // 4)
@@ -53,7 +80,7 @@ def _missed(ctx: Context, query: Query, start: str, limit: int, found: Found) ->
     if near.hits:
         rows += [_CLOSEST, *(f"{hit.path}:{hit.line}:{hit.text}" for hit in near.hits)]
     elif named:
-        rows.append("No line inside a file has that text.")
+        rows.append("No line has that text.")
     else:
         rows, notes = [f"No matches.{notes}"], ""
         if is_plain and 0 < len(paths) <= _FEW_FILES:
@@ -61,3 +88,9 @@ def _missed(ctx: Context, query: Query, start: str, limit: int, found: Found) ->
     return "\n".join(
         fitting(rows, ctx.max_chars - len(notes) - 3) + ([f"[{notes.strip()}]"] if notes else [])
     )
+
+
+def _own_first(files: Sequence[Entry]) -> list[list[Entry]]:
+    """Group the files into the project's own and those of its dependencies and build output."""
+    groups = ([file for file in files if in_build_output(file.path) == built] for built in (False, True))
+    return list(filter(None, groups))

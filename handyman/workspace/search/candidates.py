@@ -3,16 +3,17 @@
 import math
 import stat
 import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from handyman import limits
 from handyman.services import Services
 from handyman.workspace.paths import Workspace
 from handyman.workspace.search.globs import file_matcher
-from handyman.workspace.search.ignore import IgnoreRules, names_build_output
+from handyman.workspace.search.ignore import IgnoreRules, in_build_output, names_build_output
 from handyman.workspace.search.ripgrep import Hint, Query, Ripgrep
-from handyman.workspace.search.walk import walk
+from handyman.workspace.search.walk import Entry, walk
+
+Candidate = tuple[str, Hint | None]
 
 _HINT_COLUMNS = 400
 # ripgrep blocks at a named pipe called .gitignore, so some of the time is left for a search without it.
@@ -47,8 +48,8 @@ def candidates(
     deadline: Deadline,
     per_file: int,
     promising: Callable[[str, Hint | None], bool] | None = None,
-) -> Iterator[tuple[str, Hint | None]]:
-    """Yield the files that may match, in order, each with a hint of up to `per_file` lines.
+) -> Iterator[Candidate]:
+    """Yield the files that may match, build output last, each with a hint of up to `per_file` lines.
 
     Without a hint, any line may match. `promising` can rule out a file by its path and its hint.
     """
@@ -69,7 +70,8 @@ def candidates(
         yield start, None if hints is None else hints.get(start, Hint(""))
         return
     rules = IgnoreRules(services, start, skip_build=query.skip_build)
-    for path in sorted(all_files(services, start, deadline, query.skip_build) if hints is None else hints):
+    paths = all_files(services, start, deadline, query.skip_build) if hints is None else hints
+    for path in sorted(sorted(paths), key=in_build_output):
         deadline.seconds_left()
         hint = None if hints is None else hints[path]
         if promising and not promising(path, hint):
@@ -78,15 +80,11 @@ def candidates(
             yield path, hint
 
 
-def glob_advice(services: Services, query: Query, start: str, deadline: Deadline) -> str:
-    """Return a sentence to append if the glob fits no file, so that this is not taken for no match."""
-    if not query.file_glob or not services.use(Workspace).is_folder(start):
-        return ""
-    paths = all_files(services, start, deadline, query.skip_build)
-    with suppress(OutOfTimeError):
-        if not any(map(file_matcher(query.file_glob), paths)):
-            return " No file was searched: file_glob fits none. Write it like *.kt, *.kt,*.java or src/**."
-    return ""
+def among(files: Sequence[Entry], found: Iterable[Candidate]) -> Iterator[Candidate]:
+    """Yield the candidates that are among these files, and then the files that git ignores."""
+    if usual := {file.path for file in files if not file.ignored}:
+        yield from (candidate for candidate in found if candidate[0] in usual)
+    yield from ((path, None) for path in sorted(file.path for file in files if file.ignored))
 
 
 def all_files(services: Services, start: str, deadline: Deadline, skip_build: bool) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Finds the lines that have most of a query's words, for when no line has its text."""
 
 import math
+import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -24,6 +25,9 @@ _MOST_FILES = 500
 _MOST_GROUPS = 2000
 _PLACES_IN_LINE = 20
 _PATH_SHARE = 0.3
+# Among lines with the same words, the one that declares a name is wanted more than its many uses.
+_DECLARATION = re.compile(r"\s*(?:\w+ ){0,3}(?:def|class|function|func|fun|fn) \w+ ?[(:{<]")
+_DECLARATION_BONUS = 0.2
 # Each further line with the same words counts for less, so that common words leave room for a rare one.
 _REPEAT_SHARE = 0.85
 
@@ -69,34 +73,37 @@ class _Lines:
     def __init__(self, words: Keywords) -> None:
         self._words = words
         self._counts: Counter[str] = Counter()
-        self._groups: dict[tuple[frozenset[str], frozenset[str]], list[Hit]] = {}
+        self._groups: dict[tuple[frozenset[str], frozenset[str], bool], list[Hit]] = {}
 
     def collect(self, path: str, file: TextFile, deadline: Deadline) -> None:
         in_path, last = self._words.within(path), 0
         for number, line in file.lines(() if file.binary else range(1, sys.maxsize)):
             deadline.seconds_left()
-            places = islice(self._words.probe.finditer(composed(line)), _PLACES_IN_LINE)
+            if not self._words.probe.search(plain := composed(line)):
+                continue
+            places = islice(self._words.probe.finditer(plain), _PLACES_IN_LINE)
             parts = {
                 part: self._words.within(part)
                 for part in dict.fromkeys(excerpt(line, p.start()) for p in places)
             }
-            text, stems = max(parts.items(), key=lambda part: len(part[1]), default=("", frozenset[str]()))
+            text, stems = max(parts.items(), key=lambda part: len(part[1]))
             if stems and number != last:
                 last = number
                 self._add(Hit(path, number, text), stems, in_path)
 
     def _add(self, hit: Hit, stems: frozenset[str], in_path: frozenset[str]) -> None:
         self._counts.update(stems)
-        if (stems, in_path) in self._groups or len(self._groups) < _MOST_GROUPS:
-            group = self._groups.setdefault((stems, in_path), [])
+        key = stems, in_path, bool(_DECLARATION.match(hit.text))
+        if key in self._groups or len(self._groups) < _MOST_GROUPS:
+            group = self._groups.setdefault(key, [])
             if len(group) < MOST_LINES:
                 group.append(hit)
 
     def best(self, limit: int) -> list[Hit]:
         weights = {stem: _weight(count, self._counts.total()) for stem, count in self._counts.items()}
         rated = []
-        for (stems, in_path), hits in self._groups.items():
-            score = math.fsum(weights[stem] for stem in stems)
+        for (stems, in_path, declares), hits in self._groups.items():
+            score = math.fsum(weights[stem] for stem in stems) + _DECLARATION_BONUS * declares
             score += _PATH_SHARE * math.fsum(weights.get(stem, 2) for stem in in_path)
             rated += [(score * _REPEAT_SHARE**place, score, hit) for place, hit in enumerate(hits)]
         chosen = sorted(sorted(rated, key=lambda row: -row[0])[:limit], key=lambda row: -row[1])

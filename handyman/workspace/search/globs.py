@@ -60,7 +60,7 @@ def split_globs(file_glob: str) -> list[str]:
 
 def file_matcher(file_glob: str) -> Matcher:
     """Match the globs at any depth. A leading `/` anchors a glob, and a leading `!` makes it exclude."""
-    globs = split_globs(file_glob)
+    globs = split_globs(composed(file_glob))
     wanted = _any_glob([g for g in globs if not g.startswith("!")] or ["*"], file_glob)
     # What is left out may be a folder.
     left_out = [g[1:].rstrip("/") + inside for g in globs if g.startswith("!") for inside in ("", "/")]
@@ -72,12 +72,16 @@ def file_matcher(file_glob: str) -> Matcher:
 
 def _any_glob(globs: Iterable[str], source: str) -> Matcher:
     expressions: list[str] = []
-    for pattern in globs:
+    # Brackets may be meant as they are, as in the route `app/[id]/page.tsx`.
+    for pattern in dict.fromkeys(
+        form for g in globs for form in (g, regex.sub(r"(?<!\\)[][]", r"\\\g<0>", g))
+    ):
         anchored = pattern[1:] if pattern.startswith("/") else f"**/{pattern}"
         expressions.append(glob_regex(f"{anchored}**" if anchored.endswith("/") else anchored, braces=True))
         if sum(map(len, expressions)) > _LONGEST_REGEX:
             raise _unusable(source, "it has too many wildcards and alternatives")
-    return any_of(expressions, source)
+    matches = any_of(expressions, source)
+    return lambda path: matches(composed(path))
 
 
 def _unusable(pattern: str, cause: object) -> ToolError:

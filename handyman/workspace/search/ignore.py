@@ -20,10 +20,11 @@ from handyman.workspace.user_git import UserGit, read_trusted
 
 RULE_BYTES = 64 * 1024
 """Only this much of a file of rules is read: the model can write one, and compiling has no timeout."""
-TOOL_FOLDERS = [".gradle", ".kotlin", ".cxx", "node_modules", "__pycache__", ".venv"]
-TOOL_FOLDERS += [".pytest_cache", ".mypy_cache", ".ruff_cache"]
+CACHE_FOLDERS = [".gradle", ".kotlin", ".cxx", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"]
+TOOL_FOLDERS = [*CACHE_FOLDERS, "node_modules", ".venv", "venv", "site-packages"]
 # Below a `src` folder these are the names of packages, such as `com/android/build`.
 _OUTPUT_FOLDERS = ["build", "target", "dist"]
+_BUILD_NAMES = frozenset(TOOL_FOLDERS + _OUTPUT_FOLDERS)
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class IgnoreRules:
         above, _, name = path.rpartition("/")
         if name == ".git" or self._workspace.is_hidden(path) or self._ignores_folder(above):
             return True
-        if is_folder and self._skip_build and _is_build_output(above, name):
+        if is_folder and self._skip_build and is_build_output(path):
             return True
         for file in self._files_for(above):
             relative = file.prefix + path[file.strip :]
@@ -120,11 +121,18 @@ class IgnoreRules:
 def names_build_output(file_glob: str) -> bool:
     """True if a glob names a folder of build output or of a tool's files."""
     folders = [name for glob in split_globs(file_glob) for name in glob.split("/")[:-1]]
-    return any(name in TOOL_FOLDERS or name in _OUTPUT_FOLDERS for name in folders)
+    return not _BUILD_NAMES.isdisjoint(folders)
 
 
-def _is_build_output(above: str, name: str) -> bool:
+def is_build_output(folder: str) -> bool:
+    """True if a folder holds dependencies or build output. Where it is not left out, it comes last."""
+    above, _, name = folder.rpartition("/")
     return name in TOOL_FOLDERS or (name in _OUTPUT_FOLDERS and "src" not in above.split("/"))
+
+
+def in_build_output(path: str) -> bool:
+    # The first test is much quicker, and settles nearly every path.
+    return not _BUILD_NAMES.isdisjoint(path.split("/")) and any(map(is_build_output, ancestors(path)))
 
 
 def _missing(folder: str, known: Container[str]) -> list[str]:

@@ -8,6 +8,7 @@ import os
 import select
 import subprocess
 import time
+import unicodedata
 from dataclasses import dataclass
 
 import regex
@@ -17,7 +18,7 @@ from handyman.services import Services
 from handyman.settings.programs import trusted_program
 from handyman.text.path_names import ancestors
 from handyman.workspace.paths import CACHE_NAME, ROOT, Workspace, join
-from handyman.workspace.search.globs import split_globs
+from handyman.workspace.search.globs import composed, split_globs
 from handyman.workspace.search.ignore import RULE_BYTES, TOOL_FOLDERS
 from handyman.workspace.user_git import UserGit
 
@@ -44,6 +45,8 @@ _NEXT_FILE = regex.compile(r"\n\r?\n\./")
 _ROW = regex.compile(r"^([0-9]+):(.*)", regex.MULTILINE)
 # This matches a line that is not UTF-8. ripgrep cannot find accented words there, so we read it ourselves.
 _LEGACY_LINE = r"(?-u:[\xC0-\xFF](?:[\x00-\x09\x0B-\x7F\xC0-\xFF]|$)|(?:^|[\x00-\x09\x0B-\x7F])[\x80-\xBF])"
+# The same goes for a line with the combining marks of Latin, Greek, Cyrillic, Arabic, Korean or Japanese.
+_DECOMPOSED_LINE = r"[\u0300-\u036F\u0653-\u0655\u1160-\u11FF\u3099\u309A]"
 _SPECIAL = frozenset("\\.+*?()|[]{}^$#&-~")
 _ATOM = regex.compile(r"\\.|\[\^?\]?(?:\\.|\[:\^?[a-z]+:\]|[^\]\\])*+\]|\.")
 
@@ -162,12 +165,15 @@ def _read_all(process: subprocess.Popen[bytes], seconds: float) -> bytes | None:
 
 
 def _pattern_options(query: Query) -> list[str]:
-    pattern = _ATOM.sub(_with_legacy_bytes, query.pattern) if query.is_regex else escape(query.pattern)
-    options = [f"--regexp={pattern}"]
+    forms = dict.fromkeys(
+        [query.pattern, composed(query.pattern), unicodedata.normalize("NFD", query.pattern)]
+    )
+    patterns = [_ATOM.sub(_with_legacy_bytes, form) if query.is_regex else escape(form) for form in forms]
+    options = [f"--regexp={pattern}" for pattern in patterns]
     # To ripgrep, a byte that is not UTF-8 is not a letter, so it sees other word boundaries than we do.
-    edges = pattern != query.pattern and r"\b" in query.pattern.lower()
+    edges = patterns[0] != query.pattern and r"\b" in query.pattern.lower()
     if not query.pattern.isascii() or (query.is_regex and (edges or _BEYOND_ASCII.search(query.pattern))):
-        options.append(f"--regexp={_LEGACY_LINE}")
+        options += [f"--regexp={_LEGACY_LINE}", f"--regexp={_DECOMPOSED_LINE}"]
     return options if query.case_sensitive else [*options, "--ignore-case"]
 
 
@@ -181,10 +187,10 @@ def _glob_options(query: Query) -> list[str]:
 
 
 def _with_legacy_bytes(atom: regex.Match[str]) -> str:
-    """Let a wildcard match bytes that are not UTF-8, so that `caf.` finds a `café` in Latin-1."""
+    """Let a wildcard match stray bytes and accents, so that `caf.` finds `café` in Latin-1 or decomposed."""
     open_ended = atom[0] in (".", r"\w", r"\W", r"\S", r"\D") or atom[0].startswith("[^")
     if open_ended or (atom[0].startswith("[") and r"\w" in atom[0]):
-        return rf"(?:{atom[0]}|(?-u:[\x80-\xFF]))"
+        return rf"(?:{atom[0]}[\u0300-\u036F]*|(?-u:[\x80-\xFF]))"
     return atom[0]
 
 

@@ -14,17 +14,13 @@ from handyman.errors import ToolError
 from handyman.services import Services
 from handyman.text.encoding import Encoding
 from handyman.text.wording import shorten
-from handyman.workspace.paths import ROOT, Workspace
+from handyman.workspace.paths import Workspace
 from handyman.workspace.reading import TextFile
-from handyman.workspace.search.candidates import (
-    Deadline,
-    OutOfTimeError,
-    candidates,
-    glob_advice,
-    source_query,
-)
+from handyman.workspace.search.candidates import Deadline, OutOfTimeError, among, candidates
+from handyman.workspace.search.globs import composed
 from handyman.workspace.search.regex_size import unrolled_size
 from handyman.workspace.search.ripgrep import Hint, Query
+from handyman.workspace.search.walk import Entry
 
 _ALL_LINES = range(1, sys.maxsize)
 _SHOWN_CHARS = 240
@@ -48,7 +44,7 @@ class Found:
     more: bool = False
     timed_out: bool = False
     advice: str = ""
-    """A sentence to append when there is no hit, and the glob or an encoding may be the reason."""
+    """A sentence to append when there is no hit, on what may be the reason."""
     guessed: dict[str, Encoding] = field(default_factory=dict)
     """The files that were read in a guessed encoding."""
 
@@ -58,13 +54,22 @@ class Found:
         return f"Read by a guess: {shorten(', '.join(named), 150)}." if named else ""
 
 
-def search(services: Services, query: Query, start: str, limit: int, context_lines: int = 0) -> Found:
-    """Find the first `limit` matching lines in the file or folder `start`, by path."""
+def search(
+    services: Services,
+    query: Query,
+    start: str,
+    limit: int,
+    context_lines: int = 0,
+    *,
+    files: Sequence[Entry] | None = None,
+) -> Found:
+    """Find the first `limit` matching lines in the file or folder `start`, or only in these `files` of it."""
     scan = _Scan(query)
     workspace = services.use(Workspace)
     found = Found()
+    sources = candidates(services, query, start, scan.deadline, limit + 1)
     try:
-        for path, hint in candidates(services, query, start, scan.deadline, limit + 1):
+        for path, hint in sources if files is None else among(files, sources):
             try:
                 with workspace.open(path) as file:
                     scan.collect(path, TextFile(file), hint, found, limit, context_lines)
@@ -74,29 +79,15 @@ def search(services: Services, query: Query, start: str, limit: int, context_lin
                     raise
             if found.more:
                 break
-        if not found.hits:
-            found.advice = glob_advice(services, query, start, scan.deadline)
-            if found.guessed and not query.pattern.isascii():
-                found.advice += f" {found.guesses(found.guessed)}"
+        if not found.hits and found.guessed and not query.pattern.isascii():
+            found.advice = f" {found.guesses(found.guessed)}"
     except OutOfTimeError:
         found.timed_out = True
     if found.timed_out and not found.hits:
-        raise ToolError("The search took too long and was stopped. Simplify the pattern, or narrow the path.")
+        raise ToolError(
+            "The search took too long and was stopped. Search for something simpler, or in fewer files."
+        )
     return found
-
-
-def search_sources(
-    services: Services,
-    pattern: str,
-    file_glob: str,
-    limit: int,
-    *,
-    ignore_case: bool = False,
-    context_lines: int = 0,
-) -> Found:
-    """Search the whole workspace for a regex, leaving out build output."""
-    query = source_query(pattern, file_glob, ignore_case=ignore_case)
-    return search(services, query, ROOT, limit, context_lines)
 
 
 def excerpt(line: str, position: int = 0) -> str:
@@ -144,16 +135,23 @@ class _Scan:
             last_number, last_text = number, text
             if number == matched:
                 continue
-            try:
-                # `concurrent` releases the GIL, so other calls are answered meanwhile.
-                match = self._pattern.search(
-                    text, concurrent=True, timeout=min(_LINE_SECONDS, self.deadline.seconds_left())
-                )
-            except (TimeoutError, MemoryError):
-                raise OutOfTimeError from None
+            match = self._search(text)
+            # The line is still shown as it is stored, so that an edit can quote it.
+            if not match and not text.isascii() and (plain := composed(text)) != text:
+                match = self._search(plain)
             if match:
                 matched = number
-                yield number, excerpt(text, match.start())
+                # Composing has shortened the text before the match, which matters in a long line.
+                yield number, excerpt(text, match.start() * len(text) // max(1, len(match.string)))
+
+    def _search(self, text: str) -> regex.Match[str] | None:
+        try:
+            # `concurrent` releases the GIL, so other calls are answered meanwhile.
+            return self._pattern.search(
+                text, concurrent=True, timeout=min(_LINE_SECONDS, self.deadline.seconds_left())
+            )
+        except (TimeoutError, MemoryError):
+            raise OutOfTimeError from None
 
 
 def _add_context(file: TextFile, hits: Sequence[Hit], distance: int) -> None:
@@ -175,7 +173,7 @@ def _compile(query: Query) -> regex.Pattern[str]:
     if query.is_regex and unrolled_size(query.pattern) > _LARGEST_REGEX:
         raise ToolError("The regex repeats too much. Use smaller counts in {}, and nest fewer repeats.")
     try:
-        pattern = query.pattern if query.is_regex else regex.escape(query.pattern)
+        pattern = composed(query.pattern) if query.is_regex else regex.escape(composed(query.pattern))
         return regex.compile(pattern, 0 if query.case_sensitive else regex.IGNORECASE)
     except (regex.error, RecursionError, ValueError, KeyError, OverflowError) as error:
         raise ToolError(

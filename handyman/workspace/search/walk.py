@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from heapq import heappop, heappush
 
 from handyman.services import Services
 from handyman.workspace.paths import Workspace, join
-from handyman.workspace.search.ignore import IgnoreRules
+from handyman.workspace.search.ignore import IgnoreRules, in_build_output, is_build_output
 
 
 @dataclass(frozen=True)
@@ -27,20 +28,31 @@ def list_folder(workspace: Workspace, folder: str) -> list[Entry]:
 
 
 def walk(
-    services: Services, start: str, max_depth: float = math.inf, *, skip_build: bool = False
+    services: Services,
+    start: str,
+    max_depth: float = math.inf,
+    *,
+    skip_build: bool = False,
+    with_ignored: bool = False,
 ) -> Iterator[Entry]:
-    """Yield what git does not ignore below `start`, breadth first, so that a cut loses the deepest."""
+    """Yield what git does not ignore below `start`, so that a cut loses build output, and then the deepest.
+
+    `with_ignored` adds what is ignored, except for what is inside an ignored folder of build output.
+    """
     workspace = services.use(Workspace)
     rules = IgnoreRules(services, start, skip_build=skip_build)
-    folders = [(start, 1)]
-    for folder, depth in folders:
+    folders = [(False, False, 1, start)]
+    while folders:
+        *_, depth, folder = heappop(folders)
         entries: list[tuple[str, str]] = []
         # A folder further down may be unreadable, or be removed by a command just now.
         with workspace.explaining(start) if folder == start else suppress(OSError):
             entries = workspace.entries(folder)
         for name, kind in entries:
             path = join(folder, name)
-            if not rules.ignores(path, is_folder=kind == "folder"):
-                yield Entry(path, kind, depth)
-                if kind == "folder" and depth < max_depth:
-                    folders.append((path, depth + 1))
+            ignored = rules.ignores(path, is_folder=kind == "folder")
+            if ignored and (not with_ignored or name == ".git" or workspace.is_hidden(path)):
+                continue
+            yield Entry(path, kind, depth, ignored)
+            if kind == "folder" and depth < max_depth and not (ignored and is_build_output(path)):
+                heappush(folders, (in_build_output(f"{path}/"), ignored, depth + 1, path))
