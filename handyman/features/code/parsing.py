@@ -49,13 +49,12 @@ def declarations(path: str, text: str) -> list[Symbol]:
 
 def from_tree(language: Language, text: str) -> list[Symbol] | None:
     """Return the declarations, or None for Kotlin that the grammar rejects or misreads, even if valid."""
-    parser, query = _load(language)
     source = text.encode() + b"\n"
-    root = _parse_or_give_up(parser, source) if language is KOTLIN else parser.parse(source).root_node
+    root = tree_of(language, source)
     if root is None or (language is KOTLIN and root.has_error):
         return None
     found: dict[int, tuple[int, Node, Node]] = {}
-    for _, captures in tree_sitter.QueryCursor(query).matches(root):
+    for _, captures in tree_sitter.QueryCursor(_load(language)[1]).matches(root):
         if "misread" in captures:
             return None
         rank = next(rank for rank, kind in enumerate(_KINDS) if kind in captures)
@@ -67,6 +66,12 @@ def from_tree(language: Language, text: str) -> list[Symbol] | None:
     if root.has_error:
         found = dict(_by_keyword(root, source)) | found
     return list(_nested(source, [found[start] for start in sorted(found)]))
+
+
+def tree_of(language: Language, source: bytes) -> Node | None:
+    """Return the root of the syntax tree, or None if Kotlin's grammar took too long."""
+    parser, _ = _load(language)
+    return _parse_or_give_up(parser, source) if language is KOTLIN else parser.parse(source).root_node
 
 
 def _parse_or_give_up(parser: tree_sitter.Parser, source: bytes) -> Node | None:

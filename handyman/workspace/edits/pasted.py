@@ -7,6 +7,10 @@ _NUMBER = re.compile(r" {0,8}([0-9]{1,9})( ?\||\t|:|→)")
 _FENCE = re.compile(r"(?:`{3,}|~{3,}) ?[\w+#.-]*\s*")
 _ELLIPSIS = re.compile(r"(?:#|//)? ?(?:\.\.\.|…)(?: [a-z ]{1,40}(?:\.\.\.|…))?")
 _FOOTER = re.compile(r"\[Lines [0-9]+-[0-9]+ of [0-9]+\..*\]")
+_NOTICE = re.compile(
+    r"\[(?:(?:Partial\. Lines|Characters) [0-9]+-[0-9]+ of [0-9]+\..*|Partial: this is not the whole file\."
+    r"|Read as [\w-]+[. ].*|Cut: [0-9]+ more .*|\.\.\. [0-9]+ characters cut \.\.\.)\]"
+)
 
 
 def is_fence(line: str) -> bool:
@@ -16,6 +20,11 @@ def is_fence(line: str) -> bool:
 def is_ellipsis(line: str) -> bool:
     """True for a line such as `...` or `// ... existing code ...`."""
     return _ELLIPSIS.fullmatch(line.strip()) is not None
+
+
+def is_notice(line: str) -> bool:
+    """True for a line that our own answers put around a file's text."""
+    return bool(_FOOTER.fullmatch(line) or _NOTICE.fullmatch(line))
 
 
 def without_fence(text: str) -> str:

@@ -1,0 +1,1 @@
+"""Detects writes that look like mistakes."""

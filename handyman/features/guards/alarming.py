@@ -1,0 +1,8 @@
+"""The words that a remark on a successful write must not hold, even in a quotation."""
+
+import re
+
+
+def is_alarming(text: str) -> bool:
+    """True if some clients would take an answer with this text for a refusal."""
+    return re.search("fail|error|exception", text, re.IGNORECASE) is not None
