@@ -62,12 +62,15 @@ class Pipe:
         self.process, _ = site.spawn(command, None, variables)
         client = {"name": "benchmark", "version": "0"}
         params = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
-        self.exchange(message("initialize", params))
+        self.greeting = self.exchange(message("initialize", params))
         self._send(message("notifications/initialized", None, None))
 
-    def exchange(self, request):
+    def respond(self, request):
         self._send(request)
-        return json.loads(self.process.stdout.readline())["result"]
+        return json.loads(self.process.stdout.readline())
+
+    def exchange(self, request):
+        return self.respond(request)["result"]
 
     def call(self, tool, /, **arguments):
         """Return the text of a call that must succeed."""

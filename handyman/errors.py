@@ -11,6 +11,14 @@ class ToolError(HandymanError):
     """A tool could not do its job. The model gets the message as an `isError` result."""
 
 
+class MissingPathError(ToolError):
+    """The workspace has no such path. The registry adds the real names to the message."""
+
+    def __init__(self, message: str, path: str = "") -> None:
+        super().__init__(message)
+        self.path = path
+
+
 class ConfigError(HandymanError):
     """The operator's set-up is wrong. At start-up it stops the program with one line."""
 

@@ -1,9 +1,12 @@
 """Tools that write, edit and remove files. Each change can be undone."""
 
+from handyman.advice import advice
+from handyman.errors import MissingPathError
+from handyman.features.guards.review import review, review_whole
 from handyman.services import Context
 from handyman.text.lines import line_count
 from handyman.text.wording import count
-from handyman.workspace import actions
+from handyman.workspace import actions, missed_edit
 from handyman.workspace.editor import Editor
 from handyman.workspace.edits import operations
 from handyman.workspace.edits.diff import short_diff
@@ -11,18 +14,29 @@ from handyman.workspace.paths import Workspace
 
 
 def write_file(ctx: Context, path: str, content: str) -> str:
-    return actions.write(ctx, path, content)
+    return actions.write(ctx, path, content, review=review_whole)
 
 
 def append_to_file(ctx: Context, path: str, content: str, encoding: str = "") -> str:
     editor = ctx.use(Editor)
     path = editor.target(path)
     with editor.editing(ctx.tool, path) as plan:
+        exists = plan.exists(path)
+        # A small model guesses names, and would leave the user's real list as it was.
+        if ctx.strict and not exists:
+            raise MissingPathError(
+                f"{path} was not found." + advice("Only write_file makes a new file."), path
+            )
         document = plan.read_or_new(path, encoding)
-        plan.update(document, operations.append(document.text, content))
-    return (
-        f"Appended {count(line_count(content), 'line')} to {path} ({plan.receipt}).{document.encoding_note}"
-    )
+        joins = document.text[-1:] not in "\r\n" and content[:1] not in "\r\n"
+        text = operations.append(document.text, f"\n{content}" if joins and ctx.strict else content)
+        remark = review(ctx, path, document.text if exists else None, text)
+        if joins and not ctx.strict:
+            joined = document.text[-60:].splitlines()[-1] + content[:60].splitlines()[0]
+            remark += f" The last line had no line break, so it is now: {joined}"
+        plan.update(document, text)
+    appended = count(line_count(content), "line")
+    return f"Appended {appended} to {path} ({plan.receipt}).{document.encoding_note}{remark}"
 
 
 def replace_in_file(
@@ -32,14 +46,18 @@ def replace_in_file(
     path = editor.target(path)
     with editor.editing(ctx.tool, path) as plan:
         document = plan.read(path, encoding)
-        replaced = operations.replace(document.text, old_text, new_text, every=replace_all)
+        try:
+            replaced = operations.replace(document.text, old_text, new_text, every=replace_all)
+        except operations.MissError as miss:
+            raise missed_edit.refusal(ctx, document, old_text, new_text, miss) from None
+        remark = review(ctx, path, document.text, replaced.text)
         # The diff comes first, so that a lack of memory cannot make a finished edit look refused.
         diff = short_diff(document.text, replaced.text)
         plan.update(document, replaced.text)
     if replaced.text == document.text:
         return f"{path} is unchanged: new_text is the same as the text that it replaces."
     summary = f"Replaced {count(replaced.count, 'match', 'matches')} in {path} ({plan.receipt})."
-    return f"{' '.join([summary, *replaced.notes])}{document.encoding_note}\n{diff}".rstrip("\n")
+    return f"{' '.join([summary, *replaced.notes])}{document.encoding_note}{remark}\n{diff}".rstrip("\n")
 
 
 def insert_after_marker(ctx: Context, path: str, marker: str, content: str, encoding: str = "") -> str:
@@ -48,13 +66,21 @@ def insert_after_marker(ctx: Context, path: str, marker: str, content: str, enco
     with editor.editing(ctx.tool, path) as plan:
         document = plan.read(path, encoding)
         text, line = operations.insert_after(document.text, marker, content)
+        remark = review(ctx, path, document.text, text)
         plan.update(document, text)
     inserted = count(line_count(content) or 1, "line")
-    return f"Inserted {inserted} after line {line} of {path} ({plan.receipt}).{document.encoding_note}"
+    return (
+        f"Inserted {inserted} after line {line} of {path} ({plan.receipt}).{document.encoding_note}{remark}"
+    )
 
 
 def delete_file(ctx: Context, path: str) -> str:
-    return actions.delete(ctx, path) + " undo_edit restores it."
+    return actions.delete(ctx, path) + advice("undo_edit restores it.")
+
+
+def move_file(ctx: Context, src: str, dst: str, overwrite: bool = False) -> str:
+    into_folder = ctx.use(Workspace).is_folder(ctx.use(Workspace).resolve(dst, new=True))
+    return actions.move(ctx, src, f"{dst}/" if into_folder else dst, overwrite=overwrite)
 
 
 def remove_directory(ctx: Context, path: str, recursive: bool = False) -> str:
@@ -62,4 +88,4 @@ def remove_directory(ctx: Context, path: str, recursive: bool = False) -> str:
     with ctx.use(Editor).editing(ctx.tool, path) as plan:
         plan.remove_folder(path, recursive=recursive)
     inside = f" and {count(len(plan.changes) - 1, 'entry', 'entries')} in it" if len(plan.changes) > 1 else ""
-    return f"Removed {path}{inside} ({plan.receipt}). undo_edit restores it."
+    return f"Removed {path}{inside} ({plan.receipt})." + advice("undo_edit restores it.")

@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime
 from functools import partial
 
+from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.features.memory.entries import Entries
 from handyman.services import Context
@@ -44,7 +45,7 @@ def _parse_id(given: str) -> int | None:
     """Parse an edit's id. Return None for 0, which a model sends when it means no id."""
     number = re.fullmatch(r"(?:edit)?[ #]*([0-9]{1,15})", given.strip().lower())
     if not number:
-        raise ToolError(f"'{shorten(given)}' is not an edit's id. list_edits shows the ids.")
+        raise ToolError(f"'{shorten(given)}' is not an edit's id." + advice("list_edits shows the ids."))
     return int(number[1]) or None
 
 

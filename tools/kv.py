@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.features.sprint.sprint_files import FILE_BYTES, read_text
 from handyman.services import Context
@@ -56,12 +57,12 @@ def _change(ctx: Context, key: str, value: str | None) -> str:
             is_unicode = document.encoding.codec.startswith("utf")
             text = stored.setting(key, value, ascii_only=not is_unicode).text
         if len(text) > len(document.text) and len(document.encoding.encode(text)) > FILE_BYTES:
-            raise ToolError(f"{_FILE} would be over {size(FILE_BYTES)}. clear_memory makes room.")
+            raise ToolError(f"{_FILE} would be over {size(FILE_BYTES)}." + advice("clear_memory makes room."))
         plan.update(document, text)
     return plan.receipt
 
 
 def _require(key: str, values: dict[str, Any]) -> None:
     if key not in values:
-        advice = did_you_mean(key, list(values)[:2000], 0.6) or " list_memories shows the keys."
-        raise ToolError(f"Nothing is stored under '{shorten(key)}'.{advice}")
+        hint = did_you_mean(key, list(values)[:2000], 0.6) or advice("list_memories shows the keys.")
+        raise ToolError(f"Nothing is stored under '{shorten(key)}'.{hint}")

@@ -1,5 +1,6 @@
 """Commands in the sandbox, in the foreground or as jobs."""
 
+from handyman.advice import advice
 from handyman.sandbox.jobs import Jobs, Work, time_limit
 from handyman.sandbox.runner import Command, shell
 from handyman.services import Context
@@ -30,7 +31,7 @@ async def get_job(ctx: Context, job_id: str = "", wait_seconds: float = 0) -> ob
 async def stop_job(ctx: Context, job_id: str) -> str:
     job = ctx.use(Jobs).get(job_id)
     if job.outcome:
-        return f"Job {job.id} had ended already. get_job gives its output."
+        return f"Job {job.id} had ended already." + advice("get_job gives its output.")
     job.run.stop()
     await job.wait(None)
     return f"Stopped job {job.id} and all its processes."

@@ -2,6 +2,7 @@
 
 import stat
 
+from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.features.sprint import transcripts
 from handyman.features.sprint.sprint_files import BACKLOG, PHASES, artifact_name, read_text, with_task
@@ -44,7 +45,7 @@ def read_phase_artifact(ctx: Context, cycle_id: int, phase: str, start: int = 0)
     name = artifact_name(cycle_id, phase)
     text = read_text(ctx.use(Workspace), name)
     if text is None:
-        raise ToolError(f"{name} was not found. update_phase_artifact writes it.")
+        raise ToolError(f"{name} was not found." + advice("update_phase_artifact writes it."))
     return page(to_lf(text), start, ctx.max_chars) or f"{name} is empty."
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import cast
 
+from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.features.memory import formatting
 from handyman.features.memory.formatting import answer, listing, page, passage, undoable
@@ -60,7 +61,9 @@ def search_project_changes(
     ctx: Context, query: str, project: str = "", change_type: str = "", offset: int = 0
 ) -> str:
     if not query.strip():
-        raise ToolError("'query' is empty. Give words to look for; list_project_changes lists all.")
+        raise ToolError(
+            "'query' is empty. Give words to look for." + advice("list_project_changes lists all.")
+        )
     found = ctx.use(ChangeLog).find(project, change_type, query, limit=10, offset=offset)
 
     def entry(change: ProjectChange) -> str:

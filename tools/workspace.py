@@ -1,14 +1,13 @@
 """The file tools under the names that OllamaDev's agents call."""
 
-import os
 import sys
 
 from handyman.advice import advice
 from handyman.errors import ToolError
+from handyman.features.guards.review import review_whole
 from handyman.services import Context
 from handyman.text.paging import listing
 from handyman.workspace import actions
-from handyman.workspace.editor import Editor
 from handyman.workspace.paths import Workspace
 from handyman.workspace.search.answers import search_sources
 from handyman.workspace.search.candidates import Deadline, OutOfTimeError, all_files, source_query
@@ -32,13 +31,21 @@ def list_workspace_files(ctx: Context, root: str = "", offset: int = 0) -> str:
 
 
 def read_workspace_file(
-    ctx: Context, path: str, line_start: int = 1, column: int = 1, encoding: str = ""
+    ctx: Context,
+    path: str,
+    line_start: int = 1,
+    line_count: int = sys.maxsize // 2,
+    end_line: int = 0,
+    column: int = 1,
+    encoding: str = "",
 ) -> object:
-    return read_window(ctx, path, line_start, sys.maxsize // 2, column, plain=True, encoding=encoding)
+    return read_window(
+        ctx, path, line_start, line_count, column, end_line=end_line, plain=True, encoding=encoding
+    )
 
 
 def write_workspace_file(ctx: Context, path: str, content: str, create_dirs: bool = True) -> str:
-    return actions.write(ctx, path, content, create_dirs=create_dirs)
+    return actions.write(ctx, path, content, create_dirs=create_dirs, review=review_whole)
 
 
 def delete_workspace_file(ctx: Context, path: str) -> str:
@@ -46,16 +53,7 @@ def delete_workspace_file(ctx: Context, path: str) -> str:
 
 
 def move_workspace_file(ctx: Context, src: str, dst: str, overwrite: bool = False) -> str:
-    workspace = ctx.use(Workspace)
-    source = workspace.resolve(src, writing=True, follow=False)
-    # As for mv, `lib/` means into that folder, but a folder can also be renamed to it.
-    if dst.endswith("/") and (workspace.is_folder(workspace.resolve(dst)) or not workspace.is_folder(source)):
-        dst += os.path.basename(source)
-    target = workspace.resolve(dst, writing=True, follow=False)
-    with ctx.use(Editor).editing(ctx.tool, source, target) as plan:
-        replacing = ", replacing what was there" if plan.exists(target) else ""
-        plan.move(source, target, overwrite=overwrite)
-    return f"Moved {source} to {target}{replacing} ({plan.receipt})."
+    return actions.move(ctx, src, dst, overwrite=overwrite)
 
 
 def search_workspace(

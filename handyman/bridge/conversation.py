@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from handyman.bridge.calls import Caller
 from handyman.bridge.context_window import Turn, fit, without_calls
+from handyman.bridge.excuses import NUDGE, is_excuse
 from handyman.bridge.public_types import BridgeResult, Observer
 from handyman.bridge.reply_stream import Speech
 from handyman.bridge.text_calls import Recovered, recover
@@ -15,7 +16,10 @@ from handyman.errors import ConfigError
 from handyman.features.llm import budget
 from handyman.features.llm.messages import ContextOverflowError, Message, ModelError, Reply, Request, ToolCall
 from handyman.features.llm.model_client import Endpoint, ModelClient
+from handyman.features.orientation import instructions
 from handyman.registry.manifest import Tool
+from handyman.registry.registry import Registry
+from handyman.runtime.threads import in_thread
 from handyman.services import Services
 from handyman.text.wording import count
 
@@ -41,6 +45,8 @@ class Options:
     tools: Choice
     max_rounds: int = 10
     system: str = SYSTEM_PROMPT
+    guided: bool = False
+    """Whether to tell the model about the project, and to nudge it once if it gives the work back."""
 
     def __post_init__(self) -> None:
         if self.max_rounds < 1:
@@ -66,12 +72,18 @@ class Conversation:
         self._options = options
         self._observer = observer or Observer()
         self._turns: list[Turn] = []
+        self._system = options.system
         self._room = budget.request_tokens(self._settings.ollama_num_ctx)
 
     async def run(self, prompt: str) -> BridgeResult:
         started = time.monotonic()
         result = BridgeResult()
         toolkit = await Toolkit.gather(self._services, self._options.tools)
+        if self._options.guided and not self._turns:
+            # They stay as they are for the whole conversation, so that the model's server can keep its cache.
+            view = self._services.use(Registry).view(self._options.tools.selection)
+            about = await in_thread(instructions, self._services, view)
+            self._system = f"{self._options.system}\n{about}".strip()
         turn = Turn(prompt)
         self._turns.append(turn)
         try:
@@ -89,7 +101,7 @@ class Conversation:
         if not turn.prompt.strip():
             raise ModelError("The prompt is empty.")
         caller = Caller(toolkit, self._observer)
-        reminded = False
+        reminded, may_nudge = False, self._options.guided
         while result.rounds < self._options.max_rounds:
             # A model that is stuck often has what it needs, and answers once it sees no call to copy.
             stuck_on = caller.stuck_on
@@ -101,6 +113,10 @@ class Conversation:
             result.rounds += 1
             found = Recovered(reply.text, reply.calls) if reply.calls else recover(reply.text, toolkit.find)
             speech.finish(found.text)
+            if may_nudge and offered and not found.calls and is_excuse(found.text):
+                turn.steps.append([Message("assistant", found.text), Message("user", NUDGE)])
+                may_nudge = False
+                continue
             if not found.calls and (reply.cut_off or (found.text and not found.garbled)):
                 result.content = found.text
                 if found.text:
@@ -160,7 +176,7 @@ class Conversation:
 
     def _request(self, turns: Sequence[Turn], offered: Sequence[Tool], room: int) -> Request:
         prompt = turns[-1].prompt
-        system = [Message("system", self._options.system)] if self._options.system else []
+        system = [Message("system", self._system)] if self._system else []
         room -= budget.TEMPLATE_TOKENS + budget.message_tokens(system)
         needed = budget.message_tokens([Message("user", prompt)])
         # A follow-up such as "and the other file?" needs the tools that the previous prompt used.

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+from handyman.advice import advice
 from handyman.errors import ToolError, explain
 from handyman.services import Services
 from handyman.settings import saved
@@ -83,8 +84,8 @@ class SavedSettings:
             if key in _FLAGS or value == MASK or (MASK in str(value) and value == shown.get(key)):
                 continue
             if key not in KEYS:
-                advice = did_you_mean(key, KEYS, 0.7) or " get_server_settings lists them."
-                problems.append(f"'{shorten(key, 40)}' is not a setting that can be saved.{advice}")
+                hint = did_you_mean(key, KEYS, 0.7) or advice("get_server_settings lists them.")
+                problems.append(f"'{shorten(key, 40)}' is not a setting that can be saved.{hint}")
                 continue
             try:
                 parsed = None if is_blank(value) else saved.parse_value(self._unsaved, key, value)

@@ -14,6 +14,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from handyman.errors import ToolError
+from handyman.registry import meant
 from handyman.registry.manifest import Tool
 from handyman.settings.values import Parser, parser
 from handyman.text.clip import compact_json
@@ -51,6 +52,7 @@ _SYNONYMS = {
     "edit_id": "id",
     "job_id": "id job",
 }
+_NEVER_WORDS = ("file_glob", "timezone", "edit_id", "job_id")
 # pydantic's lax mode reads "5" as a number and "true" as a boolean. The other repairs run before it.
 _PARSERS = {
     "string": parser(str, "a string"),
@@ -68,12 +70,15 @@ def prepare(tool: Tool, arguments: Mapping[str, Any]) -> tuple[dict[str, Any], l
     # A tool that changes things could do harm if it ran without an argument that it was given.
     problems, notes = ([], unknown) if tool.read_only else (unknown, [])
     ready = {}
+    if tool.accepted.get("content", {}).get("type") == "string":
+        named = meant.with_json_as_text(named)
     for name, given in named.items():
         try:
             if (value := _value(tool, name, given)) is not None:
                 ready[name] = value
         except ValueError as error:
-            problems.append(f"'{name}' must be {error}, not {printable(shorten(compact_json(given)))}.")
+            unit = " (in seconds)" if meant.is_in_seconds(name) else ""
+            problems.append(f"'{name}'{unit} must be {error}, not {printable(shorten(compact_json(given)))}.")
     problems += [f"'{name}' is required." for name in tool.required if named.get(name) is None]
     if problems:
         raise ToolError(" ".join([f"{tool.name} did not run.", *problems, *notes, f"Use {signature(tool)}."]))
@@ -95,11 +100,11 @@ def _by_parameter(tool: Tool, arguments: Mapping[str, Any]) -> tuple[Mapping[str
     for name, value in arguments.items():
         if name in properties or value is None:
             continue
-        meant = _synonym(name, properties)
-        if meant is not None and named.get(meant) in (None, value):
-            named[meant] = value
-        elif meant is not None:
-            unknown.append(f"'{name}' and '{meant}' name the same argument, with different values.")
+        target = _synonym(name, properties)
+        if target is not None and named.get(target) in (None, value):
+            named[target] = value
+        elif target is not None:
+            unknown.append(f"'{name}' and '{target}' name the same argument, with different values.")
         elif len(unknown) < 5:
             unknown.append(f"Unknown argument '{shorten(name, 40)}'.{did_you_mean(name, properties, 0.4)}")
     return named, unknown
@@ -123,13 +128,24 @@ def _value(tool: Tool, name: str, given: Any) -> Any:
     may_be_blank = optional and not exact
     if may_be_blank and given in ("", []):
         return None
-    value = _typed(rule, given, exact=exact)
+    if may_be_blank and meant.is_placeholder(given) and not _could_be_meant(name, rule, given):
+        return None
     low, high = tool.bounds(name)
+    if meant.is_in_seconds(name) and rule.get("type") in ("number", "integer") and not exact:
+        given = meant.as_seconds(given, high)
+    value = _typed(rule, given, exact=exact)
     if type(value) not in (int, float) or (low is None and high is None):
         return value
     if may_be_blank and value == 0 and low is not None and low > 0:
         return None
     return _within(low, high)(value)
+
+
+def _could_be_meant(name: str, rule: Mapping[str, Any], word: str) -> bool:
+    """True if a word such as "none" could be a real value of this parameter, as it could of a search."""
+    if "enum" in rule:
+        return _folded(word) in map(_folded, rule["enum"])
+    return rule.get("type") in ("string", "array", None) and name not in _NEVER_WORDS
 
 
 @cache

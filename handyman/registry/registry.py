@@ -14,6 +14,7 @@ from handyman.errors import ConfigError, HandymanError
 from handyman.registry.arguments import prepare
 from handyman.registry.catalogue import Catalogue, UnknownNameError, View
 from handyman.registry.children.servers import Children
+from handyman.registry.dead_ends import Repeats, with_real_names
 from handyman.registry.manifest import Tool
 from handyman.registry.results import Result, build_result
 from handyman.registry.toolbox import Source, Toolbox
@@ -42,6 +43,7 @@ class Registry:
         self._catalogue = Catalogue(self._sources, settings)
         self._reload_problem = ""
         self._path_order = _PathOrder()
+        self._repeats = Repeats()
 
     @property
     def catalogue(self) -> Catalogue:
@@ -70,7 +72,13 @@ class Registry:
         self, name: str, arguments: Mapping[str, Any], selection: str = "", progress: Progress = no_progress
     ) -> Result:
         """Call a tool. One that is not on offer raises UnknownNameError; any other failure is a result."""
-        return await self._log.record(name, arguments, self._call(name, arguments, selection, progress))
+
+        async def answer() -> Result:
+            return self._repeats.answer(
+                name, arguments, await self._call(name, arguments, selection, progress)
+            )
+
+        return await self._log.record(name, arguments, answer())
 
     async def _call(
         self, name: str, arguments: Mapping[str, Any], selection: str, progress: Progress
@@ -92,7 +100,8 @@ class Registry:
         try:
             # A child server checks its own arguments.
             ready, notes = (dict(arguments), []) if source.manifest.prefix else prepare(tool, arguments)
-            work, path = partial(source.call, tool, ready, context), ready.get("path")
+            run = partial(source.call, tool, context=context)
+            work, path = partial(with_real_names, run, tool, ready, context, notes), ready.get("path")
             with lacking(catalogue.lacking(selection, name)):
                 value = await (self._path_order.run(tool, path, work) if isinstance(path, str) else work())
             return build_result(value, cap, notes)

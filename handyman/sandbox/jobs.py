@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from handyman import limits
+from handyman.advice import advice
 from handyman.content import Failure
 from handyman.errors import ToolError
 from handyman.sandbox import summary
@@ -74,8 +75,8 @@ class Job:
         stdout, stderr = self.run.stdout.since(self._read[0]), self.run.stderr.since(self._read[1])
         self._read = (self._read[0] + len(stdout), self._read[1] + len(stderr))
         output = summary.both_outputs(stdout, stderr, self._work.max_output) or "No new output."
-        advice = summary.advice(outcome) if outcome else ""
-        text = f"Job: {self.id}\n{self.state}\n{output}\n{advice}".rstrip()
+        note = summary.git_note(outcome) if outcome else ""
+        text = f"Job: {self.id}\n{self.state}\n{output}\n{note}".rstrip()
         return Failure(text) if outcome and not outcome.ok and outcome.ending != "stopped" else text
 
     async def _conclude(self) -> object:
@@ -115,17 +116,17 @@ class Jobs:
             del self._jobs[finished.id]
         self._jobs[job.id] = job
         gives = "verdict" if work.quiet else "output"
-        return f"Job: {job.id}\nStarted. get_job gives its {gives}, and stop_job ends it."
+        return f"Job: {job.id}\nStarted." + advice(
+            f"get_job gives its {gives}, and stop_job ends it.",
+            f"No tool here gives its {gives}. To see that, run it in the foreground.",
+        )
 
     def require_free(self, exclusive: str) -> None:
         other = self._exclusive.get(exclusive)
         if other and not other.answer.done():
-            advice = (
-                f"Wait for job {other.id} with get_job, or end it with stop_job."
-                if other.id in self._jobs
-                else "Call again when it has answered."
-            )
-            raise ToolError(f"{exclusive} is busy with '{other.title}', and does one run at a time. {advice}")
+            by_id = [f"Wait for job {other.id} with get_job, or end it with stop_job."]
+            wait = advice(*by_id if other.id in self._jobs else (), "Call again when it has answered.")
+            raise ToolError(f"{exclusive} is busy with '{other.title}', and does one run at a time.{wait}")
 
     def all(self) -> list[Job]:
         return list(self._jobs.values())

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 from handyman import limits
+from handyman.advice import advice
 from handyman.errors import ToolError, explain
 from handyman.sandbox.bwrap import Bubblewrap, Mount, bwrap_argv
 from handyman.sandbox.environment import SHELL, command_environment, spare_broken_venv
@@ -75,8 +76,8 @@ class Sandbox:
         """Start a command from the event loop. A failure to start is raised when the run is awaited."""
         if len(self._running) >= limits.COMMANDS_AT_ONCE:
             raise ToolError(
-                f"{limits.COMMANDS_AT_ONCE} commands are running, which is the limit. "
-                "Wait for one to end, or end a job with stop_job."
+                f"{limits.COMMANDS_AT_ONCE} commands are running, which is the limit."
+                + advice("Wait for one to end, or end a job with stop_job.", "Wait for one to end.")
             )
         spawn = partial(self._spawn, command)
         run = Run(spawn, command.timeout, command.keep, self._caps, sandboxed=self._settings.sandbox)

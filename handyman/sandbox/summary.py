@@ -1,39 +1,40 @@
 """Describes to a model how a command ended."""
 
+from handyman.advice import advice
 from handyman.sandbox.output import Output
 from handyman.sandbox.process import Outcome
-
-_GIT_ADVICE = (
-    "Note: .git is read-only for commands. Commit with git_commit_checkpoint, "
-    "or ask the user to set MCP_SANDBOX_GIT=write."
-)
-_NO_REPOSITORY_ADVICE = (
-    "Note: commands cannot see a git folder outside the workspace, as in a worktree or a subfolder. "
-    "git_status_diff and git_log can."
-)
 
 
 def describe(outcome: Outcome, max_output: int) -> str:
     """Return the verdict, and then both outputs within `max_output` characters."""
-    parts = [verdict(outcome), both_outputs(outcome.stdout, outcome.stderr, max_output), advice(outcome)]
+    parts = [verdict(outcome), both_outputs(outcome.stdout, outcome.stderr, max_output), git_note(outcome)]
     return "\n".join(filter(None, parts))
 
 
 def verdict(outcome: Outcome) -> str:
     if outcome.ending == "timeout":
-        return (
-            f"Timed out after {outcome.seconds:.0f} s and was stopped. Raise the timeout if it needs longer."
-        )
+        longer = advice("Raise the timeout if it needs longer.")
+        return f"Timed out after {outcome.seconds:.0f} s and was stopped.{longer}"
     return "Stopped." if outcome.ending == "stopped" else f"Exit code: {outcome.exit_code}"
 
 
-def advice(outcome: Outcome) -> str:
+def git_note(outcome: Outcome) -> str:
     if outcome.ok:
         return ""
     text = b"\n".join(output.head + output.tail for output in (outcome.stdout, outcome.stderr))
     if any(b"Read-only file system" in line and _is_about_git(line) for line in text.split(b"\n")):
-        return _GIT_ADVICE
-    return _NO_REPOSITORY_ADVICE if b"ot a git repository" in text else ""
+        # The command may have been meant to discard a change, so committing is never advised outright.
+        return (
+            "Note: .git is read-only for commands, unless the user sets MCP_SANDBOX_GIT=write."
+            + advice("If you meant to commit, use git_commit_checkpoint.")
+            + advice("undo_edit takes back an edit.")
+        )
+    if b"ot a git repository" in text:
+        note = (
+            "Note: commands cannot see a git folder outside the workspace, as in a worktree or a subfolder."
+        )
+        return note + advice("git_status_diff and git_log can.", "git_status_diff can.")
+    return ""
 
 
 def both_outputs(stdout: Output, stderr: Output, limit: int) -> str:

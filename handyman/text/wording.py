@@ -1,7 +1,9 @@
 """Small pieces of the answers that a model reads."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+
+from handyman.text.clip import fitting
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -19,6 +21,13 @@ def size(byte_count: int) -> str:
 
 def shorten(text: str, limit: int = 80) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def named(names: Sequence[str], limit: int = 500) -> str:
+    """Join as many names as fit in `limit` characters, and count the rest."""
+    shown = fitting((f"{shorten(name, 200)}," for name in names), limit)
+    rest = f" and {len(names) - len(shown)} more" if len(shown) < len(names) else ""
+    return " ".join(shown).removesuffix(",") + rest
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.5) -> str | None:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from handyman import limits
+from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.services import Services
 from handyman.text.encoding import Encoding, codec_named, decode, is_binary
@@ -153,9 +154,8 @@ class Plan:
         if status is None:
             raise self._workspace.not_found(path)
         if stat.S_ISDIR(status.st_mode):
-            raise ToolError(
-                f"{path} is a folder, not a file. Use remove_directory if you have it, or the command rm -r."
-            )
+            how = advice("Use remove_directory.", "Delete the files in it one by one.")
+            raise ToolError(f"{path} is a folder, not a file.{how}")
         if not stat.S_ISLNK(status.st_mode):
             require_file(path, status)
         if status.st_size > limits.JOURNAL_BYTES:
@@ -212,7 +212,8 @@ class Plan:
         if stat.S_ISDIR(status.st_mode):
             raise ToolError(f"{target} exists already, and a folder never overwrites a file.")
         if not overwrite:
-            raise ToolError(f"{target} exists already, so nothing was moved. overwrite=true replaces it.")
+            how = advice("overwrite=true replaces it.", "Give another dst, or delete that file first.")
+            raise ToolError(f"{target} exists already, so nothing was moved.{how}")
         if not stat.S_ISLNK(existing.st_mode):
             require_file(target, existing)
             self._check_writable(target, existing)

@@ -14,10 +14,11 @@ from io import FileIO
 from pathlib import Path
 from typing import BinaryIO
 
-from handyman.errors import ToolError, explain
+from handyman.errors import MissingPathError, ToolError, explain
 from handyman.services import Services
 from handyman.text.encoding import decode, is_binary
-from handyman.text.wording import did_you_mean, shorten, size
+from handyman.text.path_names import as_seen, tidied
+from handyman.text.wording import shorten, size
 
 CACHE_NAME = ".mcp_cache"
 ROOT = "."
@@ -41,8 +42,29 @@ class Workspace:
         """The server's own folders, where they lie inside the workspace."""
         self._hidden_starts = tuple(f"/{path.lower()}/" for path in self.hidden)
 
-    def resolve(self, given: str, *, writing: bool = False, follow: bool = True) -> str:
-        """Return the canonical path. With `follow` off, a link at the very end stands for itself."""
+    def resolve(self, given: str, *, writing: bool = False, follow: bool = True, new: bool = False) -> str:
+        """Return the canonical path. With `follow` off, a link at the very end stands for itself.
+
+        A path that is not there as spelt is tidied. Unless it is meant to be `new`, it then stands for the
+        one that looks the same, if there is one.
+        """
+        path = self._canonical(given, writing, follow)
+        if os.path.lexists(self._prefix + path):
+            return path
+        path = self._canonical(tidied(given), writing, follow) if tidied(given) else path
+        return path if new else self._canonical(f"./{self._look_alike(path)}", writing, follow)
+
+    def _look_alike(self, path: str) -> str:
+        found = ROOT
+        for name in path.split("/"):
+            alike = []
+            if not os.path.lexists(self._prefix + join(found, name)):
+                with suppress(OSError):
+                    alike = [other for other, _ in self.entries(found) if as_seen(other) == as_seen(name)]
+            found = join(found, alike[0] if len(alike) == 1 else name)
+        return found
+
+    def _canonical(self, given: str, writing: bool, follow: bool) -> str:
         if "\0" in given:
             raise ToolError("A path cannot contain a NUL character.")
         if len(given) > _MAX_PATH:
@@ -51,9 +73,10 @@ class Workspace:
         wanted = str(self._home) + given[1:] if given.partition("/")[0] == "~" else given
         path = self.relative(_real(os.path.join(self._prefix, wanted), follow=follow))
         if path is None:
-            raise ToolError(
+            raise MissingPathError(
                 f"{shorten(given, 200)} is outside the workspace, or is a link that leads out of it. "
-                f"Use a path relative to the workspace ({self.root})."
+                f"Use a path relative to the workspace ({self.root}).",
+                given,
             )
         if self.is_hidden(path):
             raise ToolError(f"{path} is the server's own data, which is hidden from tools.")
@@ -167,14 +190,7 @@ class Workspace:
             raise ToolError(f"Cannot use {shorten(path, 200)}: {explain(error)}.") from None
 
     def not_found(self, path: str) -> ToolError:
-        above = os.path.dirname(path)
-        try:
-            siblings = [join(above, name) for name, _ in self.entries(above)[:2000]]
-        except OSError:
-            siblings = []
-        names = {os.path.basename(s): s for s in siblings if not self.is_hidden(s)}
-        advice = did_you_mean(os.path.basename(path), names, 0.7) or " List its folder to see what is there."
-        return ToolError(f"{shorten(path, 200)} was not found.{advice}")
+        return MissingPathError(f"{shorten(path, 200)} was not found.", path)
 
     def make_hidden_folders(self) -> None:
         """Create the server's own folders, each with a `.gitignore` that keeps it out of the repository."""

@@ -1,14 +1,21 @@
 """A part of a file as a model reads it, with the call that continues it."""
 
+import os
+
 from handyman import content
+from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.services import Context
+from handyman.text.clip import fitting
 from handyman.text.encoding import Encoding
 from handyman.text.lines import numbered
 from handyman.text.paging import FOOTER_CHARS, footer
 from handyman.text.wording import count, size
 from handyman.workspace.paths import Workspace
 from handyman.workspace.reading import TextFile
+from handyman.workspace.shown import Shown
+
+QUOTED_CHARS = 1000
 
 
 def read_window(
@@ -40,16 +47,24 @@ def read_window(
             if line_count < 1:
                 raise ToolError(f"end_line {end_line} comes before line_start {start}.")
         note = _encoding_note(file.encoding, overridden=bool(encoding))
+        if path != given and not os.path.lexists(workspace.root / given):
+            note = f"[This is {path}.] {note}".rstrip()
         room = max(2, ctx.max_chars - FOOTER_CHARS - len(note))
         page = file.page(start, line_count, room, column, plain=plain)
     if column > 1 and not page.next_column and page.lines[0] == ("" if plain else numbered(start, "")):
         raise ToolError(f"column {column} is past the end of line {start}. Leave it out to read whole lines.")
+    if column == 1 and not page.next_column:
+        ctx.use(Shown).of(path).note_read(row if plain else row.partition("|")[2] for row in page.lines)
     end = start + len(page.lines) - 1
     unit = "Partial. Lines" if plain else "Lines"
     if page.next_column:
         resume = f"line_start={start}, column={page.next_column}, as this line is cut"
     else:
         resume = f"line_start={end + 1}" if end < total else ""
+    if resume and start == 1:
+        # A small model takes what is not in the first window to be absent.
+        searches = ("search_files", "search_workspace")
+        resume += advice(*(f"or find a word in the rest with {tool}" for tool in searches))
     place = footer(unit, start, end, total, resume)
     text = "\n".join(page.lines)
     if not plain:
@@ -64,10 +79,21 @@ def read_window(
     return [content.text(text), content.text(note)] if note else text
 
 
+def quoted_lines(text: str) -> tuple[list[str], str]:
+    """Return the first lines of a file's text, and a sentence that shows them in a refusal."""
+    lines = fitting(text[: QUOTED_CHARS + 1].removesuffix("\n").split("\n"), QUOTED_CHARS + 1)
+    if not text.strip():
+        return [], "The file is empty."
+    if len(text) > QUOTED_CHARS:
+        lines = lines[:-1]
+    rows = "".join(f"\n{numbered(number, line)}" for number, line in enumerate(lines, 1))
+    return lines, f"The file {'starts with' if len(text) > QUOTED_CHARS else 'has'}:{rows}"
+
+
 def _encoding_note(encoding: Encoding, *, overridden: bool) -> str:
     if encoding.codec == "utf-8":
         return ""
     if encoding.bom:
         return f"[Read as {encoding}.]"
-    advice = "Give edits the same encoding." if overridden else "If that looks wrong, set encoding."
-    return f"[Read as {encoding}. {advice}]"
+    hint = "Give edits the same encoding." if overridden else "If that looks wrong, set encoding."
+    return f"[Read as {encoding}. {hint}]"

@@ -29,9 +29,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace, services: Services) -> int:
     services = Services(sized_for_model(services.settings))
-    choice = Choice(",".join(services.settings.tools) or "core", gitea=not services.settings.tools)
+    choice = Choice(",".join(services.settings.tools) or "small", gitea=not services.settings.tools)
     terminal = Terminal(allow_all=options.yes)
-    start = partial(Conversation, services, Options(choice, options.max_rounds), terminal)
+    start = partial(Conversation, services, Options(choice, options.max_rounds, guided=True), terminal)
     # The loop runs only during a reply, which leaves line editing and Ctrl-C at the prompt to Python.
     with asyncio.Runner() as runner:
         try:

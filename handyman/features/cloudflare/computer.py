@@ -15,6 +15,7 @@ from shlex import quote
 from typing import Any
 
 from handyman import limits
+from handyman.advice import advice
 from handyman.features.cloudflare.inputs import ROOT, invalid
 from handyman.features.cloudflare.worker_http import Connections, WorkerError
 from handyman.runtime.http.client import Answer
@@ -179,7 +180,7 @@ def _refusal(answer: Answer, path: str = "") -> WorkerError:
 
 
 def _not_found(path: str) -> WorkerError:
-    return WorkerError("ENOENT", f"{path} was not found. cf_list_workspace shows what is there.")
+    return WorkerError("ENOENT", f"{path} was not found." + advice("cf_list_workspace shows what is there."))
 
 
 def _wrong_kind(path: str, kind: str) -> WorkerError:

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from handyman.advice import advice
 from handyman.features.cloudflare.worker_http import WorkerError
 from handyman.text.wording import did_you_mean, shorten
 
@@ -76,7 +77,9 @@ def git_words(args: str) -> list[str]:
     if len(args) > _MAX_GIT_CHARS:
         raise invalid(f"args can have at most {_MAX_GIT_CHARS} characters.")
     if re.search(r"[;&|<>`$]", args) or _CONTROL.search(args):
-        raise invalid("args cannot hold ; & | < > ` $ or a line break. cf_exec_workspace takes those.")
+        raise invalid(
+            "args cannot hold ; & | < > ` $ or a line break." + advice("cf_exec_workspace takes those.")
+        )
     try:
         words = shlex.split(args)
     except ValueError:
@@ -84,8 +87,8 @@ def git_words(args: str) -> list[str]:
     words = (words[1:] if words[:1] == ["git"] else words) or ["status"]
     known = f"{_GIT_READS} {_GIT_LISTS} {_GIT_WRITES}".split()
     if words[0] not in known:
-        advice = did_you_mean(words[0], known, 0.7) or " Start with one, such as status, add or commit."
-        raise invalid(f"'{shorten(words[0], 40)}' is not a known git subcommand.{advice}")
+        hint = did_you_mean(words[0], known, 0.7) or " Start with one, such as status, add or commit."
+        raise invalid(f"'{shorten(words[0], 40)}' is not a known git subcommand.{hint}")
     return words
 
 

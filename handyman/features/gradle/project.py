@@ -7,6 +7,7 @@ from functools import cached_property
 import regex
 
 from handyman import limits
+from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.features.gradle.build_script import Script
 from handyman.text.clip import fitting
@@ -117,7 +118,8 @@ class Project:
         if left:
             named = fitting(left, limit // 4)
             more = f" and {len(left) - len(named)} more" if len(named) < len(left) else ""
-            shown.append(f"[No room for these; use read_file: {' '.join(named)}{more}]")
+            how = advice("use read_file", "use read_workspace_file", "read them one by one")
+            shown.append(f"[No room for these;{how}: {' '.join(named)}{more}]")
         return "\n".join(shown).rstrip()
 
     def _either(self, groovy: str) -> str | None:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.features.gradle.project import Project
 from handyman.features.gradle.tasks import Task
@@ -49,7 +50,7 @@ _NO_DEVICE_TESTS = (
     "No test ran on the device. Check test_filter, the module's testInstrumentationRunner, "
     "and that the app starts."
 )
-_FLAVORS = "Several tasks match. Run the candidate that you want with run_shell_command: `./gradlew TASK`."
+_FLAVORS = "Run the candidate that you want with run_shell_command: `./gradlew TASK`."
 _NO_REPORT = "It wrote no test results, so no test is known to have run."
 _DEVICE_ADVICE = {
     "unauthorized": "A device is unauthorized: accept the debugging prompt on its screen.",
@@ -143,14 +144,12 @@ async def _missing_device(ctx: Context) -> Verdict | None:
     states = {words[1] for line in outcome.stdout.text().split("\n") if len(words := line.split()) > 1}
     if "device" in states:
         return None
-    advice = [text for state, text in _DEVICE_ADVICE.items() if state in states]
+    hints = [text for state, text in _DEVICE_ADVICE.items() if state in states]
     if _is_offline(ctx):
-        advice.append("MCP_SANDBOX_NETWORK=off keeps adb from reaching the user's adb server.")
-    advice = advice or [
-        "Ask the user to connect a device or start an emulator, and to run `adb start-server`."
-    ]
+        hints.append("MCP_SANDBOX_NETWORK=off keeps adb from reaching the user's adb server.")
+    hints = hints or ["Ask the user to connect a device or start an emulator, and to run `adb start-server`."]
     return Verdict(
-        "NO_DEVICE", outcome.exit_code, " ".join(["Failed to find a device, so no test ran.", *advice])
+        "NO_DEVICE", outcome.exit_code, " ".join(["Failed to find a device, so no test ran.", *hints])
     )
 
 
@@ -164,7 +163,10 @@ def _reading(ctx: Context, project: Project, task: Task) -> Reading:
         f"Task {task.path} NO-SOURCE": "No test ran: the module has none.",
         f"Task {task.path} SKIPPED": "No test ran: the build skips this task.",
     }
-    on_failure = {"SDK location not found": _NO_SDK, "is ambiguous in": _FLAVORS}
+    on_failure = {
+        "SDK location not found": _NO_SDK,
+        "is ambiguous in": "Several tasks match." + advice(_FLAVORS),
+    }
     if project.includes and task.module.name not in project.includes:
         on_failure["not found in root project"] = project.listing.strip()
     if _is_offline(ctx):

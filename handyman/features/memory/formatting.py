@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from handyman.advice import advice
 from handyman.features.memory.model import Found, Issue, Note, ProjectChange, Step
 from handyman.features.memory.projects import ALL
 from handyman.features.memory.store import Store
@@ -26,7 +27,7 @@ def one_line(text: str, limit: int) -> str:
 
 
 def undoable(edit_id: int | None) -> str:
-    return f" undo_edit {edit_id} takes it back." if edit_id else ""
+    return advice(f"undo_edit {edit_id} takes it back.") if edit_id else ""
 
 
 def note_heading(note: Note) -> str:
@@ -79,8 +80,8 @@ def section(title: str, lines: list[str]) -> str:
 def nothing(found: Found[Any], what: str) -> str:
     where = "any project" if found.project == ALL else f"project {found.project}"
     others = ", ".join(f"'{name}'" for name in found.elsewhere)
-    advice = f" There are some in project {others}: name it, or use '*'." if others else ""
-    return f"No {what} in {where}.{advice}"
+    there = advice(f"There are some in project {others}: name it, or use '*'.") if others else ""
+    return f"No {what} in {where}.{there}"
 
 
 def listing(found: Found[T], what: str, line: Callable[[T], str], offset: int, max_chars: int) -> str:

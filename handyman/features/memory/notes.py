@@ -3,6 +3,7 @@
 import sqlite3
 from dataclasses import dataclass, replace
 
+from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.features.memory import projects, rows
 from handyman.features.memory.entries import Entries
@@ -102,7 +103,7 @@ class Notes:
             every = f"{scope.condition} ORDER BY e.id DESC"
             notes = list(rows.notes(db, every).values()) if key is None else _required(db, scope, key)
         if not notes:
-            raise ToolError(f"Project {project} has no notes. list_projects shows the projects.")
+            raise ToolError(f"Project {project} has no notes." + advice("list_projects shows the projects."))
         what = count(len(notes), "note") if key is None else f"note '{notes[0].key}'"
         return notes, self._entries.remove(notes, "clear_context", f"{what} in {project}")
 

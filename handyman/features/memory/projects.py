@@ -11,6 +11,7 @@ from pathlib import Path
 
 from rapidfuzz import fuzz, process, utils
 
+from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.features.memory import full_text, rows
 from handyman.features.memory.full_text import Table
@@ -130,8 +131,8 @@ def not_found(db: sqlite3.Connection, table: Table, scope: Scope, key: str) -> N
     message = f"No {table[:-1]} '{shorten(key)}' in {where}."
     if others := holders(db, table, "key = ?", [key]):
         message += f" That key is in project {_names(others)}."
-    advice = f" Nearest keys: {_names(near)}." if near else f" {_LISTED_BY[table]} lists the keys."
-    return NotFoundError(message + advice)
+    hint = f" Nearest keys: {_names(near)}." if near else advice(f"{_LISTED_BY[table]} lists the keys.")
+    return NotFoundError(message + hint)
 
 
 def holders(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.features.memory import dates, links, projects, rows
 from handyman.features.memory.entries import Entries
@@ -142,8 +143,8 @@ class ChangeLog:
             name = self._projects.one(db, project).name
             if rows.id_of(db, "changes", name, key) is not None:
                 raise ToolError(
-                    f"Project {name} already has a change '{key}'. Add to it with add_change_step, "
-                    "or choose another key."
+                    f"Project {name} already has a change '{key}'."
+                    + advice("Add to it with add_change_step, or choose another key.", "Choose another key.")
                 )
             named: list[str] = []
             for given in issue_keys:

@@ -6,6 +6,7 @@ from urllib.parse import quote, unquote
 
 import regex
 
+from handyman.advice import advice
 from handyman.features.test_reports.counts import Counts
 from handyman.text.lines import to_lf
 from handyman.text.terminal import as_displayed
@@ -131,7 +132,8 @@ def summary(log: str) -> dict[str, Any]:
     if len(unresolved) > _UNRESOLVED_SHOWN:
         unresolved[_UNRESOLVED_SHOWN:] = [f"[... {len(unresolved) - _UNRESOLVED_SHOWN} more ...]"]
     unknown = {"total": None, "passed": None, "skipped": None}
-    told = str(counts) if counts else "The log gives no total; parse_test_results_xml reads the reports"
+    no_total = advice("gives no total; parse_test_results_xml reads the reports", "gives no total")
+    told = str(counts) if counts else f"The log{no_total}"
     return {
         **(counts.as_json() if counts else unknown | ({"failed": listed.failed} if listed.failed else {})),
         "unresolved": unresolved,

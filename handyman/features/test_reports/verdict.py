@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from handyman.advice import advice
 from handyman.content import Failure
 from handyman.features.test_reports.counts import Counts
 from handyman.features.test_reports.evidence import Evidence
@@ -72,7 +73,7 @@ def room(ctx: Context) -> int:
 
 def remarks(outcome: Outcome) -> list[str]:
     late = f"Stopped after {outcome.seconds:.0f} s. Raise timeout_seconds if it needs longer."
-    return list(filter(None, [late if outcome.ending == "timeout" else "", summary.advice(outcome)]))
+    return list(filter(None, [late if outcome.ending == "timeout" else "", summary.git_note(outcome)]))
 
 
 async def examine(ctx: Context, outcome: Outcome, reading: Reading, reports: Mapping[str, bytes]) -> Evidence:
@@ -102,7 +103,9 @@ def judge(outcome: Outcome, evidence: Evidence, reading: Reading, limit: int) ->
         lines += [] if counts else said(reading.on_pass) or filter(None, [reading.uncounted])
         if reading.linter and evidence.problems:
             tolerated = count(len(evidence.problems), "finding")
-            lines.append(f"Its settings let {tolerated} pass. To see which, use run_shell_command.")
+            lines.append(
+                f"Its settings let {tolerated} pass." + advice("To see which, use run_shell_command.")
+            )
     else:
         lines += remarks(outcome) + spoiled + said(reading.on_failure)
         lines += _details(evidence, reading, limit - len("\n".join(lines)))

@@ -14,6 +14,7 @@ import brotli  # type: ignore[import-untyped]
 import httpx
 
 from handyman import __version__, limits
+from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.features.web.urls import follow, refresh_target, shown
 from handyman.runtime.http.address_guard import Guard
@@ -139,7 +140,9 @@ def _next_url(download: Download) -> httpx.URL | None:
 
 def _check_size(byte_count: int) -> None:
     if byte_count > BODY_BYTES:
-        raise ToolError(f"The page is over the limit of {size(BODY_BYTES)}. run_command can download it.")
+        raise ToolError(
+            f"The page is over the limit of {size(BODY_BYTES)}." + advice("run_command can download it.")
+        )
 
 
 def _decompress(body: bytes, content_encoding: str) -> bytes:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import httpx
 
+from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.features.web.download import Downloader
 from handyman.runtime.http.address_guard import Guard
@@ -52,11 +53,11 @@ async def _ask_searxng(downloader: Downloader, base: str, query: str) -> list[Hi
     except ToolError as error:
         raise _unanswered(f"SearXNG (MCP_SEARXNG_URL) gave no answer. {error}") from None
     if download.status != 200:
-        advice = {
+        hints = {
             403: ". The user must add json to search.formats in its settings.yml",
             429: ". Its limiter blocked the request",
         }
-        raise _unanswered(f"SearXNG answered {download.status_line}{advice.get(download.status, '')}")
+        raise _unanswered(f"SearXNG answered {download.status_line}{hints.get(download.status, '')}")
     try:
         answer = json.loads(download.body)
         hits = [
@@ -74,5 +75,5 @@ def _unanswered(reason: str) -> ToolError:
     """Return the error for a failed search, worded so that a model does not take it for "no results"."""
     return ToolError(
         f"The search did not go through: {reason.rstrip('.')}. This says nothing about whether results "
-        "exist. Try again later, or use fetch_content on a URL that you know."
+        "exist." + advice("Try again later, or use fetch_content on a URL that you know.", "Try again later.")
     )

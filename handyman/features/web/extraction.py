@@ -52,7 +52,7 @@ def _read_text(body: bytes, content_type: str, kind: str, url: str) -> tuple[str
     if not _HTML_START.match(sample) and is_binary(sample.encode(errors="replace")):
         raise ToolError(
             f"This is a binary file ({shorten(kind) or 'of no stated type'}, {size(len(body))}), "
-            "which has no text to read. run_command can download it."
+            "which has no text to read. A shell command can download it."
         )
     if ("json" in kind or _JSON_START.match(sample)) and (compact := _compact_json(text)):
         return "", compact

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import httpx
 
+from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.features.web.download import Download, Downloader
 from handyman.features.web.extraction import Page
@@ -71,7 +72,8 @@ class Pages:
         return page
 
     async def _refusal(self, download: Download) -> ToolError:
-        message = f"{shown(download.url)} answered {download.status_line}. {_ADVICE.get(download.status, '')}"
+        message = f"{shown(download.url)} answered {download.status_line}."
+        message += advice(_ADVICE.get(download.status, ""))
         # An API explains itself in the body.
         with suppress(ToolError):
             if said := " ".join((await self._extract(download)).text[:1000].split()):

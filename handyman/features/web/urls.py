@@ -5,6 +5,7 @@ from html import unescape
 
 import httpx
 
+from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.runtime.http.address_guard import means_this_machine
 from handyman.text.wording import shorten
@@ -28,7 +29,7 @@ def parse_url(given: str) -> httpx.URL:
     if text[:1] + text[-1:] in ("<>", '""', "''", "``"):
         text = text[1:-1]
     if text.startswith((".", "/")) and not text.startswith("//"):
-        raise ToolError(f"{shorten(given)} is a path, not a URL. read_file reads files.")
+        raise ToolError(f"{shorten(given)} is a path, not a URL." + advice("read_file reads files."))
     if _SCHEME.match(text):
         return follow(httpx.URL(), text)
     url = follow(httpx.URL(), "https://" + text.removeprefix("//"))
@@ -45,7 +46,9 @@ def follow(base: httpx.URL, reference: str) -> httpx.URL:
     if url.scheme not in ("http", "https"):
         raise ToolError(f"Only http and https URLs are fetched, not {shorten(reference, 200)}")
     if not valid:
-        raise ToolError(f"{shorten(reference, 200)} is not a valid URL. To look for words, use web_search.")
+        raise ToolError(
+            f"{shorten(reference, 200)} is not a valid URL." + advice("To look for words, use web_search.")
+        )
     return url
 
 

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 
 from handyman import content
 from handyman.errors import ToolError
+from handyman.features.orientation import instructions
 from handyman.registry.registry import Registry
 from handyman.registry.results import result_text
 from handyman.runtime import revisions
@@ -45,11 +46,17 @@ class Method:
 async def _initialize(exchange: Exchange) -> Result:
     wanted = exchange.request.params.get("protocolVersion")
     version = exchange.peer.negotiated = wanted if wanted in revisions.LEGACY else revisions.LEGACY[-1]
-    return {"protocolVersion": version, "capabilities": CAPABILITIES, "serverInfo": revisions.SERVER_INFO}
+    greeting = {"protocolVersion": version, "capabilities": CAPABILITIES, "serverInfo": revisions.SERVER_INFO}
+    return greeting | await _instructions(exchange)
 
 
 async def _discover(exchange: Exchange) -> Result:
-    return {"supportedVersions": revisions.SUPPORTED, "capabilities": CAPABILITIES}
+    return {"supportedVersions": revisions.SUPPORTED, "capabilities": CAPABILITIES} | await _instructions(exchange)
+
+
+async def _instructions(exchange: Exchange) -> Result:
+    text = await in_thread(instructions, exchange.services, exchange.view)
+    return {"instructions": text} if text else {}
 
 
 async def _ping(exchange: Exchange) -> Result:

@@ -12,6 +12,7 @@ from itertools import accumulate, islice
 from rapidfuzz.distance import Postfix, Prefix
 
 from handyman import limits
+from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.text.lines import ending_at, ending_counts, to_lf, uses_cr, with_ending
 from handyman.text.wording import size
@@ -54,10 +55,25 @@ class Replaced:
     """Sentences that tell the model what was adjusted, and what it cannot see in a diff."""
 
 
+class MissError(ToolError):
+    """The old text is not in the file. `nearest` is a sentence with the lines most like it, or nothing."""
+
+    def __init__(self, cause: str, nearest: str = "") -> None:
+        super().__init__(cause + nearest)
+        self.cause, self.nearest = cause, nearest
+
+
 def replace(text: str, old: str, new: str, *, every: bool = False) -> Replaced:
     """Replace the one match of `old`, or with `every` all exact ones. Without any, try a near match."""
     if not old:
-        raise ToolError("old_text is empty. To add text, use append_to_file or insert_after_marker.")
+        raise ToolError(
+            "old_text is empty."
+            + advice(
+                "To add text, use append_to_file or insert_after_marker.",
+                "To add text, use append_to_file.",
+                "To add text, give a line as old_text, and that line with the text as new_text.",
+            )
+        )
     if "\r" in old and old in text:
         # The model knows of the line endings, and may be changing them.
         matches = len(_chosen(text, old, new, every))
@@ -93,7 +109,7 @@ def insert_after(text: str, marker: str, content: str) -> tuple[str, int]:
     """Insert `content` below the first `marker`. Return the new text and the number of the line above it."""
     plain, marker = to_lf(text), to_lf(marker)
     if not marker.strip():
-        raise ToolError("marker is empty. To add text at the end, use append_to_file.")
+        raise ToolError("marker is empty." + advice("To add text at the end, use append_to_file."))
     found = next((m for m in (marker, marker.strip()) if m in plain), None)
     if found is None:
         lines = [] if has_too_many_lines(plain) else plain.split("\n")
@@ -219,7 +235,7 @@ def _near_span(plain: str, old: str, new: str) -> Span:
             "it must match exactly."
         )
     runs = Runs(plain.split("\n"))
-    span, advice = _loose_span(runs, old, new), ""
+    span, hint = _loose_span(runs, old, new), ""
     if span is None and without_fence(old) != old:
         old, new = without_fence(old), without_fence(new)
         span = _loose_span(runs, old, new)
@@ -230,11 +246,11 @@ def _near_span(plain: str, old: str, new: str) -> Span:
         named = number - 1 - _blank_lines(old.split("\n"))
         old, new = without_numbers(old, old, gap), without_numbers(new, old, gap)
         span = _loose_span(runs, old, new, named)
-        advice = " If it starts with line numbers, they must be the present ones; or leave them out."
+        hint = " If it starts with line numbers, they must be the present ones; or leave them out."
     if span is None:
-        advice = advice or difference(runs.lines, old, "old_text")
+        hint = hint or difference(runs.lines, old, "old_text")
         nearest = nearest_lines(runs.lines, old.strip("\n").split("\n"))
-        raise ToolError("old_text was not found, so nothing was changed." + advice + nearest)
+        raise MissError("old_text was not found, so nothing was changed." + hint, nearest)
     return Span(span.start, min(span.end, len(plain)), span.new)
 
 

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Literal
 
 from handyman import limits
+from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.runtime.database import StoreError
 from handyman.services import Services
@@ -92,7 +93,7 @@ class Journal:
             raise ToolError(f"There is nothing to undo. {NOT_JOURNALLED}")
         if edit := self.records.get(edit_id):
             return [edit]
-        raise ToolError(f"There is no edit {edit_id}. list_edits shows those that are kept.")
+        raise ToolError(f"There is no edit {edit_id}." + advice("list_edits shows those that are kept."))
 
     def _undo(self, subject: Subject, edit: Edit, *, force: bool) -> str:
         with self.lock(subject, (record.target for record in self.records.changes(edit.id))):
@@ -131,7 +132,9 @@ class Journal:
             if now != record.after and on_conflict == "refuse":
                 raise ToolError(
                     f"{record.target} has changed since. "
-                    "With force=true it is restored anyway, and that can be undone too."
+                    + advice(
+                        "With force=true it is restored anyway, and that can be undone too.", "Tell the user."
+                    )
                 )
             content = partial(self._saved_content, edit_id, position, record)
             yield Change(record.target, record.before, content, now)
@@ -146,9 +149,8 @@ class Journal:
         try:
             subject.write(list(self._reversal(subject, draft.id, on_conflict="skip")))
         except ToolError:
-            raise ToolError(
-                f"{cause} Part of the change was made; undo_edit {draft.id} reverts it."
-            ) from None
+            how = advice(f"undo_edit {draft.id} reverts it.", f"the user can undo edit {draft.id}.")
+            raise ToolError(f"{cause} Part of the change was made;{how}") from None
         draft.discard()
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.text.lines import to_lf, uses_cr
 from handyman.workspace.edits.blocks import indent_unit
@@ -76,13 +77,18 @@ def _refuse_repeats(lines: Sequence[str], placed: Sequence[Placed]) -> None:
     """Refuse a hunk that only adds, and fits but should not: it is applied already, or a whole new file."""
     if repeat := next((p for p in placed if _is_there_already(lines, p)), None):
         raise ToolError(
-            f"The new lines are there already, near line {repeat.at + 1}, so nothing was changed. "
-            "To have them twice, use replace_in_file."
+            f"The new lines are there already, near line {repeat.at + 1}, so nothing was changed."
+            + advice("To have them twice, use replace_in_file.")
         )
     if _is_new_version(lines, placed[0]):
         raise ToolError(
-            "The patch would put a new version of the file above the present one, so nothing was changed. "
-            "To replace the whole file, use write_file."
+            "The patch would put a new version of the file above the present one, so nothing was changed."
+            + advice(
+                *(
+                    f"To replace the whole file, use {tool}."
+                    for tool in ("write_file", "write_workspace_file")
+                )
+            )
         )
 
 

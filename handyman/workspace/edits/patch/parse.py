@@ -7,6 +7,7 @@ its hunk fits nowhere and the patch is refused.
 import re
 from dataclasses import dataclass, field, replace
 
+from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.text.lines import indentation
 from handyman.text.wording import shorten
@@ -122,7 +123,8 @@ def parse(text: str) -> Patch:
 
 def _refuse_other_formats(text: str) -> None:
     if _SEARCH_BLOCK.search(text):
-        raise ToolError("This is a SEARCH/REPLACE block, not a diff: send its two parts to replace_in_file.")
+        how = advice("send its two parts to replace_in_file.", f"send a unified one. {_FORMAT}")
+        raise ToolError(f"This is a SEARCH/REPLACE block, not a diff:{how}")
     if _PLAIN_DIFF.search(text):
         raise ToolError(f"This diff has < and > lines, but a unified one is needed. {_FORMAT}")
 

@@ -1,0 +1,59 @@
+"""A relay between every system and the model, so that all are sampled, counted and recorded alike.
+
+It also stands in for the web, as a search engine that finds nothing and a proxy that reaches nothing.
+"""
+
+import hashlib
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx
+
+REPLY_TOKENS = 400
+_SECONDS = 1800
+
+
+class Relay(ThreadingHTTPServer):
+    def __init__(self, url, model, memo=None):
+        """`memo` is a folder of earlier replies, which answer the same requests again."""
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.exchanges = []
+        self._address = url.rstrip("/").removesuffix("/v1") + "/v1/chat/completions"
+        self._model, self._memo = model, memo
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def ask(self, messages, tools):
+        """Return the status and the body of the model's reply."""
+        request = {"model": self._model, "messages": messages, "temperature": 0, "max_tokens": REPLY_TOKENS}
+        request |= {"tools": tools} if tools else {}
+        kept = self._memo and self._memo / hashlib.sha256(json.dumps(request).encode()).hexdigest()
+        if kept and kept.exists():
+            status, reply = json.loads(kept.read_text())
+        else:
+            response = httpx.post(self._address, json=request, timeout=_SECONDS, trust_env=False)
+            status, reply = response.status_code, response.json()
+            if kept and status == 200:
+                kept.write_text(json.dumps([status, reply]))
+        self.exchanges.append({"messages": list(messages), "tools": tools, "reply": reply})
+        return status, reply
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        status, reply = self.server.ask(request["messages"], request.get("tools"))
+        self._send(status, f"data: {json.dumps(reply)}\n\n" if status == 200 else json.dumps(reply))
+
+    def do_GET(self):
+        self._send(*((200, '{"results": []}') if self.path.startswith("/search") else (404, "")))
+
+    def _send(self, status, text):
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(text.encode())))
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def log_message(self, *_):
+        pass

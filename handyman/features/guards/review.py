@@ -1,0 +1,88 @@
+"""Looks at a planned write for the mistakes that small models make.
+
+Under a strict profile a mistake is refused. Elsewhere the write goes through, and its answer says what
+happened. Invariant: every refusal has a way through, which needs no parameter that a profile may hide.
+"""
+
+import os
+
+from handyman.features.guards.artefacts import artefact
+from handyman.features.guards.syntax import new_fault
+
+from handyman.advice import advice
+from handyman.errors import ToolError
+from handyman.services import Context
+from handyman.text.lines import to_lf
+from handyman.text.wording import count
+from handyman.workspace.missed_name import real_names
+from handyman.workspace.shown import Acquaintance, Shown
+from handyman.workspace.window import quoted_lines
+
+_READERS = ("read_file", "read_workspace_file")
+
+
+def review(ctx: Context, path: str, before: str | None, after: str, *, whole: bool = False) -> str:
+    """Return a remark to append to the answer, or refuse. `whole` means that the model wrote all of `after`."""
+    known = ctx.use(Shown).of(path)
+    old, new = to_lf(before or ""), to_lf(after)
+    if before is not None and old == new:
+        return ""
+    unseen = _unseen_lines(known, old, new) if whole else 0
+    if unseen and ctx.strict:
+        raise ToolError(_blind_write(known, path, old))
+    fault = _fault(ctx, path, None if before is None else old, new)
+    # A model that is stuck sends one call again and again, so a mere repeat must not harm an existing file.
+    insists = known.refused == hash(new) and (before is None or known.has_read_since)
+    if fault and ctx.strict and not insists:
+        known.refused, known.has_read_since = hash(new), False
+        first = "" if before is None else "read the file and then "
+        raise ToolError(
+            f"Nothing was written to {path}: {fault}. Correct the call. Only if you mean exactly this, "
+            f"{first}send it again."
+        )
+    if whole:
+        known.read.update(map(hash, new.split("\n")))
+    found = [fault, f"it dropped {count(unseen, 'line')} that you had not read" if unseen else ""]
+    if not any(found):
+        return ""
+    undo = advice("undo_edit takes it back.", "The user can undo it in the dashboard.")
+    return f" Take care: {', and '.join(filter(None, found))}.{undo}"
+
+
+def review_whole(ctx: Context, path: str, before: str | None, after: str) -> str:
+    return review(ctx, path, before, after, whole=True)
+
+
+def _fault(ctx: Context, path: str, old: str | None, new: str) -> str:
+    if found := artefact(path, old or "", new):
+        return f"the new text {found}"
+    if found := new_fault(ctx.services, path, old, new):
+        return f"the new text breaks the file's syntax at {found}"
+    if old is None and ctx.strict and not os.path.dirname(path):
+        # A bare name for a file that is in a folder would leave a stray twin.
+        if len(same := real_names(ctx.services, path).same) == 1:
+            return f'it would be a new file, but there is {same[0]}, so use path="{same[0]}"'
+    return ""
+
+
+def _unseen_lines(known: Acquaintance, old: str, new: str) -> int:
+    """Count the lines that would be lost, and that the model has not seen as they are now."""
+    lines = [line for line in old.split("\n") if line.strip()]
+    kept = set(map(str.strip, new.split("\n")))
+    lost = [hash(line) for line in lines if line.strip() not in kept]
+    # A small model answers a refusal with the same few words again. One that took the file in keeps most of it.
+    glimpsed = known.glimpsed if 2 * len(lost) <= len(lines) else set()
+    return sum(line not in known.read and line not in glimpsed for line in lost)
+
+
+def _blind_write(known: Acquaintance, path: str, old: str) -> str:
+    lines, shown = quoted_lines(old)
+    known.glimpsed.update(map(hash, lines))
+    return (
+        f"Nothing was written: {path} exists, and this would erase lines that you have not read. {shown}\n"
+        + (
+            advice("To add a line, call append_to_file.")
+            + advice(*(f"To change a part, call {tool}." for tool in ("replace_in_file", "apply_file_patch")))
+            + advice(*(f"To erase it all, first read it all with {tool}." for tool in _READERS))
+        ).lstrip()
+    )

@@ -1,0 +1,57 @@
+"""Words the refusal of an edit whose old text is not in the file, so that the next call can succeed."""
+
+import re
+from contextlib import suppress
+
+from handyman.advice import advice
+from handyman.errors import ToolError
+from handyman.services import Context
+from handyman.text.lines import numbered, to_lf
+from handyman.text.wording import named, shorten
+from handyman.workspace.editor import Document
+from handyman.workspace.edits.operations import MissError
+from handyman.workspace.paths import ROOT
+from handyman.workspace.search.ripgrep import Query
+from handyman.workspace.search.scan import search
+from handyman.workspace.window import QUOTED_CHARS, quoted_lines
+
+# A shorter text, such as a number, may be in a file by chance.
+_TELLING_CHARS = 8
+
+
+def refusal(ctx: Context, document: Document, old: str, new: str, miss: MissError) -> ToolError:
+    text = to_lf(document.text)
+    if line := _already_made(text, to_lf(old), to_lf(new).strip()):
+        return ToolError(
+            f"The change is already in the file: {document.path} has new_text and not old_text.\n{line}"
+        )
+    again = f"Call {ctx.tool} again"
+    elsewhere = ""
+    if holders := [path for path in _files_with(ctx, old) if path != document.path]:
+        elsewhere = f"\nThat text is in {named(holders)}. If you meant that file, use its path."
+    if len(text) <= QUOTED_CHARS:
+        lines = f" {quoted_lines(text)[1]}"
+    elif not (lines := miss.nearest):
+        find = advice("search_files finds the line by one of its words.", "Read the file to find the line.")
+        return ToolError(f"{miss.cause}{elsewhere or find}")
+    return ToolError(f"{miss.cause}{lines}\n{again}, with old_text copied from these lines.{elsewhere}")
+
+
+def _already_made(text: str, old: str, new: str) -> str:
+    """Return the numbered line at which the new text starts, if that shows the edit to be made."""
+    if len(new) < _TELLING_CHARS or (at := text.find(new)) < 0:
+        return ""
+    start, end = text.rfind("\n", 0, at) + 1, at + len(new)
+    # What an edit only shortens is there before it too, and so is the start of a longer value.
+    if new in old or re.fullmatch(r"\w\w", text[end - 1 : end + 1]):
+        return ""
+    return numbered(text.count("\n", 0, at) + 1, shorten(text[start : start + 300].partition("\n")[0], 200))
+
+
+def _files_with(ctx: Context, old: str) -> list[str]:
+    longest = max(map(str.strip, old.splitlines()), key=len, default="")
+    if len(longest) >= _TELLING_CHARS:
+        with suppress(ToolError):
+            found = search(ctx.services, Query(longest, False, True, "", skip_build=True), ROOT, 5)
+            return list(dict.fromkeys(hit.path for hit in found.hits))
+    return []
