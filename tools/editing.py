@@ -10,6 +10,7 @@ from handyman.workspace import actions, missed_edit
 from handyman.workspace.editor import Editor
 from handyman.workspace.edits import operations
 from handyman.workspace.edits.diff import short_diff
+from handyman.workspace.edits.removal import remove_line
 from handyman.workspace.paths import Workspace
 
 
@@ -49,7 +50,8 @@ def replace_in_file(
         try:
             replaced = operations.replace(document.text, old_text, new_text, every=replace_all)
         except operations.MissError as miss:
-            raise missed_edit.refusal(ctx, document, old_text, new_text, miss) from None
+            made = missed_edit.already_made(document, old_text, new_text)
+            raise made or missed_edit.refusal(ctx, document, "old_text", old_text, miss) from None
         remark = review(ctx, path, document.text, replaced.text)
         # The diff comes first, so that a lack of memory cannot make a finished edit look refused.
         diff = short_diff(document.text, replaced.text)
@@ -72,6 +74,21 @@ def insert_after_marker(ctx: Context, path: str, marker: str, content: str, enco
     return (
         f"Inserted {inserted} after line {line} of {path} ({plan.receipt}).{document.encoding_note}{remark}"
     )
+
+
+def delete_line(ctx: Context, path: str, text: str, encoding: str = "") -> str:
+    editor = ctx.use(Editor)
+    path = editor.target(path)
+    with editor.editing(ctx.tool, path) as plan:
+        document = plan.read(path, encoding)
+        try:
+            rest, line = remove_line(document.text, text)
+        except operations.MissError as miss:
+            raise missed_edit.refusal(ctx, document, "text", text, miss) from None
+        # To remove a list's only line is no mistake.
+        remark = review(ctx, path, document.text, rest) if rest.strip() else ""
+        plan.update(document, rest)
+    return f"Removed this line from {path} ({plan.receipt}).{document.encoding_note}{remark}\n{line}"
 
 
 def delete_file(ctx: Context, path: str) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from handyman.advice import advice
 from handyman.features.memory import formatting
 from handyman.features.memory.formatting import answer, listing, page, passage, undoable
 from handyman.features.memory.model import Note, NotFoundError, ProjectChange
@@ -17,6 +18,7 @@ from handyman.text.wording import count, shorten
 
 _PASSAGE_CHARS = 600
 _BRIEF_CHARS = 2000
+_NEWEST_SHOWN = 3
 
 
 def store_context(ctx: Context, key: str, content: str, project: str = "") -> str:
@@ -74,7 +76,16 @@ def _search(ctx: Context, query: str, project: str, limit: int, sort_by: str, of
         shown = notes[: len(fitting(list(map(entry, notes)), room - FOOTER_CHARS)) or 1]
         notes = sorted(shown, key=lambda note: getattr(note, sort_by), reverse=sort_by == "updated_at")
     text = listing(replace(found, items=notes), "matching notes", entry, offset, room)
+    text += "" if found.total else _instead(ctx, project)
     return text.removesuffix("\n") + (f"\n[{found.notice}]" if found.notice else "")
+
+
+def _instead(ctx: Context, project: str) -> str:
+    """Return what to append to a search that found no note. The fact may be in other words, or in a file."""
+    newest = ctx.use(Notes).newest(project, _NEWEST_SHOWN)
+    lines = [_brief_note(note, newest.project) for note in newest.items]
+    in_files = advice("It may be in the user's files: call search_files now.")
+    return in_files + formatting.section("The newest notes", lines)
 
 
 def clear_context(ctx: Context, key: str | None = None, project: str = "") -> str:

@@ -24,6 +24,7 @@ add(
 )
 add("--url", help="your own Ollama or OpenAI-compatible server, instead of llama-server with SmolLM3-3B")
 add("--model", default="SmolLM3-3B", help="the model's name on that server")
+add("--reply-tokens", type=int, default=250, help="the limit of one reply; a model that thinks needs more")
 add("--set", choices=SETS, help="only this set of tasks")
 add("--only", type=lambda names: names.split(","), metavar="NAMES", help="only these tasks, or kinds of task")
 add("--out", type=Path, default=ROOT / ".tools/transcripts", help="the folder for transcripts")
@@ -51,7 +52,7 @@ def measure(name, set_name, tasks, relay):
 memo = options.out / "replies"
 memo.mkdir(parents=True, exist_ok=True)
 with nullcontext(options.url) if options.url else engine.serving(options.out / "llama-server.log") as url:
-    relay = Relay(url, options.model, memo if options.reuse else None)
+    relay = Relay(url, options.model, options.reply_tokens, memo if options.reuse else None)
     print("| System | Tasks | Done | Damaged files | Tokens for each task done |\n|---|---|---|---|---|")
     for name in options.systems or ["small", "chat", *([] if options.url else PEER_NAMES)]:
         for set_name in [options.set] if options.set else SETS:

@@ -10,24 +10,23 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 
-REPLY_TOKENS = 400
 _SECONDS = 1800
 
 
 class Relay(ThreadingHTTPServer):
-    def __init__(self, url, model, memo=None):
+    def __init__(self, url, model, reply_tokens, memo=None):
         """`memo` is a folder of earlier replies, which answer the same requests again."""
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.exchanges = []
         self._address = url.rstrip("/").removesuffix("/v1") + "/v1/chat/completions"
-        self._model, self._memo = model, memo
+        self._sampling = {"model": model, "temperature": 0, "max_tokens": reply_tokens}
+        self._memo = memo
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def ask(self, messages, tools):
         """Return the status and the body of the model's reply."""
-        request = {"model": self._model, "messages": messages, "temperature": 0, "max_tokens": REPLY_TOKENS}
-        request |= {"tools": tools} if tools else {}
+        request = self._sampling | {"messages": messages} | ({"tools": tools} if tools else {})
         kept = self._memo and self._memo / hashlib.sha256(json.dumps(request).encode()).hexdigest()
         if kept and kept.exists():
             status, reply = json.loads(kept.read_text())

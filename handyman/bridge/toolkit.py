@@ -122,17 +122,17 @@ class Toolkit:
         catalogue = self._catalogue
         chosen = catalogue.view(choice.selection).callable if choice.selection else {}
         offers = {}
-        # The core tools come first, since earlier tools are kept when the context cannot hold them all.
-        core = catalogue.profiles["core"].members
-        for name, tool in sorted(catalogue.permitted.items(), key=lambda entry: entry[0] not in core):
+        # Earlier tools are kept when the context cannot hold them all, so the core ones come before others.
+        # A profile with its own wording has its own order.
+        listed = {t.name: t for t in catalogue.view(choice.selection).listed} if choice.selection else {}
+        worded = [name for name in catalogue.wording(choice.selection) if name in listed]
+        core = [name for name in catalogue.permitted if name in catalogue.profiles["core"].members]
+        for name in dict.fromkeys([*worded, *core, *catalogue.permitted]):
+            tool = listed.get(name, catalogue.permitted[name])
             offer = self._offer(tool, choice.selection if name in chosen else "")
             added = not offer.builtin and USE_TOOL not in chosen
             if name in chosen or added or (choice.gitea and tool.toolset == _GITEA):
                 offers[name] = offer
-        if choice.selection:
-            # A profile has its own wording, and lists only some of the parameters.
-            for tool in catalogue.view(choice.selection).listed:
-                offers[tool.name] = replace(offers[tool.name], tool=tool)
         return offers
 
     def _behind_use_tool(self, choice: Choice) -> dict[str, Offer]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from handyman.errors import ConfigError, HandymanError
-from handyman.registry.manifest import CHILDREN, Profile, Tool
+from handyman.registry.manifest import CHILDREN, Profile, Tool, Wording
 from handyman.registry.toolbox import Source
 from handyman.settings import values
 from handyman.settings.schema import Settings
@@ -83,14 +83,21 @@ class Catalogue:
         names = picked or self._settings.tools or (DEFAULT_PROFILE,)
         chosen = self._expand(names)
         profiles = [self.profiles[name] for name in names if name in self.profiles]
-        wording = {name: words for profile in profiles for name, words in profile.wording.items()}
+        wording = self.wording(selection)
         worded = {n: wording[n].applied_to(t) if n in wording else t for n, t in self.permitted.items()}
         callable_ = {n: t for n, t in worded.items() if n in chosen or not (picked or n == USE_TOOL)}
-        listed = tuple(tool for name, tool in worded.items() if name in chosen)
+        # A small model falls back on the first tools, so those that a profile words keep its order.
+        listed = tuple(worded[name] for name in dict.fromkeys([*wording, *worded]) if name in chosen and name in worded)
         caps = (profile.max_result_chars for profile in profiles)
         cap = self._settings.max_result_chars or min(filter(None, caps), default=DEFAULT_RESULT_CHARS)
         strict = self._settings.guards == "strict" or any(profile.strict for profile in profiles)
         return View(with_usable_parameters(listed), callable_, cap, strict)
+
+    def wording(self, selection: str) -> dict[str, Wording]:
+        """Return the wording that the selected profiles give their tools, in the profiles' order."""
+        names = values.words(selection) or self._settings.tools
+        profiles = (self.profiles[name] for name in names if name in self.profiles)
+        return {name: words for profile in profiles for name, words in profile.wording.items()}
 
     def _lacking(self, selection: str, name: str) -> frozenset[str]:
         """Return the tools, and the parameters of the tool `name`, that its answer must not advise."""

@@ -19,12 +19,8 @@ from handyman.workspace.window import QUOTED_CHARS, quoted_lines
 _TELLING_CHARS = 8
 
 
-def refusal(ctx: Context, document: Document, old: str, new: str, miss: MissError) -> ToolError:
+def refusal(ctx: Context, document: Document, parameter: str, old: str, miss: MissError) -> ToolError:
     text = to_lf(document.text)
-    if line := _already_made(text, to_lf(old), to_lf(new).strip()):
-        return ToolError(
-            f"The change is already in the file: {document.path} has new_text and not old_text.\n{line}"
-        )
     again = f"Call {ctx.tool} again"
     elsewhere = ""
     if holders := [path for path in _files_with(ctx, old) if path != document.path]:
@@ -34,18 +30,20 @@ def refusal(ctx: Context, document: Document, old: str, new: str, miss: MissErro
     elif not (lines := miss.nearest):
         find = advice("search_files finds the line by one of its words.", "Read the file to find the line.")
         return ToolError(f"{miss.cause}{elsewhere or find}")
-    return ToolError(f"{miss.cause}{lines}\n{again}, with old_text copied from these lines.{elsewhere}")
+    return ToolError(f"{miss.cause}{lines}\n{again}, with {parameter} copied from these lines.{elsewhere}")
 
 
-def _already_made(text: str, old: str, new: str) -> str:
-    """Return the numbered line at which the new text starts, if that shows the edit to be made."""
+def already_made(document: Document, old: str, new: str) -> ToolError | None:
+    """Return the refusal of an edit whose new text is in the file, if that shows the edit to be made."""
+    text, old, new = to_lf(document.text), to_lf(old), to_lf(new).strip()
     if len(new) < _TELLING_CHARS or (at := text.find(new)) < 0:
-        return ""
+        return None
     start, end = text.rfind("\n", 0, at) + 1, at + len(new)
     # What an edit only shortens is there before it too, and so is the start of a longer value.
     if new in old or re.fullmatch(r"\w\w", text[end - 1 : end + 1]):
-        return ""
-    return numbered(text.count("\n", 0, at) + 1, shorten(text[start : start + 300].partition("\n")[0], 200))
+        return None
+    line = numbered(text.count("\n", 0, at) + 1, shorten(text[start : start + 300].partition("\n")[0], 200))
+    return ToolError(f"The change is already in the file: {document.path} has new_text, not old_text.\n{line}")
 
 
 def _files_with(ctx: Context, old: str) -> list[str]:
