@@ -14,9 +14,12 @@ _lacking: ContextVar[Collection[str]] = ContextVar("lacking", default=())
 
 def advice(*choices: str) -> str:
     """Return the first choice that names nothing which the client lacks, after a space, or else nothing."""
-    lacked = _lacking.get()
-    fitting = (text for text in choices if not any(word in lacked for word in re.findall(r"\w+", text)))
-    return next((f" {text}" for text in fitting), "")
+    return next((f" {text}" for text in choices if all(map(is_offered, re.findall(r"\w+", text)))), "")
+
+
+def is_offered(name: str) -> bool:
+    """True unless this names a tool that the client lacks, or a parameter that it is not shown."""
+    return name not in _lacking.get()
 
 
 @contextmanager

@@ -14,9 +14,9 @@ class ToolError(HandymanError):
 class MissingPathError(ToolError):
     """The workspace has no such path. The registry adds the real names to the message."""
 
-    def __init__(self, message: str, path: str = "") -> None:
+    def __init__(self, message: str, path: str = "", *, outside: bool = False) -> None:
         super().__init__(message)
-        self.path = path
+        self.path, self.outside = path, outside
 
 
 class ConfigError(HandymanError):

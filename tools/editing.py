@@ -25,9 +25,7 @@ def append_to_file(ctx: Context, path: str, content: str, encoding: str = "") ->
         exists = plan.exists(path)
         # A small model guesses names, and would leave the user's real list as it was.
         if ctx.strict and not exists:
-            raise MissingPathError(
-                f"{path} was not found." + advice("Only write_file makes a new file."), path
-            )
+            raise MissingPathError(f"{path} was not found.", path)
         document = plan.read_or_new(path, encoding)
         joins = document.text[-1:] not in "\r\n" and content[:1] not in "\r\n"
         text = operations.append(document.text, f"\n{content}" if joins and ctx.strict else content)
@@ -48,6 +46,8 @@ def replace_in_file(
     with editor.editing(ctx.tool, path) as plan:
         document = plan.read(path, encoding)
         try:
+            if ctx.strict and old_text == new_text:
+                raise operations.MissError("old_text and new_text are the same, so nothing was changed.")
             replaced = operations.replace(document.text, old_text, new_text, every=replace_all)
         except operations.MissError as miss:
             made = missed_edit.already_made(document, old_text, new_text)

@@ -1,8 +1,10 @@
 """Notes, projects, and the brief that starts a new chat."""
 
+from contextlib import suppress
 from dataclasses import replace
 
-from handyman.advice import advice
+from handyman.advice import is_offered
+from handyman.errors import ToolError
 from handyman.features.memory import formatting
 from handyman.features.memory.formatting import answer, listing, page, passage, undoable
 from handyman.features.memory.model import Note, NotFoundError, ProjectChange
@@ -15,6 +17,9 @@ from handyman.text import terms
 from handyman.text.clip import clip_text, fitting
 from handyman.text.paging import FOOTER_CHARS
 from handyman.text.wording import count, shorten
+from handyman.workspace.paths import ROOT
+from handyman.workspace.search.answers import search_answer
+from handyman.workspace.search.ripgrep import Query
 
 _PASSAGE_CHARS = 600
 _BRIEF_CHARS = 2000
@@ -76,16 +81,19 @@ def _search(ctx: Context, query: str, project: str, limit: int, sort_by: str, of
         shown = notes[: len(fitting(list(map(entry, notes)), room - FOOTER_CHARS)) or 1]
         notes = sorted(shown, key=lambda note: getattr(note, sort_by), reverse=sort_by == "updated_at")
     text = listing(replace(found, items=notes), "matching notes", entry, offset, room)
-    text += "" if found.total else _instead(ctx, project)
+    text += "" if found.total else _instead(ctx, query, project)
     return text.removesuffix("\n") + (f"\n[{found.notice}]" if found.notice else "")
 
 
-def _instead(ctx: Context, project: str) -> str:
+def _instead(ctx: Context, query: str, project: str) -> str:
     """Return what to append to a search that found no note. The fact may be in other words, or in a file."""
     newest = ctx.use(Notes).newest(project, _NEWEST_SHOWN)
-    lines = [_brief_note(note, newest.project) for note in newest.items]
-    in_files = advice("It may be in the user's files: call search_files now.")
-    return in_files + formatting.section("The newest notes", lines)
+    text = formatting.section("The newest notes", [_brief_note(note, newest.project) for note in newest.items])
+    if ctx.strict and is_offered("search_files"):
+        # A small model that is told to search the files only says that it will.
+        with suppress(ToolError):
+            text += f"\nIn the user's files:\n{search_answer(ctx, Query(query), ROOT, _NEWEST_SHOWN, 0)}"
+    return text
 
 
 def clear_context(ctx: Context, key: str | None = None, project: str = "") -> str:

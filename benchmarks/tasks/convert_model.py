@@ -30,7 +30,10 @@ def chat_template(source: Path) -> str:
     Its date is fixed too, so that a run gives the same result on another day.
     """
     template = (source / "chat_template.jinja").read_text()
-    for old, new in {LAST_LINE_OF_A_REPLY: WITH_ITS_CALLS, 'strftime_now("%d %B %Y")': '"01 December 2026"'}.items():
+    for old, new in {
+        LAST_LINE_OF_A_REPLY: WITH_ITS_CALLS,
+        'strftime_now("%d %B %Y")': '"01 December 2026"',
+    }.items():
         if old not in template:
             sys.exit(f"The chat template has changed: it no longer holds {old}")
         template = template.replace(old, new)
@@ -63,7 +66,9 @@ def add_weights(writer: gguf.GGUFWriter, source: Path, config: dict[str, int]) -
                 weights = file.get_tensor(name)
                 # llama.cpp rotates neighbouring pairs of a head, where the original rotates its two halves.
                 if count := heads.get(name.split(".")[-2]):
-                    weights = weights.reshape(count, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
+                    weights = (
+                        weights.reshape(count, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
+                    )
                 kind = "float32" if weights.ndim == 1 else "float16"
                 writer.add_tensor(names.get_name(name, try_suffixes=[".weight"]), weights.astype(kind))
 

@@ -12,7 +12,7 @@ from handyman.services import Services
 from handyman.text.clip import clip_text
 from handyman.text.encoding import decode, printable
 from handyman.text.lines import to_lf
-from handyman.text.wording import named
+from handyman.text.wording import joined
 from handyman.workspace.paths import ROOT, Workspace
 from handyman.workspace.search.walk import walk
 
@@ -42,9 +42,9 @@ def _files(services: Services) -> str:
     entries = list(islice(walk(services, ROOT, skip_build=True), _ENTRIES + 1))
     if len(entries) <= _ENTRIES:
         files = [entry.path for entry in entries if entry.kind != "folder"]
-        return f"Its files: {named(files)}." if files else ""
+        return f"Its files: {joined(files)}." if files else ""
     top = walk(services, ROOT, 1, skip_build=True)
-    return f"At its top: {named([entry.path + ('/' if entry.kind == 'folder' else '') for entry in top])}."
+    return f"At its top: {joined([entry.path + ('/' if entry.kind == 'folder' else '') for entry in top])}."
 
 
 def _notes(services: Services) -> str:
@@ -52,7 +52,7 @@ def _notes(services: Services) -> str:
     from handyman.features.memory.notes import Notes
 
     keys = [note.key for note in services.use(Notes).newest(limit=_NOTES).items]
-    return f"Notes from earlier chats, which query_context reads: {named(keys)}." if keys else ""
+    return f"Notes from earlier chats, which query_context reads: {joined(keys)}." if keys else ""
 
 
 def _rules(services: Services) -> str:

@@ -1,7 +1,7 @@
 """Every loaded tool, and the choice among them that a client sees."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -82,22 +82,32 @@ class Catalogue:
         picked = values.words(selection)
         names = picked or self._settings.tools or (DEFAULT_PROFILE,)
         chosen = self._expand(names)
-        profiles = [self.profiles[name] for name in names if name in self.profiles]
         wording = self.wording(selection)
         worded = {n: wording[n].applied_to(t) if n in wording else t for n, t in self.permitted.items()}
         callable_ = {n: t for n, t in worded.items() if n in chosen or not (picked or n == USE_TOOL)}
         # A small model falls back on the first tools, so those that a profile words keep its order.
-        listed = tuple(worded[name] for name in dict.fromkeys([*wording, *worded]) if name in chosen and name in worded)
-        caps = (profile.max_result_chars for profile in profiles)
+        listed = tuple(
+            worded[name] for name in dict.fromkeys([*wording, *worded]) if name in chosen and name in worded
+        )
+        caps = (self.profiles[name].max_result_chars for name in names if name in self.profiles)
         cap = self._settings.max_result_chars or min(filter(None, caps), default=DEFAULT_RESULT_CHARS)
-        strict = self._settings.guards == "strict" or any(profile.strict for profile in profiles)
+        strict = self._settings.guards == "strict" or any(p.strict for p in self._in_force(selection))
         return View(with_usable_parameters(listed), callable_, cap, strict)
 
     def wording(self, selection: str) -> dict[str, Wording]:
         """Return the wording that the selected profiles give their tools, in the profiles' order."""
-        names = values.words(selection) or self._settings.tools
-        profiles = (self.profiles[name] for name in names if name in self.profiles)
-        return {name: words for profile in profiles for name, words in profile.wording.items()}
+        return {name: words for p in self._in_force(selection) for name, words in p.wording.items()}
+
+    def _in_force(self, selection: str) -> list[Profile]:
+        """Return the operator's profiles and then the client's, each after those that it includes."""
+
+        def reached(names: Iterable[str], inside: tuple[str, ...]) -> Iterator[Profile]:
+            for name in names:
+                if name in self.profiles and name not in inside:
+                    yield from reached(self.profiles[name].members, (*inside, name))
+                    yield self.profiles[name]
+
+        return list(reached([*self._settings.tools, *values.words(selection)], ()))
 
     def _lacking(self, selection: str, name: str) -> frozenset[str]:
         """Return the tools, and the parameters of the tool `name`, that its answer must not advise."""
@@ -106,6 +116,7 @@ class Catalogue:
         # A model knows only what is listed. Whoever calls an unlisted tool knows the others too.
         known = listed if name in listed else view.callable
         hidden = self.tools[name].properties.keys() - known[name].properties.keys()
+        hidden |= {other for profile in self._in_force(selection) for other in profile.never_advise}
         # Names such as `add` and `today` are also ordinary words.
         return frozenset(hidden | {other for other in self.tools if other not in known and "_" in other})
 

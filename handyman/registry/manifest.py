@@ -79,18 +79,20 @@ class Wording(BaseModel):
     description: str = ""
     parameters: dict[str, str] | None = None
     """The parameters to list, each with its description. Required ones are listed in any case."""
+    then: str = ""
+    """A sentence that ends each answer of a call that went well."""
 
     def applied_to(self, tool: Tool) -> Tool:
         """Return the tool as this wording shows it. It still accepts every parameter."""
-        worded = replace(tool, description=self.description or tool.description)
+        entry = {**tool.entry, "unlisted": tool.accepted, "then": self.then}
+        worded = replace(tool, description=self.description or tool.description, entry=entry)
         if self.parameters is None:
             return worded
         shown = {}
         for name, about in (dict.fromkeys(tool.required, "") | self.parameters).items():
             rule = {key: value for key, value in tool.accepted[name].items() if key != "description"}
             shown[name] = rule | ({"description": about} if about else {})
-        entry = {**tool.entry, "unlisted": tool.accepted}
-        return replace(worded, schema={**tool.schema, "properties": shown}, entry=entry)
+        return replace(worded, schema={**tool.schema, "properties": shown})
 
 
 class Profile(BaseModel):
@@ -98,6 +100,8 @@ class Profile(BaseModel):
     """The names of its tools, its toolsets and the profiles that it includes."""
     max_result_chars: Annotated[int, BeforeValidator(_result_cap)] = 0
     strict: bool = False
+    never_advise: list[str] = []
+    """Tools that answers must not name, because a small model takes any mention for an order."""
     wording: dict[str, Wording] = {}
 
 

@@ -5,7 +5,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-_PLACEHOLDER = re.compile(r"null|none|nil|undefined|n/a|default|optional|not specified|<[\w -]+>", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r"null|none|nil|undefined|n/a|default|optional|not specified|<[\w -]+>", re.IGNORECASE
+)
 _DURATION = re.compile(r"([0-9]{1,9}(?:\.[0-9]+)?) ?(ms|s|sec|second|m|min|minute|h|hour)s?", re.IGNORECASE)
 _SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 # No timeout may be this long in seconds, and other servers take theirs in milliseconds.

@@ -10,12 +10,12 @@ from typing import Any
 
 from handyman.advice import lacking
 from handyman.content import Failure
-from handyman.errors import ConfigError, HandymanError
+from handyman.errors import ConfigError, HandymanError, MissingPathError
 from handyman.registry.arguments import prepare
 from handyman.registry.catalogue import Catalogue, UnknownNameError, View
 from handyman.registry.children.servers import Children
-from handyman.registry.dead_ends import Repeats, with_real_names
 from handyman.registry.manifest import Tool
+from handyman.registry.repeats import Repeats
 from handyman.registry.results import Result, build_result
 from handyman.registry.toolbox import Source, Toolbox
 from handyman.runtime.call_log.recorder import CallLog
@@ -101,9 +101,11 @@ class Registry:
             # A child server checks its own arguments.
             ready, notes = (dict(arguments), []) if source.manifest.prefix else prepare(tool, arguments)
             run = partial(source.call, tool, context=context)
-            work, path = partial(with_real_names, run, tool, ready, context, notes), ready.get("path")
+            work, path = partial(_run, run, tool, ready, context, notes), ready.get("path")
             with lacking(catalogue.lacking(selection, name)):
                 value = await (self._path_order.run(tool, path, work) if isinstance(path, str) else work())
+            if (then := tool.entry.get("then")) and not isinstance(value, Failure):
+                notes.append(then)
             return build_result(value, cap, notes)
         except HandymanError as error:
             return build_result(Failure(str(error)), cap)
@@ -113,6 +115,22 @@ class Registry:
             return build_result(
                 Failure(f"Internal error in {name} ({cause}). The server's log has more."), None
             )
+
+
+async def _run(
+    run: Callable[[dict[str, Any]], Awaitable[object]],
+    tool: Tool,
+    arguments: dict[str, Any],
+    context: Context,
+    notes: list[str],
+) -> object:
+    try:
+        return await run(arguments)
+    except MissingPathError as error:
+        # It is imported where it is used, since an IDE waits for each start of a stdio server.
+        from handyman.registry.missing_paths import recover
+
+        return await recover(error, run, tool, arguments, context, notes)
 
 
 class _PathOrder:

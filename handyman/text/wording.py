@@ -23,9 +23,9 @@ def shorten(text: str, limit: int = 80) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
-def named(names: Sequence[str], limit: int = 500) -> str:
+def joined(names: Sequence[str], limit: int = 400) -> str:
     """Join as many names as fit in `limit` characters, and count the rest."""
-    shown = fitting((f"{shorten(name, 200)}," for name in names), limit)
+    shown = fitting((f"{shorten(name, limit - 2)}," for name in names), limit)
     rest = f" and {len(names) - len(shown)} more" if len(shown) < len(names) else ""
     return " ".join(shown).removesuffix(",") + rest
 

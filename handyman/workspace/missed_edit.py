@@ -7,7 +7,7 @@ from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.services import Context
 from handyman.text.lines import numbered, to_lf
-from handyman.text.wording import named, shorten
+from handyman.text.wording import joined, shorten
 from handyman.workspace.editor import Document
 from handyman.workspace.edits.operations import MissError
 from handyman.workspace.paths import ROOT
@@ -24,11 +24,11 @@ def refusal(ctx: Context, document: Document, parameter: str, old: str, miss: Mi
     again = f"Call {ctx.tool} again"
     elsewhere = ""
     if holders := [path for path in _files_with(ctx, old) if path != document.path]:
-        elsewhere = f"\nThat text is in {named(holders)}. If you meant that file, use its path."
+        elsewhere = f"\nThat text is in {joined(holders)}. If you meant that file, use its path."
     if len(text) <= QUOTED_CHARS:
         lines = f" {quoted_lines(text)[1]}"
     elif not (lines := miss.nearest):
-        find = advice("search_files finds the line by one of its words.", "Read the file to find the line.")
+        find = advice("First find the line: call search_files with its name.", "First read the file.")
         return ToolError(f"{miss.cause}{elsewhere or find}")
     return ToolError(f"{miss.cause}{lines}\n{again}, with {parameter} copied from these lines.{elsewhere}")
 
@@ -43,7 +43,9 @@ def already_made(document: Document, old: str, new: str) -> ToolError | None:
     if new in old or re.fullmatch(r"\w\w", text[end - 1 : end + 1]):
         return None
     line = numbered(text.count("\n", 0, at) + 1, shorten(text[start : start + 300].partition("\n")[0], 200))
-    return ToolError(f"The change is already in the file: {document.path} has new_text, not old_text.\n{line}")
+    return ToolError(
+        f"The change is already in the file: {document.path} has new_text, not old_text.\n{line}"
+    )
 
 
 def _files_with(ctx: Context, old: str) -> list[str]:

@@ -10,9 +10,9 @@ from rapidfuzz.distance import Prefix
 
 from handyman.errors import ToolError
 from handyman.services import Services
-from handyman.text.path_names import as_seen, tidied
-from handyman.text.wording import named
+from handyman.text.path_names import ancestors, as_seen, tidied
 from handyman.workspace.paths import ROOT, Workspace
+from handyman.workspace.search.file_names import named_like
 from handyman.workspace.search.walk import list_folder, walk
 
 _LOOKED_AT = 5000
@@ -23,14 +23,10 @@ _NEAR = 80
 class RealNames:
     same: list[str]
     """The paths with the same last name. Only those that share the most folders with it are kept."""
-    others: list[str]
-    """The nearly equal names if there are any, or else all, with the most alike first."""
-
-    def __str__(self) -> str:
-        if len(self.same) == 1:
-            return f"There is {self.same[0]}."
-        paths = self.same or self.others
-        return f"The project has: {named(paths)}." if paths else "The project has none."
+    near: list[str]
+    """The paths with nearly that name, or else with most of its words."""
+    every: list[str]
+    """All paths, with the most alike first."""
 
 
 def real_names(services: Services, missing: str, *, folders: bool = False) -> RealNames:
@@ -44,12 +40,27 @@ def real_names(services: Services, missing: str, *, folders: bool = False) -> Re
     wanted = _backwards(tidied(missing))
     shared = {path: Prefix.similarity(wanted, _backwards(path)) for path in is_folder}
     most = max(shared.values(), default=0)
-    likeness = {path: fuzz.ratio(wanted[0][:200], _backwards(path)[0]) for path in is_folder}
+    stem = _stem(wanted[0])[:200]
+    likeness = {path: fuzz.ratio(stem, _stem(_backwards(path)[0])) for path in is_folder}
     ranked = sorted(is_folder, key=lambda path: (is_folder[path] != folders, -likeness[path]))
-    listed = [path for path in ranked if folders or not is_folder[path]]
-    near = [path for path in listed if likeness[path] >= _NEAR] if len(listed) > 20 else []
-    return RealNames([path for path in shared if shared[path] == most > 0], near or listed)
+    every = [path for path in ranked if folders or not is_folder[path]]
+    near = [path for path in every if likeness[path] >= _NEAR] or named_like(every, stem)
+    return RealNames([path for path in shared if shared[path] == most > 0], near, every)
+
+
+def place_for_new(workspace: Workspace, outside: str) -> str:
+    """Return the longest end of an outside path that starts in a real folder, or else its last name."""
+    path = os.path.normpath(tidied(outside)).lstrip("/")
+    for end in (path, *(path[len(above) + 1 :] for above in ancestors(path))):
+        with suppress(ToolError):
+            if workspace.is_folder(workspace.resolve(end.partition("/")[0])):
+                return end
+    return os.path.basename(path)
 
 
 def _backwards(path: str) -> list[str]:
     return as_seen(path).casefold().rstrip("/").split("/")[::-1]
+
+
+def _stem(name: str) -> str:
+    return os.path.splitext(name)[0]

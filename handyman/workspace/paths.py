@@ -77,6 +77,7 @@ class Workspace:
                 f"{shorten(given, 200)} is outside the workspace, or is a link that leads out of it. "
                 f"Use a path relative to the workspace ({self.root}).",
                 given,
+                outside=True,
             )
         if self.is_hidden(path):
             raise ToolError(f"{path} is the server's own data, which is hidden from tools.")

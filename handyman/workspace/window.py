@@ -1,14 +1,15 @@
 """A part of a file as a model reads it, with the call that continues it."""
 
 import os
+from contextlib import suppress
 
-from handyman import content
+from handyman import content, limits
 from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.services import Context
 from handyman.text.clip import fitting
 from handyman.text.encoding import Encoding
-from handyman.text.lines import numbered
+from handyman.text.lines import numbered, to_lf
 from handyman.text.paging import FOOTER_CHARS, footer
 from handyman.text.wording import count, size
 from handyman.workspace.paths import Workspace
@@ -46,9 +47,9 @@ def read_window(
             line_count = (total + 1 + end_line if end_line < 0 else end_line) - start + 1
             if line_count < 1:
                 raise ToolError(f"end_line {end_line} comes before line_start {start}.")
-        note = _encoding_note(file.encoding, overridden=bool(encoding))
-        if path != given and not os.path.lexists(workspace.root / given):
-            note = f"[This is {path}.] {note}".rstrip()
+        is_respelt = path != given and not os.path.lexists(workspace.root / os.path.expanduser(given))
+        notes = [f"[This is {path}.]" if is_respelt else "", _encoding_note(file.encoding, bool(encoding))]
+        note = " ".join(filter(None, notes))
         room = max(2, ctx.max_chars - FOOTER_CHARS - len(note))
         page = file.page(start, line_count, room, column, plain=plain)
     if column > 1 and not page.next_column and page.lines[0] == ("" if plain else numbered(start, "")):
@@ -90,7 +91,15 @@ def quoted_lines(text: str) -> tuple[list[str], str]:
     return lines, f"The file {'starts with' if len(text) > QUOTED_CHARS else 'has'}:{rows}"
 
 
-def _encoding_note(encoding: Encoding, *, overridden: bool) -> str:
+def quoted_file(ctx: Context, path: str, *, whole: bool = False) -> str:
+    """Return a sentence that shows a text file, or its start unless it must be `whole`, or else nothing."""
+    with suppress(ToolError):
+        text = ctx.use(Workspace).read_text(path, QUOTED_CHARS if whole else limits.MIB)
+        return quoted_lines(to_lf(text))[1]
+    return ""
+
+
+def _encoding_note(encoding: Encoding, overridden: bool) -> str:
     if encoding.codec == "utf-8":
         return ""
     if encoding.bom:

@@ -6,11 +6,10 @@ happened. Invariant: every refusal has a way through, which needs no parameter t
 
 import os
 
-from handyman.features.guards.artefacts import artefact
-from handyman.features.guards.syntax import new_fault
-
 from handyman.advice import advice
 from handyman.errors import ToolError
+from handyman.features.guards.artefacts import artefact
+from handyman.features.guards.syntax import new_fault
 from handyman.services import Context
 from handyman.text.lines import to_lf
 from handyman.text.wording import count

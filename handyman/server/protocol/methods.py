@@ -51,7 +51,9 @@ async def _initialize(exchange: Exchange) -> Result:
 
 
 async def _discover(exchange: Exchange) -> Result:
-    return {"supportedVersions": revisions.SUPPORTED, "capabilities": CAPABILITIES} | await _instructions(exchange)
+    return {"supportedVersions": revisions.SUPPORTED, "capabilities": CAPABILITIES} | await _instructions(
+        exchange
+    )
 
 
 async def _instructions(exchange: Exchange) -> Result:

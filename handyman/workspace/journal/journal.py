@@ -11,7 +11,7 @@ from functools import partial
 from typing import Literal
 
 from handyman import limits
-from handyman.advice import advice
+from handyman.advice import advice, is_offered
 from handyman.errors import ToolError
 from handyman.runtime.database import StoreError
 from handyman.services import Services
@@ -82,7 +82,7 @@ class Journal:
             try:
                 return self._undo(subject_named(edit.subject), edit, force=force)
             except ToolError as error:
-                past = "".join(f" To go past it, give edit_id={other.id}." for other in earlier)
+                past = "".join(advice(f"To go past it, give edit_id={other.id}.") for other in earlier)
                 raise ToolError(f"Cannot undo {edit.label}: {error}{past}") from None
 
     def _edits_to_undo(self, edit_id: int | None) -> list[Edit]:
@@ -107,7 +107,7 @@ class Journal:
         if len(left) == len(changes):
             text = f"Nothing was changed for {edit.label}."
         else:
-            text = f"Undid {edit.label}. To redo it, undo edit {by}."
+            text = f"Undid {edit.label}." + (f" To redo it, undo edit {by}." if is_offered("edit_id") else "")
         if left:
             text += f" Left in place, as a folder that is not empty: {shorten(', '.join(left), 200)}."
         return text

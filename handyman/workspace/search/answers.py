@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from handyman.advice import advice
 from handyman.services import Context
 from handyman.text.clip import fitting
+from handyman.text.wording import joined
 from handyman.workspace.paths import ROOT
 from handyman.workspace.search.closest import closest
-from handyman.workspace.search.file_names import in_a_line, named_like
+from handyman.workspace.search.file_names import named_like
 from handyman.workspace.search.globs import file_matcher
 from handyman.workspace.search.grep import grep_listing, most_hits
 from handyman.workspace.search.ignore import in_build_output
@@ -16,6 +17,7 @@ from handyman.workspace.search.ripgrep import Query
 from handyman.workspace.search.scan import Found, search
 from handyman.workspace.search.survey import Gap, SmallFolders, Survey
 from handyman.workspace.search.walk import Entry
+from handyman.workspace.window import quoted_file
 
 _CLOSEST = "Lines with most of these words, best first (none has the exact text):"
 _FEW_FILES = 40
@@ -55,7 +57,7 @@ def _other_names(ctx: Context, query: Query, start: str, found: Found) -> str:
     shown = {hit.path for hit in found.hits}
     paths = [path for path in ctx.use(SmallFolders).files(start) if path not in shown]
     named = paths and list(filter(file_matcher(query.file_glob), named_like(paths, query.pattern, 1)))
-    return f"\n[Files with such a name: {in_a_line(named, ctx.max_chars // 8)}]" if named else ""
+    return f"\n[Files with such a name: {joined(named, ctx.max_chars // 8)}]" if named else ""
 
 
 def _missed(ctx: Context, query: Query, start: str, limit: int, survey: Survey, notes: str) -> str:
@@ -76,15 +78,16 @@ def _missed(ctx: Context, query: Query, start: str, limit: int, survey: Survey, 
     if near.more:
         notes += " Not every file was searched for the single words."
     room = min(600, ctx.max_chars // 4)
-    rows = [f"Files with such a name: {in_a_line(named, room)}"] if named else []
+    rows = [f"Files with such a name: {joined(named, room)}"] if named else []
     if near.hits:
         rows += [_CLOSEST, *(f"{hit.path}:{hit.line}:{hit.text}" for hit in near.hits)]
     elif named:
-        rows.append("No line has that text.")
+        # Whoever searches for one file by its name wants what is in it.
+        rows += ((len(named) == 1 and quoted_file(ctx, named[0])) or "No line has that text.").split("\n")
     else:
         rows, notes = [f"No matches.{notes}"], ""
         if is_plain and 0 < len(paths) <= _FEW_FILES:
-            rows.append(f"The files here: {in_a_line(paths, room)}")
+            rows.append(f"The files here: {joined(paths, room)}")
     return "\n".join(
         fitting(rows, ctx.max_chars - len(notes) - 3) + ([f"[{notes.strip()}]"] if notes else [])
     )

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from handyman.errors import ToolError
-from handyman.text.clip import fitting
-from handyman.text.wording import shorten
 from handyman.workspace.search.globs import file_matcher
 from handyman.workspace.search.keywords import Keywords
 
@@ -22,10 +20,3 @@ def named_like(paths: Sequence[str], query: str, share: float = 0.5) -> list[str
     counts = {path: len(words.within(path)) for path in paths}
     needed = max(1, share * len(words.stems), *counts.values())
     return [path for path, count in counts.items() if count >= needed]
-
-
-def in_a_line(paths: Sequence[str], chars: int = 300) -> str:
-    """Join as many of the paths as fit, and count the others."""
-    shown = fitting((f"{shorten(path, chars - 2)}," for path in paths), chars)
-    others = f" and {len(paths) - len(shown)} more" if len(shown) < len(paths) else ""
-    return " ".join(shown)[:-1] + others

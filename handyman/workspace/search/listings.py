@@ -7,9 +7,9 @@ from handyman.advice import advice
 from handyman.services import Context
 from handyman.text.paging import page_rows
 from handyman.text.path_names import ancestors
-from handyman.text.wording import shorten
+from handyman.text.wording import joined, shorten
 from handyman.workspace.paths import ROOT, Workspace
-from handyman.workspace.search.file_names import in_a_line, named_like
+from handyman.workspace.search.file_names import named_like
 from handyman.workspace.search.globs import composed, file_matcher
 from handyman.workspace.search.ignore import is_build_output
 from handyman.workspace.search.ripgrep import Query
@@ -46,7 +46,7 @@ def pattern_listing(ctx: Context, start: str, pattern: str, limit: int) -> str:
     paths = [entry.path for entry in survey.entries if entry.kind != "folder" and not entry.ignored]
     near = named_like(paths, pattern)
     there = (
-        f"{'The closest names' if near else 'The files here'}: {in_a_line(near or paths, ctx.max_chars // 4)}"
+        f"{'The closest names' if near else 'The files here'}: {joined(near or paths, ctx.max_chars // 4)}"
     )
     return f"No file name fits {shorten(pattern)}.{note}" + (f"\n{there}" if paths else "")
 

@@ -9,9 +9,9 @@ from enum import StrEnum
 from handyman import limits
 from handyman.advice import advice
 from handyman.services import Services
+from handyman.text.wording import joined
 from handyman.workspace.paths import Workspace
 from handyman.workspace.search.candidates import Deadline, OutOfTimeError
-from handyman.workspace.search.file_names import in_a_line
 from handyman.workspace.search.globs import file_matcher
 from handyman.workspace.search.ignore import CACHE_FOLDERS, in_build_output, is_build_output
 from handyman.workspace.search.ripgrep import Query
@@ -69,7 +69,7 @@ class Survey:
     def note(self, *harmless: Gap) -> str:
         """Return sentences to append to a miss, on what was not looked at. The `harmless` gaps go unsaid."""
         gaps = [
-            f"{in_a_line(paths, 100)} ({gap})" for gap, paths in self._gaps.items() if gap not in harmless
+            f"{joined(paths, 100)} ({gap})" for gap, paths in self._gaps.items() if gap not in harmless
         ]
         note = f" Not searched: {'; '.join(gaps)}." if gaps else ""
         if not self.complete:

@@ -1,0 +1,74 @@
+"""Answers a call that named a path which is not there, with the real names and the call to make.
+
+A small model follows a short answer that gives the very value to send. At a word such as "outside" it
+apologises and stops, and a question it passes on to the user.
+"""
+
+import os
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from handyman.advice import advice
+from handyman.errors import MissingPathError, ToolError
+from handyman.registry.manifest import Tool
+from handyman.registry.meant import is_placeholder
+from handyman.runtime.threads import in_thread
+from handyman.services import Context
+from handyman.text.path_names import tidied
+from handyman.text.wording import joined, shorten
+from handyman.workspace.missed_name import RealNames, place_for_new, real_names
+from handyman.workspace.paths import Workspace
+from handyman.workspace.window import quoted_file
+
+Run = Callable[[dict[str, Any]], Awaitable[object]]
+
+_PATHS = ("path", "src", "dst", "source_path", "cwd", "root")
+_CREATORS = ("write_file", "write_workspace_file")
+
+
+async def recover(
+    error: MissingPathError, run: Run, tool: Tool, arguments: dict[str, Any], ctx: Context, notes: list[str]
+) -> object:
+    """Run the call again if what it meant is evident and harmless. Otherwise refuse it helpfully."""
+    carriers = [n for n in _PATHS if n in arguments and _last_name(arguments[n]) == _last_name(error.path)]
+    # If two have that last name, as a move's may, an outside path is known by being the very argument.
+    parameter = max(carriers, key=lambda name: arguments[name] == error.path, default="")
+    optional = bool(parameter) and parameter not in tool.required
+    if optional and is_placeholder(arguments[parameter]):
+        return await run({name: value for name, value in arguments.items() if name != parameter})
+    names = await in_thread(real_names, ctx.services, error.path, folders=optional)
+    if ctx.strict and tool.read_only and parameter and len(names.same) == 1:
+        notes.append(f"[This is {names.same[0]}.]")
+        return await run(arguments | {parameter: names.same[0]})
+    cause = f"{shorten(error.path, 200)} was not found in the project." if ctx.strict and error.outside else error
+    raise ToolError(f"{cause} {await in_thread(_way_on, error, names, tool, parameter, arguments, ctx)}")
+
+
+def _way_on(
+    error: MissingPathError, names: RealNames, tool: Tool, parameter: str, given: dict[str, Any], ctx: Context
+) -> str:
+    again = f"Call {tool.name} again"
+    if error.outside and (parameter == "dst" or (parameter and tool.name in _CREATORS)):
+        return f'{again} with {parameter}="{place_for_new(ctx.use(Workspace), error.path)}".'
+    optional = parameter not in tool.required
+    # A name that is merely alike is too little to advise a deletion on.
+    likely = names.same or ([] if tool.destructive or optional else names.near)
+    if len(likely) != 1 or not parameter:
+        paths = likely or names.every
+        there = f"The project has: {joined(paths)}." if paths else "The project has no files."
+        fix = f"without {parameter}, or with one of these" if optional else "with one of these"
+        new = advice("For a new file, call write_file.") if "content" in given else ""
+        return f"{there} {again} {fix}.{new}" if parameter else there
+    path = likely[0]
+    again += f' with {parameter}="{path}"'
+    if parameter == "src" and os.path.dirname(given.get("dst", "/")) == os.path.dirname(given["src"]):
+        # It was meant as a new name in the same folder.
+        again += f' and dst="{os.path.join(os.path.dirname(path), os.path.basename(given["dst"]))}"'
+    # A model that had the path wrong has not read the file, so its old text is a guess as well.
+    if "old_text" in given and (lines := quoted_file(ctx, path, whole=True)):
+        return f"There is {path}. {lines}\n{again}, and old_text copied from these lines."
+    return f"There is {path}. {again}."
+
+
+def _last_name(path: object) -> str:
+    return os.path.basename(os.path.normpath(tidied(str(path))))

@@ -1,0 +1,196 @@
+"""A call that cannot work is answered with what the next call needs."""
+
+import json
+import os
+import re
+import unicodedata
+
+import pytest
+
+from tests.harness import ROOT
+
+MANIFEST = json.loads((ROOT / "tools.json").read_text())
+
+
+@pytest.fixture
+def small(site):
+    return site.stdio("--tools", "small")
+
+
+@pytest.mark.parametrize(
+    ("stored", "given"),
+    [
+        ("rules.md", "rules.md\n"),
+        ("rules.md", " `rules.md` "),
+        ("rules.md", '"rules.md"'),
+        ("rules.md", "**rules.md**"),
+        ("rules.md", "rules.md\u200b"),
+        ("src/a.py", "src\\a.py"),
+        (unicodedata.normalize("NFD", "Küche/Gemüse.txt"), "Küche/Gemüse.txt"),
+        ("Gemüse.txt", unicodedata.normalize("NFD", "Gemüse.txt")),
+        ("9.41\u202fAM.txt", "9.41 AM.txt"),
+        ("it’s  mine.txt", "it's mine.txt"),
+    ],
+)
+def test_a_name_as_models_write_it_is_the_one_evident_file(site, server, stored, given):
+    site.write(stored, "# one\n")
+    assert server.ok("read_file", path=given) == f"1|# one\n[Lines 1-1 of 1.]\n[This is {stored}.]"
+    assert server.ok("write_file", path=given, content="# two\n").startswith(f"Wrote {stored}:")
+    files = [path for path in site.ws.rglob("*") if path.is_file() and ".mcp_cache" not in path.parts]
+    assert [(str(path.relative_to(site.ws)), path.read_text()) for path in files] == [(stored, "# two\n")]
+
+
+def test_a_new_name_is_tidied_but_an_odd_name_that_exists_is_taken_as_it_is(site, server):
+    assert server.ok("write_file", path="docs\\new.md\n", content="x").startswith("Created docs/new.md:")
+    site.write("a.txt", "plain")
+    site.write("a.txt ", "odd")
+    assert server.ok("read_file", path="a.txt ").startswith("1|odd")
+
+
+@pytest.mark.parametrize("path", [" ../out/a.txt", "..\\out\\a.txt", "`.git/config`", ".git\\config"])
+def test_tidying_opens_no_way_around_the_rules(site, server, path):
+    assert re.search("outside|read-only", server.fails("write_file", path=path, content="x"))
+    assert list(site.out.iterdir()) == []
+
+
+def test_a_name_that_cannot_be_typed_is_read_by_its_listed_name(site, server):
+    site.write(os.fsdecode(b"caf\xe9.txt"), "latte")
+    assert server.ok("read_file", path=server.ok("list_files")).startswith("1|latte")
+
+
+@pytest.mark.parametrize("given", ["core.py", "/core.py", "/path/to/your/core.py", "lib/Core.py"])
+def test_a_name_in_the_wrong_place_gets_the_real_path(site, server, small, given):
+    site.write("src/pkg/core.py", "x = 1\n")
+    assert server.fails("read_file", path=given).endswith('Call read_file again with path="src/pkg/core.py".')
+    assert small.ok("read_file", path=given) == "1|x = 1\n[Lines 1-1 of 1.]\n[This is src/pkg/core.py.]"
+    assert 'path="src/pkg/core.py"' in small.fails("delete_file", path=given)
+    assert site.read("src/pkg/core.py") == b"x = 1\n"
+
+
+def test_a_name_that_two_files_have_is_not_guessed(site, small):
+    site.write("a/util.py", "")
+    site.write("b/util.py", "")
+    assert "a/util.py, b/util.py. Call read_file again" in small.fails("read_file", path="util.py")
+
+
+def test_a_missed_name_shows_the_real_ones_with_the_most_alike_first(site, server):
+    for path in ("bills.csv", "lists/shopping.txt"):
+        site.write(path, "")
+    assert "lists/shopping.txt, bills.csv." in server.fails("read_file", path="shopping_list.txt")
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "parameter"),
+    [
+        ("run_command", {"command": "ls", "cwd": "/path/to/your/project"}, "cwd"),
+        ("run_command", {"command": "ls", "cwd": "project"}, "cwd"),
+        ("list_files", {"path": "project_folder"}, "path"),
+        ("search_files", {"query": "x", "path": "project_folder"}, "path"),
+    ],
+)
+def test_an_invented_folder_shows_what_is_there(site, server, tool, arguments, parameter):
+    site.write("src/a.py", "")
+    assert f"src, src/a.py. Call {tool} again without {parameter}" in server.fails(tool, **arguments)
+
+
+def test_a_missed_edit_shows_the_lines_to_copy(site, server):
+    site.write("short.ini", "[web]\nport = 3000\n")
+    site.write("long.ini", "".join(f"key{n} = {n}\n" for n in range(300)) + "port = 3000\n")
+    edit = {"old_text": "port = 80", "new_text": "port = 9"}
+    again = "\nCall replace_in_file again, with old_text copied from these lines."
+    assert server.fails("replace_in_file", path="short.ini", **edit).endswith(f"1|[web]\n2|port = 3000{again}")
+    assert server.fails("replace_in_file", path="long.ini", **edit).endswith(f":\n301|port = 3000{again}")
+
+
+def test_an_edit_of_the_wrong_file_names_the_file_that_has_the_text(site, server):
+    site.write("main.py", "import settings\n")
+    site.write("conf/settings.py", "RETRIES = 3\n")
+    answer = server.fails("replace_in_file", path="main.py", old_text="RETRIES = 3", new_text="RETRIES = 5")
+    assert "That text is in conf/settings.py." in answer
+
+
+def test_an_edit_that_was_made_already_says_so(site, server):
+    site.write("a.py", "x = 1\nRETRIES = 50\n")
+    answer = server.fails("replace_in_file", path="a.py", old_text="RETRIES = 3", new_text="RETRIES = 50")
+    assert answer == "The change is already in the file: a.py has new_text, not old_text.\n2|RETRIES = 50"
+    answer = server.fails("replace_in_file", path="a.py", old_text="RETRIES = 3", new_text="RETRIES = 5")
+    assert "already" not in answer
+
+
+def test_a_long_files_first_window_says_how_to_find_a_thing_in_the_rest(site, server):
+    site.write("a.txt", "line\n" * 300)
+    assert "search_files" in server.ok("read_file", path="a.txt").splitlines()[-1]
+    assert "search_files" not in server.ok("read_file", path="a.txt", line_start=101)
+
+
+def test_a_repeated_failure_gets_a_plainer_answer(server):
+    first, second = (server.fails("read_file", path="a.txt") for _ in range(2))
+    assert "Do not send it again" in second.removeprefix(first)
+    assert "Do not send it again" not in first + server.fails("read_file", path="b.txt")
+
+
+def test_an_object_is_written_out_as_the_content_of_a_json_file(site, server):
+    server.ok("write_file", path="package.json", content={"name": "é", "files": []})
+    assert site.read("package.json").decode() == '{\n  "name": "é",\n  "files": []\n}\n'
+    assert "'content' must be a string" in server.fails("write_file", path="a.py", content={"a": 1})
+
+
+@pytest.mark.parametrize("nothing", ["null", "None", "undefined", "N/A", "<optional>"])
+def test_a_placeholder_counts_as_no_value_unless_it_could_be_meant(site, server, nothing):
+    site.write("a.txt", f"is {nothing}\n")
+    unused = dict.fromkeys(["path", "file_glob", "pattern_type", "max_results", "case_sensitive"], nothing)
+    assert server.ok("search_files", query=nothing, **unused) == f"a.txt:1:is {nothing}"
+
+
+def test_a_time_in_another_unit_is_converted_or_refused_with_the_unit(server):
+    assert "Timed out after 0 s" in server.fails("run_command", command="sleep 60", timeout="50ms")
+    for timeout in ("2 min", 120_000):
+        assert server.ok("run_command", command="true", timeout=timeout) == "Exit code: 0"
+    assert "(in seconds) must be" in server.fails("run_command", command="true", timeout=7200)
+
+
+@pytest.mark.parametrize("window", [{"line_count": 30}, {"end_line": 30}])
+def test_read_workspace_file_takes_a_window(site, server, window):
+    site.write("a.txt", "line\n" * 300)
+    assert server.ok("read_workspace_file", path="a.txt", **window).count("line\n") == 30
+
+
+@pytest.mark.parametrize(
+    ("request_", "tool"),
+    [("restore deleted files", "undo_edit"), ("read pdf", "fetch_content"), ("find file by name", "list_files")],
+)
+def test_find_tools_puts_the_tool_that_does_it_first(site, request_, tool):
+    assert site.stdio("--tools", "lean").ok("find_tools", query=request_).splitlines()[1].startswith(tool)
+
+
+_STUMBLES = [
+    {},
+    {"path": "missing.txt", "src": "missing.txt", "key": "missing", "edit_id": "99", "job_id": "j0"},
+    {"path": "folder", "url": "./a.txt", "old_text": "", "marker": "", "edit_id": "x", "name": "missing"},
+    {"path": "long.txt", "content": "x", "old_text": "", "url": "two words", "src": "a.py", "dst": "long.txt"},
+    {"path": "a.py", "content": "(", "patch": "<<<<<<< SEARCH\na\n=======\nb\n>>>>>>> REPLACE\n"},
+    {"path": "new.pdf", "content": "x", "command": "sleep 60", "background": True},
+    {"command": "git checkout -- a.py", "path": "a.py", "query": "", "keyword": "missing"},
+]
+
+
+@pytest.mark.parametrize("profile", [name for name in MANIFEST["profiles"] if name != "lean"])
+def test_no_answer_names_a_tool_that_the_client_lacks(site, profile):
+    closed = "http://127.0.0.1:9"
+    server = site.stdio("--tools", profile, MCP_SEARXNG_URL=closed, OLLAMA_URL=closed, CF_COMPUTER_BASE_URL=closed)
+    site.git("init")
+    offered = server.tools()
+    lacked = {tool["name"] for tool in MANIFEST["tools"] if "_" in tool["name"]} - offered.keys()
+    for tool in (tool for tool in MANIFEST["tools"] if tool["name"] in offered):
+        schema = tool["inputSchema"]
+        usual = dict.fromkeys(schema.get("required", ()), "x") | tool.get("example", {}) | {"url": closed}
+        for stumble in _STUMBLES:
+            site.write("long.txt", "line\n" * 9000)
+            site.write("a.py", "x = 1\n")
+            site.write("folder/b.txt", "")
+            site.git("add", "a.py")
+            site.write("a.py", "x = 2\n")
+            arguments = {k: v for k, v in (usual | stumble).items() if k in schema["properties"]}
+            answer = server.call(tool["name"], **arguments).text
+            assert not lacked & set(re.findall(r"\w+", answer)), (tool["name"], arguments, answer)
+    assert not lacked & set(re.findall(r"\w+", json.dumps(list(offered.values()))))
