@@ -7,6 +7,7 @@ from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.features.code import lookup
 from handyman.features.code.symbols import outline_rows
+from handyman.features.guards.review import review
 from handyman.services import Context
 from handyman.text.paging import footer, page_rows
 from handyman.text.wording import count, shorten, size
@@ -91,6 +92,7 @@ def apply_file_patch(ctx: Context, path: str, patch: str, reverse: bool = False,
         text = apply(document.text, changes, has_bom=bool(document.encoding.bom))
         # The diff comes first, so that a lack of memory cannot make a finished edit look refused.
         diff = short_diff(document.text, text)
+        remark = "" if changes.deletes else review(ctx, path, document.text if exists else None, text)
         if not changes.deletes:
             plan.update(document, text)
         elif text:
@@ -98,9 +100,9 @@ def apply_file_patch(ctx: Context, path: str, patch: str, reverse: bool = False,
         else:
             plan.remove_file(path)
     if is_new:
-        return f"Created {path} ({plan.receipt}).{document.encoding_note}"
+        return f"Created {path} ({plan.receipt}).{document.encoding_note}{remark}"
     if changes.deletes:
         return f"Deleted {path} ({plan.receipt})."
     verb = "Reverted" if reverse else "Applied"
     summary = f"{verb} {count(len(changes.hunks), 'hunk')} in {path} ({plan.receipt})."
-    return f"{summary}{document.encoding_note}\n{diff}".rstrip("\n")
+    return f"{summary}{document.encoding_note}{remark}\n{diff}".rstrip("\n")

@@ -1,16 +1,20 @@
 """Tools that write, edit and remove files. Each change can be undone."""
 
+from itertools import takewhile
+from pathlib import PurePath
+
 from handyman.advice import advice
-from handyman.errors import MissingPathError
+from handyman.errors import MissingPathError, ToolError
 from handyman.features.guards.review import review, review_whole
 from handyman.services import Context
 from handyman.text.lines import line_count
-from handyman.text.wording import count
+from handyman.text.wording import count, joined
 from handyman.workspace import actions, missed_edit
 from handyman.workspace.editor import Editor
 from handyman.workspace.edits import operations
 from handyman.workspace.edits.diff import short_diff
 from handyman.workspace.edits.removal import remove_line
+from handyman.workspace.missed_name import real_names
 from handyman.workspace.paths import Workspace
 
 
@@ -48,10 +52,14 @@ def replace_in_file(
         try:
             if ctx.strict and old_text == new_text:
                 raise operations.MissError("old_text and new_text are the same, so nothing was changed.")
-            replaced = operations.replace(document.text, old_text, new_text, every=replace_all)
+            replaced = operations.replace(
+                document.text, old_text, new_text, every=replace_all, words_first=ctx.strict
+            )
         except operations.MissError as miss:
             made = missed_edit.already_made(document, old_text, new_text)
             raise made or missed_edit.refusal(ctx, document, "old_text", old_text, miss) from None
+        except operations.AmbiguousError as error:
+            raise missed_edit.ambiguity(document, old_text, error) from None
         remark = review(ctx, path, document.text, replaced.text)
         # The diff comes first, so that a lack of memory cannot make a finished edit look refused.
         diff = short_diff(document.text, replaced.text)
@@ -96,8 +104,18 @@ def delete_file(ctx: Context, path: str) -> str:
 
 
 def move_file(ctx: Context, src: str, dst: str, overwrite: bool = False) -> str:
-    into_folder = ctx.use(Workspace).is_folder(ctx.use(Workspace).resolve(dst, new=True))
-    return actions.move(ctx, src, f"{dst}/" if into_folder else dst, overwrite=overwrite)
+    workspace = ctx.use(Workspace)
+    if workspace.is_folder(workspace.resolve(dst, new=True)):
+        dst += "/"
+    # A small model describes a folder in words, and the file would get those as its name.
+    elif ctx.strict and PurePath(src).suffix and not ("." in dst or dst.endswith("/")):
+        names = real_names(ctx.services, dst, folders=True).every
+        folders = joined([f"{path}/" for path in takewhile(workspace.is_folder, names)])
+        raise ToolError(
+            f"Nothing was moved: there is no folder {dst}.{f' There is: {folders}.' if folders else ''} "
+            f"Call {ctx.tool} again with a folder and / as dst, or with ./ before a name that has no extension."
+        )
+    return actions.move(ctx, src, dst, overwrite=overwrite)
 
 
 def remove_directory(ctx: Context, path: str, recursive: bool = False) -> str:

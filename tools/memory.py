@@ -88,7 +88,9 @@ def _search(ctx: Context, query: str, project: str, limit: int, sort_by: str, of
 def _instead(ctx: Context, query: str, project: str) -> str:
     """Return what to append to a search that found no note. The fact may be in other words, or in a file."""
     newest = ctx.use(Notes).newest(project, _NEWEST_SHOWN)
-    text = formatting.section("The newest notes", [_brief_note(note, newest.project) for note in newest.items])
+    text = formatting.section(
+        "The newest notes", [_brief_note(note, newest.project) for note in newest.items]
+    )
     if ctx.strict and is_offered("search_files"):
         # A small model that is told to search the files only says that it will.
         with suppress(ToolError):

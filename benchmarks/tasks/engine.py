@@ -18,6 +18,8 @@ def serving(log):
     url = f"http://127.0.0.1:{(port := free_port())}"
     command = [LLAMA_SERVER, "--model", MODEL, "--offline", "--port", port, "--ctx-size", CONTEXT]
     command += ["--parallel", 1, "--reasoning", "off"]
+    # On a CPU, a reply comes about a third faster without it.
+    command += ["--flash-attn", "off"]
 
     def is_up():
         assert process.poll() is None, f"llama-server has ended; see {log}"

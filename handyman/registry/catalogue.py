@@ -34,6 +34,7 @@ class View:
     callable: dict[str, Tool]
     max_chars: int
     strict: bool
+    retry: str
 
     @property
     def listing(self) -> list[dict[str, Any]]:
@@ -82,7 +83,7 @@ class Catalogue:
         picked = values.words(selection)
         names = picked or self._settings.tools or (DEFAULT_PROFILE,)
         chosen = self._expand(names)
-        wording = self.wording(selection)
+        in_force, wording = self._in_force(selection), self.wording(selection)
         worded = {n: wording[n].applied_to(t) if n in wording else t for n, t in self.permitted.items()}
         callable_ = {n: t for n, t in worded.items() if n in chosen or not (picked or n == USE_TOOL)}
         # A small model falls back on the first tools, so those that a profile words keep its order.
@@ -91,8 +92,9 @@ class Catalogue:
         )
         caps = (self.profiles[name].max_result_chars for name in names if name in self.profiles)
         cap = self._settings.max_result_chars or min(filter(None, caps), default=DEFAULT_RESULT_CHARS)
-        strict = self._settings.guards == "strict" or any(p.strict for p in self._in_force(selection))
-        return View(with_usable_parameters(listed), callable_, cap, strict)
+        strict = self._settings.guards == "strict" or any(profile.strict for profile in in_force)
+        retry = next((profile.retry for profile in reversed(in_force) if profile.retry), "")
+        return View(with_usable_parameters(listed), callable_, cap, strict, retry)
 
     def wording(self, selection: str) -> dict[str, Wording]:
         """Return the wording that the selected profiles give their tools, in the profiles' order."""

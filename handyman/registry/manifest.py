@@ -100,6 +100,8 @@ class Profile(BaseModel):
     """The names of its tools, its toolsets and the profiles that it includes."""
     max_result_chars: Annotated[int, BeforeValidator(_result_cap)] = 0
     strict: bool = False
+    retry: str = ""
+    """A sentence that ends each refusal which asks for another call."""
     never_advise: list[str] = []
     """Tools that answers must not name, because a small model takes any mention for an order."""
     wording: dict[str, Wording] = {}

@@ -40,7 +40,9 @@ async def recover(
     if ctx.strict and tool.read_only and parameter and len(names.same) == 1:
         notes.append(f"[This is {names.same[0]}.]")
         return await run(arguments | {parameter: names.same[0]})
-    cause = f"{shorten(error.path, 200)} was not found in the project." if ctx.strict and error.outside else error
+    cause = (
+        f"{shorten(error.path, 200)} was not found in the project." if ctx.strict and error.outside else error
+    )
     raise ToolError(f"{cause} {await in_thread(_way_on, error, names, tool, parameter, arguments, ctx)}")
 
 

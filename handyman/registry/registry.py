@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -108,7 +109,8 @@ class Registry:
                 notes.append(then)
             return build_result(value, cap, notes)
         except HandymanError as error:
-            return build_result(Failure(str(error)), cap)
+            asks_for_call = view.retry and re.search(r"\b[Cc]all\b", str(error).rpartition("\n")[2])
+            return build_result(Failure(str(error)), cap, [view.retry] if asks_for_call else [])
         except (Exception, SystemExit) as error:
             log.exception("%s raised", name)
             cause = shorten(f"{type(error).__name__}: {error}", 300)

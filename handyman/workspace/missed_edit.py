@@ -1,4 +1,4 @@
-"""Words the refusal of an edit whose old text is not in the file, so that the next call can succeed."""
+"""Words the refusal of an edit whose old text is not in the file just once, so that the next can succeed."""
 
 import re
 from contextlib import suppress
@@ -9,7 +9,7 @@ from handyman.services import Context
 from handyman.text.lines import numbered, to_lf
 from handyman.text.wording import joined, shorten
 from handyman.workspace.editor import Document
-from handyman.workspace.edits.operations import MissError
+from handyman.workspace.edits.operations import AmbiguousError, MissError
 from handyman.workspace.paths import ROOT
 from handyman.workspace.search.ripgrep import Query
 from handyman.workspace.search.scan import search
@@ -17,6 +17,7 @@ from handyman.workspace.window import QUOTED_CHARS, quoted_lines
 
 # A shorter text, such as a number, may be in a file by chance.
 _TELLING_CHARS = 8
+_PLACES_SHOWN = 5
 
 
 def refusal(ctx: Context, document: Document, parameter: str, old: str, miss: MissError) -> ToolError:
@@ -31,6 +32,18 @@ def refusal(ctx: Context, document: Document, parameter: str, old: str, miss: Mi
         find = advice("First find the line: call search_files with its name.", "First read the file.")
         return ToolError(f"{miss.cause}{elsewhere or find}")
     return ToolError(f"{miss.cause}{lines}\n{again}, with {parameter} copied from these lines.{elsewhere}")
+
+
+def ambiguity(document: Document, old: str, error: AmbiguousError) -> ToolError:
+    """Return the refusal of an edit that could mean several places, with their lines."""
+    indexes = list(dict.fromkeys(error.indexes))[:_PLACES_SHOWN]
+    lines = to_lf(document.text).split("\n", indexes[-1] + 1)
+    rows = "".join(f"\n{numbered(index + 1, shorten(lines[index], 120))}" for index in indexes)
+    ways = "To change one, call again with its whole line or more as old_text."
+    # A name is often meant everywhere. Equal numbers seldom have anything to do with each other.
+    if error.exact and any(map(str.isalpha, old)):
+        ways = f"To change them all, call again with replace_all=true. {ways}"
+    return ToolError(f"{error.cause}{rows}\n{ways}")
 
 
 def already_made(document: Document, old: str, new: str) -> ToolError | None:

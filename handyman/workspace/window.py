@@ -1,7 +1,9 @@
 """A part of a file as a model reads it, with the call that continues it."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import BinaryIO
 
 from handyman import content, limits
 from handyman.advice import advice
@@ -11,9 +13,10 @@ from handyman.text.clip import fitting
 from handyman.text.encoding import Encoding
 from handyman.text.lines import numbered, to_lf
 from handyman.text.paging import FOOTER_CHARS, footer
-from handyman.text.wording import count, size
+from handyman.text.wording import count, joined, size
 from handyman.workspace.paths import Workspace
 from handyman.workspace.reading import TextFile
+from handyman.workspace.search.walk import list_folder
 from handyman.workspace.shown import Shown
 
 QUOTED_CHARS = 1000
@@ -33,7 +36,7 @@ def read_window(
     """Return numbered lines, or with `plain` the bare text, which has no footer if it is the whole file."""
     workspace = ctx.use(Workspace)
     path = workspace.resolve(given)
-    with workspace.open(path) as opened:
+    with _opened(ctx, path) as opened:
         file = TextFile(opened, encoding)
         if file.binary:
             return f"{path} is a binary file ({file.format}, {size(file.size)}), so it is not shown."
@@ -43,10 +46,7 @@ def read_window(
         start = max(1, total + 1 + line_start if line_start < 0 else line_start)
         if start > total:
             raise ToolError(f"line_start {start} is past the end: {path} has {count(total, 'line')}.")
-        if end_line:
-            line_count = (total + 1 + end_line if end_line < 0 else end_line) - start + 1
-            if line_count < 1:
-                raise ToolError(f"end_line {end_line} comes before line_start {start}.")
+        line_count = _lines_up_to(end_line, start, total) if end_line else line_count
         is_respelt = path != given and not os.path.lexists(workspace.root / os.path.expanduser(given))
         notes = [f"[This is {path}.]" if is_respelt else "", _encoding_note(file.encoding, bool(encoding))]
         note = " ".join(filter(None, notes))
@@ -78,6 +78,31 @@ def read_window(
         text = f"[Partial: this is not the whole file.]\n{text}\n{place}"
     # The note has a block of its own, so that it is not taken for a line of the file and written back.
     return [content.text(text), content.text(note)] if note else text
+
+
+@contextmanager
+def _opened(ctx: Context, path: str) -> Iterator[BinaryIO]:
+    """Open a file. For a folder, the refusal names what is in it."""
+    workspace = ctx.use(Workspace)
+    with ExitStack() as cleanup:
+        try:
+            opened = cleanup.enter_context(workspace.open(path))
+        except ToolError:
+            if not workspace.is_folder(path):
+                raise
+            inside = joined([entry.path for entry in list_folder(workspace, path)])
+            how = (
+                f" It has: {inside}. Call {ctx.tool} again with one of these." if inside else " It is empty."
+            )
+            raise ToolError(f"{path} is a folder, not a regular file.{how}") from None
+        yield opened
+
+
+def _lines_up_to(end_line: int, start: int, total: int) -> int:
+    lines = (total + 1 + end_line if end_line < 0 else end_line) - start + 1
+    if lines < 1:
+        raise ToolError(f"end_line {end_line} comes before line_start {start}.")
+    return lines
 
 
 def quoted_lines(text: str) -> tuple[list[str], str]:

@@ -187,3 +187,24 @@ def test_a_yes_that_was_typed_before_the_question_does_not_answer_it(keyboard, m
     keyboard.after("[y/N] ", "n\n")
     keyboard.after("Over.")
     assert file.exists()
+
+
+def test_the_model_is_told_where_it_is_and_sees_the_small_profile(site, model, chat):
+    site.write("notes/todo.md", "")
+    model.plays("Hello.")
+    assert chat("Hi").returncode == 0
+    assert "Its files: notes/todo.md." in model.said("system")[0]
+    listed = site.stdio("--tools", "small").tools()
+    assert [(tool["description"], tool["parameters"]) for tool in model.offered().values()] == [
+        (tool["description"], tool["inputSchema"]) for tool in listed.values()
+    ]
+
+
+@pytest.mark.parametrize("excuse", ["I don't have access to your files.", "You can open a.txt to see it."])
+def test_a_model_that_gives_the_work_back_is_nudged_once(site, model, chat, excuse):
+    site.write("a.txt", "4711")
+    model.plays(excuse, call("read_file", path="a.txt"), excuse)
+    assert chat("What is in a.txt?").returncode == 0
+    assert len(model.requests) == 3
+    assert "Do it yourself" in model.said("user", 1)[-1]
+    assert "4711" in model.said("tool")[0]

@@ -76,7 +76,22 @@ def test_a_name_that_two_files_have_is_not_guessed(site, small):
 def test_a_missed_name_shows_the_real_ones_with_the_most_alike_first(site, server):
     for path in ("bills.csv", "lists/shopping.txt"):
         site.write(path, "")
-    assert "lists/shopping.txt, bills.csv." in server.fails("read_file", path="shopping_list.txt")
+    assert server.fails("read_file", path="shopping_list.txt").endswith('with path="lists/shopping.txt".')
+    assert "lists/shopping.txt, bills.csv. Call read_file again" in server.fails("read_file", path="stop.txt")
+    assert 'path="' not in server.fails("delete_file", path="shopping_list.txt")
+
+
+def test_a_new_file_outside_the_workspace_is_given_a_place_inside(site, server):
+    site.write("notes/a.txt", "mine")
+    for given, place in {"/home/user/notes/b.txt": "notes/b.txt", "/path/to/b.txt": "b.txt"}.items():
+        assert server.fails("write_file", path=given, content="x").endswith(f'with path="{place}".')
+
+
+def test_a_rename_by_bare_names_is_kept_in_the_files_folder(site, small):
+    site.write("notes/a.txt", "mine")
+    assert small.fails("move_file", src="a.txt", dst="b.txt").endswith(
+        'src="notes/a.txt" and dst="notes/b.txt".'
+    )
 
 
 @pytest.mark.parametrize(
@@ -98,7 +113,9 @@ def test_a_missed_edit_shows_the_lines_to_copy(site, server):
     site.write("long.ini", "".join(f"key{n} = {n}\n" for n in range(300)) + "port = 3000\n")
     edit = {"old_text": "port = 80", "new_text": "port = 9"}
     again = "\nCall replace_in_file again, with old_text copied from these lines."
-    assert server.fails("replace_in_file", path="short.ini", **edit).endswith(f"1|[web]\n2|port = 3000{again}")
+    assert server.fails("replace_in_file", path="short.ini", **edit).endswith(
+        f"1|[web]\n2|port = 3000{again}"
+    )
     assert server.fails("replace_in_file", path="long.ini", **edit).endswith(f":\n301|port = 3000{again}")
 
 
@@ -157,7 +174,11 @@ def test_read_workspace_file_takes_a_window(site, server, window):
 
 @pytest.mark.parametrize(
     ("request_", "tool"),
-    [("restore deleted files", "undo_edit"), ("read pdf", "fetch_content"), ("find file by name", "list_files")],
+    [
+        ("restore deleted files", "undo_edit"),
+        ("read pdf", "fetch_content"),
+        ("find file by name", "list_files"),
+    ],
 )
 def test_find_tools_puts_the_tool_that_does_it_first(site, request_, tool):
     assert site.stdio("--tools", "lean").ok("find_tools", query=request_).splitlines()[1].startswith(tool)
@@ -167,7 +188,14 @@ _STUMBLES = [
     {},
     {"path": "missing.txt", "src": "missing.txt", "key": "missing", "edit_id": "99", "job_id": "j0"},
     {"path": "folder", "url": "./a.txt", "old_text": "", "marker": "", "edit_id": "x", "name": "missing"},
-    {"path": "long.txt", "content": "x", "old_text": "", "url": "two words", "src": "a.py", "dst": "long.txt"},
+    {
+        "path": "long.txt",
+        "content": "x",
+        "old_text": "",
+        "url": "two words",
+        "src": "a.py",
+        "dst": "long.txt",
+    },
     {"path": "a.py", "content": "(", "patch": "<<<<<<< SEARCH\na\n=======\nb\n>>>>>>> REPLACE\n"},
     {"path": "new.pdf", "content": "x", "command": "sleep 60", "background": True},
     {"command": "git checkout -- a.py", "path": "a.py", "query": "", "keyword": "missing"},
@@ -177,7 +205,9 @@ _STUMBLES = [
 @pytest.mark.parametrize("profile", [name for name in MANIFEST["profiles"] if name != "lean"])
 def test_no_answer_names_a_tool_that_the_client_lacks(site, profile):
     closed = "http://127.0.0.1:9"
-    server = site.stdio("--tools", profile, MCP_SEARXNG_URL=closed, OLLAMA_URL=closed, CF_COMPUTER_BASE_URL=closed)
+    server = site.stdio(
+        "--tools", profile, MCP_SEARXNG_URL=closed, OLLAMA_URL=closed, CF_COMPUTER_BASE_URL=closed
+    )
     site.git("init")
     offered = server.tools()
     lacked = {tool["name"] for tool in MANIFEST["tools"] if "_" in tool["name"]} - offered.keys()

@@ -39,7 +39,10 @@ def test_the_schema_is_one_that_local_runtimes_accept(tool):
         assert not FORBIDDEN & {*rule, *rule.get("items", ())}
     required = schema.get("required", [])
     assert list(schema["properties"])[: len(required)] == required
-    assert {*tool.get("bounds", ()), *tool.get("exact", ())} <= set(schema["properties"])
+    assert {*tool.get("bounds", ()), *tool.get("exact", ())} <= {
+        *schema["properties"],
+        *tool.get("unlisted", ()),
+    }
     assert tool.get("starts_jobs", False) == ("background" in schema["properties"])
 
 
@@ -79,3 +82,7 @@ def test_a_tool_costs_at_most_380_characters_on_average():
 
 def test_the_core_profile_lists_in_5000_characters(site):
     assert len(compact_json(list(site.stdio("--tools", "core").tools().values()))) <= 5000
+
+
+def test_the_small_profile_lists_in_4800_characters(site):
+    assert len(compact_json(list(site.stdio("--tools", "small").tools().values()))) <= 4800

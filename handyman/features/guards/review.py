@@ -21,7 +21,7 @@ _READERS = ("read_file", "read_workspace_file")
 
 
 def review(ctx: Context, path: str, before: str | None, after: str, *, whole: bool = False) -> str:
-    """Return a remark to append to the answer, or refuse. `whole` means that the model wrote all of `after`."""
+    """Return a remark to append to the answer, or refuse. With `whole`, the model wrote all of `after`."""
     known = ctx.use(Shown).of(path)
     old, new = to_lf(before or ""), to_lf(after)
     if before is not None and old == new:
@@ -39,8 +39,8 @@ def review(ctx: Context, path: str, before: str | None, after: str, *, whole: bo
             f"Nothing was written to {path}: {fault}. Correct the call. Only if you mean exactly this, "
             f"{first}send it again."
         )
-    if whole:
-        known.read.update(map(hash, new.split("\n")))
+    # The model knows the lines that it wrote itself.
+    known.read.update(map(hash, set(new.split("\n")) - set(() if whole else old.split("\n"))))
     found = [fault, f"it dropped {count(unseen, 'line')} that you had not read" if unseen else ""]
     if not any(found):
         return ""
@@ -57,10 +57,10 @@ def _fault(ctx: Context, path: str, old: str | None, new: str) -> str:
         return f"the new text {found}"
     if found := new_fault(ctx.services, path, old, new):
         return f"the new text breaks the file's syntax at {found}"
-    if old is None and ctx.strict and not os.path.dirname(path):
-        # A bare name for a file that is in a folder would leave a stray twin.
-        if len(same := real_names(ctx.services, path).same) == 1:
-            return f'it would be a new file, but there is {same[0]}, so use path="{same[0]}"'
+    # A bare name for a file that is in a folder would leave a stray twin.
+    may_be_twin = old is None and ctx.strict and not os.path.dirname(path)
+    if may_be_twin and len(same := real_names(ctx.services, path).same) == 1:
+        return f'it would be a new file, but there is {same[0]}, so use path="{same[0]}"'
     return ""
 
 
@@ -69,7 +69,7 @@ def _unseen_lines(known: Acquaintance, old: str, new: str) -> int:
     lines = [line for line in old.split("\n") if line.strip()]
     kept = set(map(str.strip, new.split("\n")))
     lost = [hash(line) for line in lines if line.strip() not in kept]
-    # A small model answers a refusal with the same few words again. One that took the file in keeps most of it.
+    # A small model answers a refusal with the same few words. One that took the file in keeps most of it.
     glimpsed = known.glimpsed if 2 * len(lost) <= len(lines) else set()
     return sum(line not in known.read and line not in glimpsed for line in lost)
 

@@ -72,9 +72,9 @@ def recipes(
     `certificate` is the server's own, which curl is then told to trust.
     """
     base_url = base_url.rstrip("/")
-    core, ollamadev = (f"/mcp{tools_query(settings, catalogue, name)}" for name in ("core", "ollamadev"))
+    small, ollamadev = (f"/mcp{tools_query(settings, catalogue, name)}" for name in ("small", "ollamadev"))
     return [
-        Recipe("llama-cpp", "llama.cpp web UI", _llama_cpp(base_url + core, token)),
+        Recipe("llama-cpp", "llama.cpp web UI", _llama_cpp(base_url + small, token)),
         Recipe("ollamadev", "OllamaDev (Android)", phone_steps(settings, base_url, ollamadev, token)),
         Recipe("autodev", "AutoDev (IntelliJ)", autodev_steps(settings)),
         Recipe("curl", "curl", _curl(catalogue, base_url, token, certificate)),

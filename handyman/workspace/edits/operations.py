@@ -63,8 +63,21 @@ class MissError(ToolError):
         self.cause, self.nearest = cause, nearest
 
 
-def replace(text: str, old: str, new: str, *, every: bool = False) -> Replaced:
-    """Replace the one match of `old`, or with `every` all exact ones. Without any, try a near match."""
+class AmbiguousError(ToolError):
+    """The old text is in several places, whose lines have these indexes."""
+
+    def __init__(self, indexes: Sequence[int], *, exact: bool) -> None:
+        self.cause = f"old_text matches {listed(indexes)}, so nothing was changed."
+        self.indexes, self.exact = indexes, exact
+        otherwise = ", or set replace_all=true" if exact else "; replace_all takes only exact matches"
+        super().__init__(f"{self.cause} Add nearby lines to make it unique{otherwise}.")
+
+
+def replace(text: str, old: str, new: str, *, every: bool = False, words_first: bool = False) -> Replaced:
+    """Replace the one match of `old`, or with `every` all exact ones. Without any, try a near match.
+
+    With `words_first`, a match inside a longer word or number counts only if there is no other.
+    """
     if not old:
         raise ToolError(
             "old_text is empty."
@@ -83,7 +96,10 @@ def replace(text: str, old: str, new: str, *, every: bool = False) -> Replaced:
         old, new = to_lf(old), to_lf(new)
     plain = to_lf(text)
     exact = old in plain
-    spans = _exact_spans(plain, old, new, every) if exact else [_near_span(plain, old, to_lf(new))]
+    spans = (
+        _exact_spans(plain, old, new, every, words_first) if exact else [_near_span(plain, old, to_lf(new))]
+    )
+    passed_over = exact and words_first and plain.count(old) > len(spans)
     del plain  # For a CRLF file this is a whole copy, and `splice` makes its own.
     result = splice(text, spans)
     if result == text and not exact and old != new:
@@ -92,6 +108,7 @@ def replace(text: str, old: str, new: str, *, every: bool = False) -> Replaced:
             "Nothing was changed. To change only blanks, copy old_text exactly."
         )
     notes = [*dict.fromkeys(span.note for span in spans if span.note)] if exact else [_FITTED]
+    notes += ["Where old_text is only part of a longer word or number, it was left."] if passed_over else []
     return Replaced(result, len(spans), notes + (_changed_endings(text, result) if "\r" in new else []))
 
 
@@ -183,7 +200,7 @@ def _advance(text: str, position: int, distance: int) -> int:
     return position
 
 
-def _chosen(text: str, old: str, new: str, every: bool) -> list[int]:
+def _chosen(text: str, old: str, new: str, every: bool, words_first: bool = False) -> list[int]:
     """Return the offsets of the matches to replace, and refuse if there are too many."""
     if every:
         matches = text.count(old)
@@ -192,22 +209,27 @@ def _chosen(text: str, old: str, new: str, every: bool) -> list[int]:
                 f"{matches} replacements are too much: the limits are {limits.REPLACEMENTS} of them, "
                 f"and {size(limits.EDIT_BYTES)} for the result."
             )
-        return list(occurrences(text, old, len(old)))
-    starts = list(islice(occurrences(text, old, 1), LISTED + 1))
-    if len(starts) > 1:
-        raise _ambiguous([text.count("\n", 0, at) for at in starts], ", or set replace_all=true")
+    step, most = (len(old), None) if every else (1, LISTED + 1)
+    words = (
+        at for at in occurrences(text, old, step) if not (_in_word(text, at) or _in_word(text, at + len(old)))
+    )
+    starts = list(islice(words if words_first else (), most)) or list(
+        islice(occurrences(text, old, step), most)
+    )
+    if len(starts) > 1 and not every:
+        raise AmbiguousError([text.count("\n", 0, at) for at in starts], exact=True)
     return starts
 
 
-def _ambiguous(indexes: Sequence[int], otherwise: str = "") -> ToolError:
-    return ToolError(
-        f"old_text matches {listed(indexes)}, so nothing was changed. "
-        f"Add nearby lines to make it unique{otherwise}."
-    )
+def _in_word(text: str, at: int) -> bool:
+    """True if this offset lies between two letters or digits."""
+    return 0 < at < len(text) and text[at - 1 : at + 1].isalnum()
 
 
-def _exact_spans(plain: str, old: str, new: str, every: bool = False) -> list[Span]:
-    starts = _chosen(plain, old, new, every)
+def _exact_spans(
+    plain: str, old: str, new: str, every: bool = False, words_first: bool = False
+) -> list[Span]:
+    starts = _chosen(plain, old, new, every, words_first)
     return [_exact_span(plain, at, old, new, alone=len(starts) == 1) for at in starts]
 
 
@@ -279,7 +301,7 @@ def _loose_span(runs: Runs, old: str, new: str, named: int | None = None) -> Spa
     replacement = replacement[: len(replacement) - kept_below]
     firsts = runs.find(quoted, str.strip, None if named is None else named + above)
     if len(firsts) > 1:
-        raise _ambiguous(firsts, "; replace_all takes only exact matches")
+        raise AmbiguousError(firsts, exact=False)
     if not firsts:
         return None
     first, last = firsts[0], firsts[0] + len(quoted)

@@ -1,9 +1,11 @@
 """Words the listing of a folder: as it is, as a tree, or as the paths that fit a pattern."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from itertools import islice
 
-from handyman.advice import advice
+from handyman.advice import advice, is_offered
+from handyman.errors import ToolError
 from handyman.services import Context
 from handyman.text.paging import page_rows
 from handyman.text.path_names import ancestors
@@ -11,8 +13,10 @@ from handyman.text.wording import joined, shorten
 from handyman.workspace.paths import ROOT, Workspace
 from handyman.workspace.search.file_names import named_like
 from handyman.workspace.search.globs import composed, file_matcher
+from handyman.workspace.search.grep import grep_listing
 from handyman.workspace.search.ignore import is_build_output
 from handyman.workspace.search.ripgrep import Query
+from handyman.workspace.search.scan import search
 from handyman.workspace.search.survey import Gap, Survey
 from handyman.workspace.search.walk import Entry, list_folder, walk
 
@@ -43,12 +47,20 @@ def pattern_listing(ctx: Context, start: str, pattern: str, limit: int) -> str:
     note = survey.note(Gap.DOCUMENT, Gap.IGNORED) if not shown or not survey.complete else ""
     if shown:
         return "\n".join(map(_whole, shown)) + (cut or (note and f"\n[{note.strip()}]"))
+    missed = f"No file name fits {shorten(pattern)}.{note}"
+    # A small model that is asked which file has a word looks for it among the names.
+    with suppress(ToolError):
+        if (
+            is_offered("search_files")
+            and (found := search(ctx.services, Query(pattern.strip("* ")), start, 5)).hits
+        ):
+            return f"{missed} These files have it inside:\n{grep_listing(found, ctx.max_chars // 2, '')}"
     paths = [entry.path for entry in survey.entries if entry.kind != "folder" and not entry.ignored]
     near = named_like(paths, pattern)
     there = (
         f"{'The closest names' if near else 'The files here'}: {joined(near or paths, ctx.max_chars // 4)}"
     )
-    return f"No file name fits {shorten(pattern)}.{note}" + (f"\n{there}" if paths else "")
+    return missed + (f"\n{there}" if paths else "")
 
 
 def _page(

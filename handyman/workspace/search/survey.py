@@ -68,9 +68,7 @@ class Survey:
 
     def note(self, *harmless: Gap) -> str:
         """Return sentences to append to a miss, on what was not looked at. The `harmless` gaps go unsaid."""
-        gaps = [
-            f"{joined(paths, 100)} ({gap})" for gap, paths in self._gaps.items() if gap not in harmless
-        ]
+        gaps = [f"{joined(paths, 100)} ({gap})" for gap, paths in self._gaps.items() if gap not in harmless]
         note = f" Not searched: {'; '.join(gaps)}." if gaps else ""
         if not self.complete:
             return f"{note} There are too many files to check them all."

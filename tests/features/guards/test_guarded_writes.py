@@ -10,7 +10,12 @@ from tests.harness import ROOT, looks_failed, snapshot
 CODE = "".join(f"def f{n}():\n    return {n}\n" for n in range(30))
 LONG = "".join(f"item {n}\n" for n in range(300))
 MISTAKES = {
-    "a placeholder": ("a.py", CODE, "def f0():\n    return 9\n# ... rest of the code unchanged ...\n", "in place of"),
+    "a placeholder": (
+        "a.py",
+        CODE,
+        "def f0():\n    return 9\n# ... rest of the code unchanged ...\n",
+        "in place of",
+    ),
     "nothing": ("a.py", CODE, "", "is empty"),
     "line numbers": ("a.py", "x = 1\ny = 2\n", "1|x = 1\n2|y = 5\n", "line numbers"),
     "a fence": ("a.py", "x = 1\n", "```python\nx = 2\n```\n", "code fence"),
@@ -29,7 +34,9 @@ def small(site):
 
 
 @each_mistake
-def test_under_small_a_mistake_is_refused_until_the_model_has_looked_again(site, small, path, old, new, cause):
+def test_under_small_a_mistake_is_refused_until_the_model_has_looked_again(
+    site, small, path, old, new, cause
+):
     site.write(path, old)
     small.ok("read_file", path=path)
     assert cause in small.fails("write_file", path=path, content=new)
@@ -41,7 +48,9 @@ def test_under_small_a_mistake_is_refused_until_the_model_has_looked_again(site,
 
 
 @each_mistake
-def test_elsewhere_a_mistake_goes_through_with_a_remark_and_can_be_undone(site, server, path, old, new, cause):
+def test_elsewhere_a_mistake_goes_through_with_a_remark_and_can_be_undone(
+    site, server, path, old, new, cause
+):
     site.write(path, old)
     answer = server.call("write_file", path=path, content=new)
     assert cause in answer.text
@@ -79,7 +88,9 @@ def test_lines_past_the_window_that_was_read_are_not_lost(site, small, server):
     small.ok("read_file", path="a.txt")
     assert "lines that you have not read" in small.fails("write_file", path="a.txt", content=start)
     server.ok("read_file", path="a.txt")
-    assert "it dropped 200 lines that you had not read" in server.ok("write_file", path="a.txt", content=start)
+    assert "it dropped 200 lines that you had not read" in server.ok(
+        "write_file", path="a.txt", content=start
+    )
 
 
 def test_a_line_that_changed_since_it_was_shown_is_not_lost(site, small):
