@@ -65,6 +65,8 @@ class Context:
     """The client's choice of tools, as in `?tools=`."""
     strict: bool = False
     """True if a write that looks like a mistake is to be refused, and not only remarked on."""
+    retry: str = ""
+    """The profile's sentence that makes a model send the call which an answer asks for."""
 
     @property
     def settings(self) -> Settings:

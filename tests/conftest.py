@@ -48,6 +48,12 @@ def server(site):
 
 
 @pytest.fixture
+def small(site):
+    """A stdio server with the `small` profile."""
+    return site.stdio("--tools", "small")
+
+
+@pytest.fixture
 def web(site):
     """An HTTP server on the site's workspace."""
     return site.http()

@@ -1,6 +1,5 @@
 """Tools that write, edit and remove files. Each change can be undone."""
 
-from itertools import takewhile
 from pathlib import PurePath
 
 from handyman.advice import advice
@@ -8,7 +7,7 @@ from handyman.errors import MissingPathError, ToolError
 from handyman.features.guards.review import review, review_whole
 from handyman.services import Context
 from handyman.text.lines import line_count
-from handyman.text.wording import count, joined
+from handyman.text.wording import count
 from handyman.workspace import actions, missed_edit
 from handyman.workspace.editor import Editor
 from handyman.workspace.edits import operations
@@ -107,13 +106,12 @@ def move_file(ctx: Context, src: str, dst: str, overwrite: bool = False) -> str:
     workspace = ctx.use(Workspace)
     if workspace.is_folder(workspace.resolve(dst, new=True)):
         dst += "/"
-    # A small model describes a folder in words, and the file would get those as its name.
     elif ctx.strict and PurePath(src).suffix and not ("." in dst or dst.endswith("/")):
-        names = real_names(ctx.services, dst, folders=True).every
-        folders = joined([f"{path}/" for path in takewhile(workspace.is_folder, names)])
+        # A small model describes a folder in words, and the file would get those as its name.
+        near = filter(workspace.is_folder, real_names(ctx.services, dst, folders=True).near)
         raise ToolError(
-            f"Nothing was moved: there is no folder {dst}.{f' There is: {folders}.' if folders else ''} "
-            f"Call {ctx.tool} again with a folder and / as dst, or with ./ before a name that has no extension."
+            f"Nothing was moved: there is no folder {dst}, and a name with no extension needs ./ before it. "
+            f'Call {ctx.tool} again with dst="{next(near, dst)}/".'
         )
     return actions.move(ctx, src, dst, overwrite=overwrite)
 

@@ -73,13 +73,7 @@ class Registry:
         self, name: str, arguments: Mapping[str, Any], selection: str = "", progress: Progress = no_progress
     ) -> Result:
         """Call a tool. One that is not on offer raises UnknownNameError; any other failure is a result."""
-
-        async def answer() -> Result:
-            return self._repeats.answer(
-                name, arguments, await self._call(name, arguments, selection, progress)
-            )
-
-        return await self._log.record(name, arguments, answer())
+        return await self._log.record(name, arguments, self._call(name, arguments, selection, progress))
 
     async def _call(
         self, name: str, arguments: Mapping[str, Any], selection: str, progress: Progress
@@ -95,37 +89,38 @@ class Registry:
         tool = view.callable.get(name)
         if tool is None:
             raise UnknownNameError(catalogue.why_not(name, view) + self._reload_problem)
-        source = catalogue.source_of[name]
-        context = Context(self._services, name, view.max_chars, progress, selection, view.strict)
-        cap = None if tool.entry.get("own_cap") else view.max_chars
+        context = Context(self._services, name, view.max_chars, progress, selection, view.strict, view.retry)
+        with lacking(catalogue.lacking(selection, name)):
+            result = await self._answer(catalogue.source_of[name], tool, arguments, context)
+        return self._repeats.answer(name, arguments, result, strict=view.strict)
+
+    async def _answer(
+        self, source: Source, tool: Tool, arguments: Mapping[str, Any], context: Context
+    ) -> Result:
+        cap = None if tool.entry.get("own_cap") else context.max_chars
         try:
             # A child server checks its own arguments.
             ready, notes = (dict(arguments), []) if source.manifest.prefix else prepare(tool, arguments)
-            run = partial(source.call, tool, context=context)
-            work, path = partial(_run, run, tool, ready, context, notes), ready.get("path")
-            with lacking(catalogue.lacking(selection, name)):
-                value = await (self._path_order.run(tool, path, work) if isinstance(path, str) else work())
+            work, path = partial(_run, source, tool, ready, context, notes), ready.get("path")
+            value = await (self._path_order.run(tool, path, work) if isinstance(path, str) else work())
             if (then := tool.entry.get("then")) and not isinstance(value, Failure):
                 notes.append(then)
             return build_result(value, cap, notes)
         except HandymanError as error:
-            asks_for_call = view.retry and re.search(r"\b[Cc]all\b", str(error).rpartition("\n")[2])
-            return build_result(Failure(str(error)), cap, [view.retry] if asks_for_call else [])
+            asks_for_call = context.retry and re.search(r"\b[Cc]all\b", str(error).rpartition("\n")[2])
+            return build_result(Failure(str(error)), cap, [context.retry] if asks_for_call else [])
         except (Exception, SystemExit) as error:
-            log.exception("%s raised", name)
+            log.exception("%s raised", tool.name)
             cause = shorten(f"{type(error).__name__}: {error}", 300)
             return build_result(
-                Failure(f"Internal error in {name} ({cause}). The server's log has more."), None
+                Failure(f"Internal error in {tool.name} ({cause}). The server's log has more."), None
             )
 
 
 async def _run(
-    run: Callable[[dict[str, Any]], Awaitable[object]],
-    tool: Tool,
-    arguments: dict[str, Any],
-    context: Context,
-    notes: list[str],
+    source: Source, tool: Tool, arguments: dict[str, Any], context: Context, notes: list[str]
 ) -> object:
+    run = partial(source.call, tool, context=context)
     try:
         return await run(arguments)
     except MissingPathError as error:

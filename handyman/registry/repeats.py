@@ -1,4 +1,4 @@
-"""Notices that a call has failed twice in a row in the same way, as it does when a model is stuck."""
+"""Notices that a call has got the same answer twice in a row, as it does when a model is stuck."""
 
 from handyman import content
 from handyman.registry.results import Result
@@ -10,8 +10,11 @@ class Repeats:
     def __init__(self) -> None:
         self._last: int | None = None
 
-    def answer(self, name: str, arguments: object, result: Result) -> Result:
-        """Return the result, with a plain word added if it is such a repeat."""
-        failure = hash(repr([name, arguments, result])) if "isError" in result else None
-        is_repeat, self._last = failure is not None and failure == self._last, failure
+    def answer(self, name: str, arguments: object, result: Result, *, strict: bool) -> Result:
+        """Return the result, with a plain word added if it is such a repeat.
+
+        A success is often repeated on purpose, as in polling, so it counts only under `strict`.
+        """
+        key = hash(repr([name, arguments, result])) if strict or "isError" in result else None
+        is_repeat, self._last = key is not None and key == self._last, key
         return result | {"content": [*result["content"], content.text(_AGAIN)]} if is_repeat else result

@@ -44,7 +44,9 @@ def real_names(services: Services, missing: str, *, folders: bool = False) -> Re
     likeness = {path: fuzz.ratio(stem, _stem(_backwards(path)[0])) for path in is_folder}
     ranked = sorted(is_folder, key=lambda path: (is_folder[path] != folders, -likeness[path]))
     every = [path for path in ranked if folders or not is_folder[path]]
-    near = [path for path in every if likeness[path] >= _NEAR] or named_like(every, stem)
+    near = [path for path in every if likeness[path] >= _NEAR] or named_like(
+        every, stem, 0 if folders else 0.5
+    )
     return RealNames([path for path in shared if shared[path] == most > 0], near, every)
 
 

@@ -20,6 +20,7 @@ from handyman.workspace.search.walk import list_folder
 from handyman.workspace.shown import Shown
 
 QUOTED_CHARS = 1000
+_SEARCHES = ("search_files", "search_workspace")
 
 
 def read_window(
@@ -62,10 +63,6 @@ def read_window(
         resume = f"line_start={start}, column={page.next_column}, as this line is cut"
     else:
         resume = f"line_start={end + 1}" if end < total else ""
-    if resume and start == 1:
-        # A small model takes what is not in the first window to be absent.
-        searches = ("search_files", "search_workspace")
-        resume += advice(*(f"or find a word in the rest with {tool}" for tool in searches))
     place = footer(unit, start, end, total, resume)
     text = "\n".join(page.lines)
     if not plain:
@@ -76,6 +73,13 @@ def read_window(
     else:
         # This is said first as well, since a model that misses it writes the part back over the whole.
         text = f"[Partial: this is not the whole file.]\n{text}\n{place}"
+    if start == 1 and end < total:
+        # A small model takes what is not in the first window to be absent.
+        ways = (
+            f"To find a thing in the rest, call {tool} with its name. {ctx.retry}".strip()
+            for tool in _SEARCHES
+        )
+        note = (note + advice(*ways)).strip()
     # The note has a block of its own, so that it is not taken for a line of the file and written back.
     return [content.text(text), content.text(note)] if note else text
 

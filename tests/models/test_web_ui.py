@@ -29,15 +29,15 @@ def add_server(page, url, authorization):
 def test_a_request_in_the_web_ui_writes_a_file_in_the_workspace(site, llama_server):
     printed = connect(site, "llama-cpp", "--port", free_port(), MCP_TOKEN="web-ui-token")
     command, url, authorization = pastes(printed.stdout)
-    assert url.endswith("/mcp?tools=core")
+    assert url.endswith("/mcp?tools=small")
     start(site, command, MCP_TOKEN="web-ui-token")
-    core = set(site.stdio("--tools", "core").tools())
+    offered = set(site.stdio("--tools", "small").tools())
 
     with chromium() as browser, new_page(browser) as page:
         try:
             page.goto(llama_server.url)
             add_server(page, url, authorization)
-            expect(page.get_by_text(f"{len(core)} tools available")).to_be_visible()
+            expect(page.get_by_text(f"{len(offered)} tools available")).to_be_visible()
 
             page.goto(f"{llama_server.url}/#/")
             page.get_by_role("main").get_by_role("textbox").fill(REQUEST)
@@ -45,7 +45,9 @@ def test_a_request_in_the_web_ui_writes_a_file_in_the_workspace(site, llama_serv
             page.add_style_tag(content="*, ::before, ::after { animation: none !important }")
             with page.expect_request("**/v1/chat/completions") as sent:
                 page.keyboard.press("Enter")
-            assert {tool["function"]["name"] for tool in sent.value.post_data_json["tools"]} == core
+            assert {tool["function"]["name"] for tool in sent.value.post_data_json["tools"]} == offered
+            # The docs say that the web UI keeps a server's instructions from the model.
+            assert "project folder is open" not in sent.value.post_data
 
             allow = page.get_by_role("button", name="Allow once")
             allow.wait_for(timeout=SLOW * 1000)

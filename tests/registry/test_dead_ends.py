@@ -12,11 +12,6 @@ from tests.harness import ROOT
 MANIFEST = json.loads((ROOT / "tools.json").read_text())
 
 
-@pytest.fixture
-def small(site):
-    return site.stdio("--tools", "small")
-
-
 @pytest.mark.parametrize(
     ("stored", "given"),
     [

@@ -28,11 +28,6 @@ MISTAKES = {
 each_mistake = pytest.mark.parametrize(("path", "old", "new", "cause"), MISTAKES.values(), ids=MISTAKES)
 
 
-@pytest.fixture
-def small(site):
-    return site.stdio("--tools", "small")
-
-
 @each_mistake
 def test_under_small_a_mistake_is_refused_until_the_model_has_looked_again(
     site, small, path, old, new, cause
