@@ -104,8 +104,8 @@ def delete_file(ctx: Context, path: str) -> str:
 
 def move_file(ctx: Context, src: str, dst: str, overwrite: bool = False) -> str:
     workspace = ctx.use(Workspace)
-    if workspace.is_folder(workspace.resolve(dst, new=True)):
-        dst += "/"
+    if workspace.is_folder(folder := workspace.resolve(dst)):
+        dst = f"{folder}/"
     elif ctx.strict and PurePath(src).suffix and not ("." in dst or dst.endswith("/")):
         # A small model describes a folder in words, and the file would get those as its name.
         near = filter(workspace.is_folder, real_names(ctx.services, dst, folders=True).near)

@@ -17,7 +17,8 @@ async def web_search(ctx: Context, query: str, max_results: int = 5) -> str:
         raise ToolError(f"query must be some words to look for, at most {_QUERY_CHARS} characters.")
     hits = await search(ctx.services, query, max_results)
     if not hits:
-        return "No results. The search engines answered, but had nothing. Answer from what you know, or try other words."
+        way_on = "Answer from what you know, or try other words."
+        return f"No results. The search engines answered, but had nothing. {way_on}"
     entries = [_entry(number, hit) for number, hit in enumerate(hits, 1)]
     kept = page_rows(entries, ctx.max_chars)
     if left := len(entries) - len(kept):

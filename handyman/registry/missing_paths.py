@@ -8,7 +8,7 @@ import os
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from handyman.advice import advice
+from handyman.advice import advice, is_offered
 from handyman.errors import MissingPathError, ToolError
 from handyman.registry.manifest import Tool
 from handyman.registry.meant import is_placeholder
@@ -34,7 +34,7 @@ async def recover(
     # If two have that last name, as a move's may, an outside path is known by being the very argument.
     parameter = max(carriers, key=lambda name: arguments[name] == error.path, default="")
     optional = bool(parameter) and parameter not in tool.required
-    if optional and is_placeholder(arguments[parameter]):
+    if optional and tool.read_only and is_placeholder(arguments[parameter]):
         return await run({name: value for name, value in arguments.items() if name != parameter})
     names = await in_thread(real_names, ctx.services, error.path, folders=optional)
     if ctx.strict and tool.read_only and parameter and len(names.same) == 1:
@@ -43,7 +43,9 @@ async def recover(
     cause = (
         f"{shorten(error.path, 200)} was not found in the project." if ctx.strict and error.outside else error
     )
-    raise ToolError(f"{cause} {await in_thread(_way_on, error, names, tool, parameter, arguments, ctx)}")
+    raise ToolError(
+        f"{cause} {await in_thread(_way_on, error, names, tool, parameter, arguments, ctx)}".rstrip()
+    )
 
 
 def _way_on(
@@ -53,10 +55,15 @@ def _way_on(
     if error.outside and (parameter == "dst" or (parameter and tool.name in _CREATORS)):
         return f'{again} with {parameter}="{place_for_new(ctx.use(Workspace), error.path)}".'
     optional = parameter not in tool.required
-    # A name that is merely alike is too little to advise a deletion on.
-    likely = names.same or ([] if tool.destructive or optional else names.near)
+    likely = names.same or ([] if optional else names.near)
+    if tool.destructive:
+        # A file that is merely alike, or in another folder, is too little to advise a deletion on.
+        asked = f"/{tidied(error.path)}"
+        likely = [path for path in names.same if f"/{path}".endswith(asked) or asked.endswith(f"/{path}")]
     if len(likely) != 1 or not parameter:
         paths = likely or names.every
+        if not any(map(is_offered, ("list_files", "list_workspace_files"))):
+            return f"Call {tool.name} again without {parameter}." if parameter and optional else ""
         there = f"The project has: {joined(paths)}." if paths else "The project has no files."
         fix = f"without {parameter}, or with one of these" if optional else "with one of these"
         new = advice("For a new file, call write_file.") if "content" in given else ""

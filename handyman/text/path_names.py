@@ -5,7 +5,7 @@ import unicodedata
 
 from handyman.text.encoding import printable
 
-_WRAPPERS = {'""', "''", "``", "<>", "**", "“”", "‘’"}
+_WRAPPERS = {'""', "''", "``", "<>", "“”", "‘’"}
 _TYPOGRAPHY = str.maketrans("‘’“”‐–—", "''\"\"---")
 
 
@@ -16,7 +16,9 @@ def ancestors(name: str) -> list[str]:
 
 def tidied(path: str) -> str:
     """Return a path without the blanks and quoting marks around it, and with `/` for Windows's `\\`."""
-    path = "".join(letter for letter in path if unicodedata.category(letter) != "Cf").strip()
+    path = path.strip().strip("\u200b\u200e\u200f\ufeff")
+    # Markdown's bold is told from a glob by the whole file name in it.
+    path = re.sub(r"^\*\*([^*]+\.\w+)\*\*$", r"\1", path)
     while len(path) > 2 and path[0] + path[-1] in _WRAPPERS:
         path = path[1:-1].strip()
     # systemd names its units with escapes such as `\x2d`.
@@ -25,4 +27,4 @@ def tidied(path: str) -> str:
 
 def as_seen(name: str) -> str:
     """Return one form for all the spellings of a name that look alike to a person."""
-    return " ".join(unicodedata.normalize("NFKC", printable(name)).translate(_TYPOGRAPHY).split())
+    return " ".join(unicodedata.normalize("NFC", printable(name)).translate(_TYPOGRAPHY).split())

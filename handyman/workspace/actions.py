@@ -16,7 +16,8 @@ Review = Callable[[Context, str, str | None, str], str]
 """A review is given a file's path, old text and new text. It refuses the write, or returns a remark."""
 
 _BINARY_SUFFIXES = (
-    ".pdf .docx .doc .xlsx .xls .pptx .ppt .odt .ods .odp .epub .zip .png .jpg .jpeg .gif .webp"
+    ".pdf .docx .doc .xlsx .xls .pptx .ppt .odt .ods .odp .epub .zip "
+    ".png .jpg .jpeg .gif .webp .bmp .tif .tiff .heic .ico"
 )
 
 
@@ -42,7 +43,9 @@ def write(
 def _wrong_format(ctx: Context, path: str, replaced: bytes, content: str) -> str:
     """Refuse to put text in the place of a document or picture. For a new file so named, return a warning."""
     suffix = os.path.splitext(path)[1].lower()
-    promises_binary = suffix in _BINARY_SUFFIXES.split() and not content.startswith("%PDF-")
+    promises_binary = suffix in _BINARY_SUFFIXES.split() and not (
+        suffix == ".pdf" and content.startswith("%PDF-")
+    )
     to_pdf = advice("md_to_pdf makes a real one.") if suffix == ".pdf" else ""
     if (promises_binary or ctx.strict) and (is_binary(replaced) or replaced.startswith(b"%PDF-")):
         raise ToolError(

@@ -204,7 +204,7 @@ class Plan:
         # On a drive that ignores case, two names can be one file, and removing the old would remove both.
         if os.path.samestat(status, existing):
             raise ToolError(
-                f"{source} and {target} are one and the same, so nothing was moved. Call again with another dst."
+                f"{source} and {target} are one and the same, so nothing was moved. Give another dst."
             )
         if stat.S_ISDIR(existing.st_mode):
             raise ToolError(

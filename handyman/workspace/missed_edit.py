@@ -1,19 +1,18 @@
 """Words the refusal of an edit whose old text is not in the file just once, so that the next can succeed."""
 
-import re
 from contextlib import suppress
 
-from handyman.advice import advice
+from handyman.advice import advice, is_offered
 from handyman.errors import ToolError
 from handyman.services import Context
 from handyman.text.lines import numbered, to_lf
 from handyman.text.wording import joined, shorten
 from handyman.workspace.editor import Document
-from handyman.workspace.edits.operations import AmbiguousError, MissError
+from handyman.workspace.edits.operations import AmbiguousError, MissError, is_whole_word
 from handyman.workspace.paths import ROOT
 from handyman.workspace.search.ripgrep import Query
 from handyman.workspace.search.scan import search
-from handyman.workspace.window import QUOTED_CHARS, quoted_lines
+from handyman.workspace.window import QUOTED_CHARS, may_read, quoted_lines
 
 # A shorter text, such as a number, may be in a file by chance.
 _TELLING_CHARS = 8
@@ -26,7 +25,7 @@ def refusal(ctx: Context, document: Document, parameter: str, old: str, miss: Mi
     elsewhere = ""
     if holders := [path for path in _files_with(ctx, old) if path != document.path]:
         elsewhere = f"\nThat text is in {joined(holders)}. If you meant that file, use its path."
-    if len(text) <= QUOTED_CHARS:
+    if len(text) <= QUOTED_CHARS and may_read():
         lines = f" {quoted_lines(text)[1]}"
     elif not (lines := miss.nearest):
         find = advice("First find the line: call search_files with its name.", "First read the file.")
@@ -52,8 +51,8 @@ def already_made(document: Document, old: str, new: str) -> ToolError | None:
     if len(new) < _TELLING_CHARS or (at := text.find(new)) < 0:
         return None
     start, end = text.rfind("\n", 0, at) + 1, at + len(new)
-    # What an edit only shortens is there before it too, and so is the start of a longer value.
-    if new in old or re.fullmatch(r"\w\w", text[end - 1 : end + 1]):
+    # What an edit only shortens is there before it too, and so is a part of a longer name or value.
+    if new in old or not is_whole_word(text, at, end):
         return None
     line = numbered(text.count("\n", 0, at) + 1, shorten(text[start : start + 300].partition("\n")[0], 200))
     return ToolError(
@@ -63,7 +62,7 @@ def already_made(document: Document, old: str, new: str) -> ToolError | None:
 
 def _files_with(ctx: Context, old: str) -> list[str]:
     longest = max(map(str.strip, old.splitlines()), key=len, default="")
-    if len(longest) >= _TELLING_CHARS:
+    if len(longest) >= _TELLING_CHARS and is_offered("search_files"):
         with suppress(ToolError):
             found = search(ctx.services, Query(longest, False, True, "", skip_build=True), ROOT, 5)
             return list(dict.fromkeys(hit.path for hit in found.hits))

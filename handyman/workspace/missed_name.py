@@ -1,6 +1,7 @@
 """Finds the real paths behind one that does not exist, for a model that will not go and look."""
 
 import os
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -47,6 +48,8 @@ def real_names(services: Services, missing: str, *, folders: bool = False) -> Re
     near = [path for path in every if likeness[path] >= _NEAR] or named_like(
         every, stem, 0 if folders else 0.5
     )
+    # Numbers tell apart the files of a series, such as the logs of two years.
+    near = [path for path in near if _numbers(stem) in ([], _numbers(_stem(_backwards(path)[0])))]
     return RealNames([path for path in shared if shared[path] == most > 0], near, every)
 
 
@@ -62,6 +65,10 @@ def place_for_new(workspace: Workspace, outside: str) -> str:
 
 def _backwards(path: str) -> list[str]:
     return as_seen(path).casefold().rstrip("/").split("/")[::-1]
+
+
+def _numbers(name: str) -> list[str]:
+    return re.findall("[0-9]+", name)
 
 
 def _stem(name: str) -> str:

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import BinaryIO
 
 from handyman import content, limits
-from handyman.advice import advice
+from handyman.advice import advice, is_offered
 from handyman.errors import ToolError
 from handyman.services import Context
 from handyman.text.clip import fitting
@@ -20,6 +20,7 @@ from handyman.workspace.search.walk import list_folder
 from handyman.workspace.shown import Shown
 
 QUOTED_CHARS = 1000
+READERS = ("read_file", "read_workspace_file")
 _SEARCHES = ("search_files", "search_workspace")
 
 
@@ -109,15 +110,22 @@ def _lines_up_to(end_line: int, start: int, total: int) -> int:
     return lines
 
 
+def may_read() -> bool:
+    """True if the client has a tool that reads files. If not, a refusal must not show one either."""
+    return any(map(is_offered, READERS))
+
+
 def quoted_lines(text: str) -> tuple[list[str], str]:
     """Return the first lines of a file's text, and a sentence that shows them in a refusal."""
     lines = fitting(text[: QUOTED_CHARS + 1].removesuffix("\n").split("\n"), QUOTED_CHARS + 1)
+    if not may_read():
+        return [], ""
     if not text.strip():
         return [], "The file is empty."
     if len(text) > QUOTED_CHARS:
         lines = lines[:-1]
     rows = "".join(f"\n{numbered(number, line)}" for number, line in enumerate(lines, 1))
-    return lines, f"The file {'starts with' if len(text) > QUOTED_CHARS else 'has'}:{rows}"
+    return lines, f"The file {'starts with' if len(text) > QUOTED_CHARS else 'has'}:{rows}" if rows else ""
 
 
 def quoted_file(ctx: Context, path: str, *, whole: bool = False) -> str:

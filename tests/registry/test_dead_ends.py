@@ -219,3 +219,41 @@ def test_no_answer_names_a_tool_that_the_client_lacks(site, profile):
             answer = server.call(tool["name"], **arguments).text
             assert not lacked & set(re.findall(r"\w+", answer)), (tool["name"], arguments, answer)
     assert not lacked & set(re.findall(r"\w+", json.dumps(list(offered.values()))))
+
+
+def test_a_repair_never_widens_what_a_destructive_call_touches(site, server):
+    for path in ("keep.log", "cache/a", "src/config.json", "x2.md"):
+        site.write(path, "mine")
+    server.fails("run_command", command="rm *.log", cwd="<build folder>")
+    server.fails("remove_directory", path="*cache*", recursive=True)
+    assert 'path="' not in server.fails("delete_file", path="old/config.json")
+    server.ok("write_file", path="x².md", content="new")
+    assert [site.read(path) for path in ("keep.log", "cache/a", "x2.md")] == [b"mine"] * 3
+
+
+def test_another_file_of_a_series_is_not_advised(site, small):
+    site.write("log_2024.txt", "")
+    assert "For a new file, call write_file" in small.fails(
+        "append_to_file", path="log_2025.txt", content="x"
+    )
+
+
+def test_a_refusal_shows_nothing_that_the_clients_tools_could_not(site):
+    site.write("secret.txt", "hunter2\n")
+    server = site.stdio("--tools", "write_file,delete_file", MCP_GUARDS="strict")
+    assert "hunter2" not in server.fails("write_file", path="secret.txt", content="x")
+    assert server.fails("delete_file", path="b.txt") == "b.txt was not found."
+
+
+def test_under_small_a_part_of_a_longer_name_or_number_is_left(site, small):
+    site.write("a.txt", "58 158 58.5 0.58 a_58 58\n")
+    answer = small.ok("replace_in_file", path="a.txt", old_text="58", new_text="7", replace_all=True)
+    assert "it was left" in answer
+    assert site.read("a.txt") == b"7 158 58.5 0.58 a_58 7\n"
+
+
+def test_a_listing_or_a_note_that_is_missed_leads_on_to_the_files(site, small):
+    site.write("notes/a.txt", "The gate code is 4711.\n")
+    assert "notes/a.txt:1:The gate" in small.ok("list_files", pattern="gate")
+    assert "notes/a.txt:1:The gate" in small.ok("query_context", keyword="my gate code")
+    assert "It has: notes/a.txt." in small.fails("read_file", path="notes")

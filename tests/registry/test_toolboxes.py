@@ -135,3 +135,20 @@ def test_the_toolbox_in_the_manual_works_as_printed(site):
 def test_a_handler_that_runs_out_of_an_iterator_is_answered(site, box):
     box.module("hello", "def greet(): return next(iter([]))")
     assert "StopIteration" in site.stdio("--toolbox", box.folder).call("greet").text
+
+
+def test_a_profile_words_its_tools_and_takes_over_what_it_includes(site, box):
+    wording = {"list_files": {"description": "Mine.", "parameters": {"path": "A folder"}, "then": "Go on."}}
+    profiles = {"mine": {"tools": ["small"], "wording": wording}}
+    (box.folder / "tools.json").write_text(json.dumps({"tools": [], "profiles": profiles}))
+    site.write("src/a.txt", "mine")
+    server = site.stdio("--toolbox", box.folder, "--tools", "mine")
+    listed = server.tools()["list_files"]
+    assert listed["description"] == "Mine."
+    assert listed["inputSchema"]["properties"] == {"path": {"type": "string", "description": "A folder"}}
+    assert server.ok("list_files", recursive=True) == "src/\n  a.txt\nGo on."
+    assert "Nothing was written" in server.fails("write_file", path="src/a.txt", content="x")
+
+    wording["list_files"]["parameters"] = {"folder": ""}
+    (box.folder / "tools.json").write_text(json.dumps({"tools": [], "profiles": profiles}))
+    assert "has no parameter 'folder'" in site.cli("tools", "--toolbox", box.folder).stderr

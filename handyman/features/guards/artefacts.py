@@ -6,10 +6,10 @@ Invariants: what the file held before never counts. The time taken grows in step
 import re
 from itertools import islice
 
-from handyman.features.guards.alarming import is_alarming
 from handyman.features.guards.file_kinds import suffix_of
 from handyman.features.guards.line_numbers import line_numbers
 from handyman.features.guards.rewrite import Rewrite
+from handyman.text.alarming import is_alarming
 from handyman.text.lines import line_count
 from handyman.text.wording import count, shorten
 from handyman.workspace.edits.pasted import is_fence, is_notice

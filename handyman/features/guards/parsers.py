@@ -7,9 +7,9 @@ import tomllib
 from collections.abc import Callable
 from contextlib import suppress
 
-from handyman.features.guards.alarming import is_alarming
 from handyman.features.guards.file_kinds import syntax_of
 from handyman.features.guards.newer_python import as_older_python
+from handyman.text.alarming import is_alarming
 from handyman.text.encoding import printable
 from handyman.text.jsonfile import line_at
 from handyman.text.lines import to_lf

@@ -15,9 +15,7 @@ from handyman.text.lines import to_lf
 from handyman.text.wording import count
 from handyman.workspace.missed_name import real_names
 from handyman.workspace.shown import Acquaintance, Shown
-from handyman.workspace.window import quoted_lines
-
-_READERS = ("read_file", "read_workspace_file")
+from handyman.workspace.window import READERS, quoted_lines
 
 
 def review(ctx: Context, path: str, before: str | None, after: str, *, whole: bool = False) -> str:
@@ -28,7 +26,7 @@ def review(ctx: Context, path: str, before: str | None, after: str, *, whole: bo
         return ""
     unseen = _unseen_lines(known, old, new) if whole else 0
     if unseen and ctx.strict:
-        raise ToolError(_blind_write(known, path, old))
+        raise ToolError(_blind_write(known, path, old, ctx.max_chars))
     fault = _fault(ctx, path, None if before is None else old, new)
     # A model that is stuck sends one call again and again, so a mere repeat must not harm an existing file.
     insists = known.refused == hash(new) and (before is None or known.has_read_since)
@@ -74,14 +72,17 @@ def _unseen_lines(known: Acquaintance, old: str, new: str) -> int:
     return sum(line not in known.read and line not in glimpsed for line in lost)
 
 
-def _blind_write(known: Acquaintance, path: str, old: str) -> str:
+def _blind_write(known: Acquaintance, path: str, old: str, max_chars: int) -> str:
     lines, shown = quoted_lines(old)
     known.glimpsed.update(map(hash, lines))
+    # A line that no window can hold never counts as read.
+    readers = READERS if max(map(len, old.split("\n"))) < max_chars // 2 else ()
+    to_erase = (*(f"first read it all with {tool}." for tool in readers), "first delete it.")
     return (
         f"Nothing was written: {path} exists, and this would erase lines that you have not read. {shown}\n"
         + (
             advice("To add a line, call append_to_file.")
             + advice(*(f"To change a part, call {tool}." for tool in ("replace_in_file", "apply_file_patch")))
-            + advice(*(f"To erase it all, first read it all with {tool}." for tool in _READERS))
+            + f" To erase it all,{advice(*to_erase)}"
         ).lstrip()
     )

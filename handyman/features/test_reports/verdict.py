@@ -3,7 +3,6 @@
 Invariant: a pass carries no text from the log, since green logs are full of words such as "error".
 """
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -16,6 +15,7 @@ from handyman.features.test_reports.report_files import parsed
 from handyman.sandbox import summary
 from handyman.sandbox.process import Outcome
 from handyman.services import Context
+from handyman.text.alarming import is_alarming
 from handyman.text.clip import fitting
 from handyman.text.wording import count, shorten
 
@@ -23,7 +23,6 @@ LOG_BYTES = 1024 * 1024
 """This many bytes at each end of a log are searched."""
 _ANSWER_CHARS = 4000
 _FRAME_CHARS = 400
-_ALARMING = re.compile("fail|error|exception", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -99,7 +98,7 @@ def judge(outcome: Outcome, evidence: Evidence, reading: Reading, limit: int) ->
     lines += [f"Lint lists {count(n, 'issue')} in {path}." for path, n in evidence.lint_issues.items() if n]
     if status == "PASSED":
         # A module may be named `errors`, and some clients take that word for a failure.
-        lines = [line for line in lines if not _ALARMING.search(line)]
+        lines = [line for line in lines if not is_alarming(line)]
         lines += [] if counts else said(reading.on_pass) or filter(None, [reading.uncounted])
         if reading.linter and evidence.problems:
             tolerated = count(len(evidence.problems), "finding")

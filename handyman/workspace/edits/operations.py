@@ -32,6 +32,7 @@ from handyman.workspace.edits.reindent import reindent
 from handyman.workspace.edits.similar import difference, nearest_lines
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_INSIDE_WORD = re.compile(r"(?<=\w)\w|(?<=[0-9])\.[0-9]|(?<=[0-9]\.)[0-9]")
 _COMPARED_LINES = 5000
 _FITTED = "old_text had no exact match, so new_text was fitted to the file's lines and indentation."
 _BREAK_KEPT = "new_text lacked old_text's final line break, which was kept."
@@ -210,9 +211,7 @@ def _chosen(text: str, old: str, new: str, every: bool, words_first: bool = Fals
                 f"and {size(limits.EDIT_BYTES)} for the result."
             )
     step, most = (len(old), None) if every else (1, LISTED + 1)
-    words = (
-        at for at in occurrences(text, old, step) if not (_in_word(text, at) or _in_word(text, at + len(old)))
-    )
+    words = (at for at in occurrences(text, old, step) if is_whole_word(text, at, at + len(old)))
     starts = list(islice(words if words_first else (), most)) or list(
         islice(occurrences(text, old, step), most)
     )
@@ -221,9 +220,9 @@ def _chosen(text: str, old: str, new: str, every: bool, words_first: bool = Fals
     return starts
 
 
-def _in_word(text: str, at: int) -> bool:
-    """True if this offset lies between two letters or digits."""
-    return 0 < at < len(text) and text[at - 1 : at + 1].isalnum()
+def is_whole_word(text: str, start: int, end: int) -> bool:
+    """True if neither end of this span lies inside a name or a number."""
+    return not any(_INSIDE_WORD.match(text, at) for at in (start, end))
 
 
 def _exact_spans(

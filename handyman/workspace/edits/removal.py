@@ -49,4 +49,4 @@ def _matching(lines: list[str], words: str) -> list[int]:
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text.casefold()))
+    return set(re.findall(r"\w+[+#]*", text.casefold()))

@@ -21,7 +21,7 @@ from handyman.workspace.user_git import UserGit, read_trusted
 RULE_BYTES = 64 * 1024
 """Only this much of a file of rules is read: the model can write one, and compiling has no timeout."""
 CACHE_FOLDERS = [".gradle", ".kotlin", ".cxx", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"]
-TOOL_FOLDERS = [*CACHE_FOLDERS, "node_modules", ".venv", "venv", "site-packages"]
+TOOL_FOLDERS = [*CACHE_FOLDERS, "node_modules", ".venv", "site-packages"]
 # Below a `src` folder these are the names of packages, such as `com/android/build`.
 _OUTPUT_FOLDERS = ["build", "target", "dist"]
 _BUILD_NAMES = frozenset(TOOL_FOLDERS + _OUTPUT_FOLDERS)

@@ -1,4 +1,4 @@
-"""The words that a remark on a successful write must not hold, even in a quotation."""
+"""The words that a successful answer must not hold, even in a quotation."""
 
 import re
 
