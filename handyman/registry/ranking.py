@@ -44,6 +44,7 @@ _FIELD_WEIGHTS = (2.0, 2.0, 1.0, 0.5)
 _COLUMN_WEIGHT = 6.0
 """The higher it is, the less BM25 cares about a field's length, or about repeats of a word."""
 _TEXT_CHARS = 4000
+_SHORT_REQUEST = 4
 
 
 def rank_tools(tools: Iterable[Tool], request: str) -> list[Tool]:
@@ -52,12 +53,22 @@ def rank_tools(tools: Iterable[Tool], request: str) -> list[Tool]:
         # What is asked stands before or after a pasted text.
         request = f"{request[: _TEXT_CHARS // 2]} {request[-_TEXT_CHARS // 2 :]}"
     tools = list(tools)
-    scores = _scores(tools, _query(request))
+    query = _query(request)
+    scores, described = _scores(tools, query), _described(tools, query)
     # A tool that the request names comes first, but a one-word name such as `add` is usually just a word.
     names = {name for name in _NAME.findall(request.lower()) if "_" in name}
     named = {at for at, tool in enumerate(tools) if tool.name.lower() in names}
-    order = sorted(named | scores.keys(), key=lambda at: (at not in named, -scores.get(at, 0), at))
+    order = sorted(named | scores.keys(), key=lambda at: (at not in named, at not in described, -scores.get(at, 0), at))
     return [tools[at] for at in order]
+
+
+def _described(tools: Sequence[Tool], query: bm25.Query) -> set[int]:
+    """Return the tools whose description has every word of a short request. One word in a name says less."""
+    said = [word for word, weight in query.items() if weight == 1]
+    if not 1 < len(said) <= _SHORT_REQUEST:
+        return set()
+    descriptions = [[tool.description[:_TEXT_CHARS]] for tool in tools]
+    return set.intersection(*(set(bm25.rank(descriptions, [1.0], {word: 1.0})) for word in said))
 
 
 def _scores(tools: Sequence[Tool], query: bm25.Query) -> dict[int, float]:

@@ -42,14 +42,15 @@ def real_names(services: Services, missing: str, *, folders: bool = False) -> Re
     shared = {path: Prefix.similarity(wanted, _backwards(path)) for path in is_folder}
     most = max(shared.values(), default=0)
     stem = _stem(wanted[0])[:200]
-    likeness = {path: fuzz.ratio(stem, _stem(_backwards(path)[0])) for path in is_folder}
+    names = {path: _backwards(path)[0] for path in is_folder}
+    likeness = {p: max(fuzz.ratio(wanted[0], n), fuzz.ratio(stem, _stem(n))) for p, n in names.items()}
     ranked = sorted(is_folder, key=lambda path: (is_folder[path] != folders, -likeness[path]))
     every = [path for path in ranked if folders or not is_folder[path]]
     near = [path for path in every if likeness[path] >= _NEAR] or named_like(
         every, stem, 0 if folders else 0.5
     )
     # Numbers tell apart the files of a series, such as the logs of two years.
-    near = [path for path in near if _numbers(stem) in ([], _numbers(_stem(_backwards(path)[0])))]
+    near = [path for path in near if _numbers(stem) in ([], _numbers(_stem(names[path])))]
     return RealNames([path for path in shared if shared[path] == most > 0], near, every)
 
 

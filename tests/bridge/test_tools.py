@@ -167,11 +167,11 @@ def test_a_child_server_s_tools_are_offered_repaired_and_ended(model, run, offer
     assert offered(mcp_config=config, MCP_READ_ONLY="on") == {"shelf__peek"}
 
 
-def test_chat_offers_core_and_what_the_user_added(model, site, gitea):
+def test_chat_offers_small_and_what_the_user_added(model, site, gitea):
     model.plays("Hello.")
     site.cli("chat", "Hi", "--toolbox", FIXTURE_TOOLBOX, OLLAMA_NUM_CTX=100_000, **model.variables, **gitea)
     added = {tool["name"] for tool in json.loads((FIXTURE_TOOLBOX / "tools.json").read_text())["tools"]}
-    assert set(model.offered()) == {*site.stdio("--tools", "core").tools(), *GITEA, *added}
+    assert set(model.offered()) == {*site.stdio("--tools", "small").tools(), *GITEA, *added}
 
 
 def test_shell_exec_runs_a_program_with_its_arguments_as_they_are(shell, site):

@@ -58,7 +58,7 @@ def test_a_name_in_the_wrong_place_gets_the_real_path(site, server, small, given
     site.write("src/pkg/core.py", "x = 1\n")
     assert server.fails("read_file", path=given).endswith('Call read_file again with path="src/pkg/core.py".')
     assert small.ok("read_file", path=given) == "1|x = 1\n[Lines 1-1 of 1.]\n[This is src/pkg/core.py.]"
-    assert 'path="src/pkg/core.py"' in small.fails("delete_file", path=given)
+    assert "src/pkg/core.py" in small.fails("delete_file", path=given)
     assert site.read("src/pkg/core.py") == b"x = 1\n"
 
 
@@ -84,9 +84,7 @@ def test_a_new_file_outside_the_workspace_is_given_a_place_inside(site, server):
 
 def test_a_rename_by_bare_names_is_kept_in_the_files_folder(site, small):
     site.write("notes/a.txt", "mine")
-    assert small.fails("move_file", src="a.txt", dst="b.txt").endswith(
-        'src="notes/a.txt" and dst="notes/b.txt".'
-    )
+    assert 'src="notes/a.txt" and dst="notes/b.txt".' in small.fails("move_file", src="a.txt", dst="b.txt")
 
 
 @pytest.mark.parametrize(

@@ -89,7 +89,8 @@ def test_files_are_found_by_name(site, server):
     for query, path in {"*.CSV": "invoices/2026.csv", "config.json": "app/config.json"}.items():
         assert find(server, query) == [
             f"Files with such a name: {path}",
-            "No line has that text.",
+            "The file has:",
+            f"1|{site.read(path).decode().strip()}",
         ]
     assert find(server, "zebra") == [
         "No matches.",

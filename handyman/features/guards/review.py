@@ -6,6 +6,7 @@ happened. Invariant: every refusal has a way through, which needs no parameter t
 
 import os
 
+from handyman import limits
 from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.features.guards.artefacts import artefact
@@ -17,10 +18,17 @@ from handyman.workspace.missed_name import real_names
 from handyman.workspace.shown import Acquaintance, Shown
 from handyman.workspace.window import READERS, quoted_lines
 
+_MOST_CHARS = 2 * limits.MIB
+
 
 def review(ctx: Context, path: str, before: str | None, after: str, *, whole: bool = False) -> str:
     """Return a remark to append to the answer, or refuse. With `whole`, the model wrote all of `after`."""
     known = ctx.use(Shown).of(path)
+    if max(len(before or ""), len(after)) > _MOST_CHARS:
+        # Comparing the lines would take many times the text's size in memory.
+        if ctx.strict and whole and not after.startswith(before or ""):
+            raise ToolError(f"Nothing was written: {path} exists. To erase it all, first delete it.")
+        return ""
     old, new = to_lf(before or ""), to_lf(after)
     if before is not None and old == new:
         return ""
@@ -34,8 +42,8 @@ def review(ctx: Context, path: str, before: str | None, after: str, *, whole: bo
         known.refused, known.has_read_since = hash(new), False
         first = "" if before is None else "read the file and then "
         raise ToolError(
-            f"Nothing was written to {path}: {fault}. Correct the call. Only if you mean exactly this, "
-            f"{first}send it again."
+            f"Nothing was written to {path}: {fault}. Only if you mean exactly this, {first}send it again. "
+            f"Otherwise call {ctx.tool} with that corrected."
         )
     # The model knows the lines that it wrote itself.
     known.read.update(map(hash, set(new.split("\n")) - set(() if whole else old.split("\n"))))
@@ -78,11 +86,10 @@ def _blind_write(known: Acquaintance, path: str, old: str, max_chars: int) -> st
     # A line that no window can hold never counts as read.
     readers = READERS if max(map(len, old.split("\n"))) < max_chars // 2 else ()
     to_erase = (*(f"first read it all with {tool}." for tool in readers), "first delete it.")
+    # A small model follows what it reads last, so the way that erases comes first.
     return (
         f"Nothing was written: {path} exists, and this would erase lines that you have not read. {shown}\n"
-        + (
-            advice("To add a line, call append_to_file.")
-            + advice(*(f"To change a part, call {tool}." for tool in ("replace_in_file", "apply_file_patch")))
-            + f" To erase it all,{advice(*to_erase)}"
-        ).lstrip()
+        + f"To erase it all,{advice(*to_erase)}"
+        + advice("To add a line, call append_to_file.")
+        + advice(*(f"To change a part, call {tool}." for tool in ("replace_in_file", "apply_file_patch")))
     )

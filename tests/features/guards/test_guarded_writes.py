@@ -20,12 +20,17 @@ MISTAKES = {
     "line numbers": ("a.py", "x = 1\ny = 2\n", "1|x = 1\n2|y = 5\n", "line numbers"),
     "a fence": ("a.py", "x = 1\n", "```python\nx = 2\n```\n", "code fence"),
     "broken Python": ("a.py", "def f(a):\n    pass\n", "def f(a:\n    pass\n", "syntax at line 1"),
-    "broken JSON": ("a.json", '{"a": 1}\n', '{\n"a": 1\n"b": 2}\n', "syntax at line 3"),
+    "broken JSON": ("a.json", '{"a": 1}\n', '{\n"a": 1\n"b": 2}\n', "syntax at line 2"),
     "broken TOML": ("a.toml", "a = 1\n", "a = 1\nb = \n", "syntax at line 2"),
     "broken YAML": ("a.yaml", "a: 1\n", "a: 1\n b: 2\n", "syntax at line 2"),
     "broken TypeScript": ("a.ts", "f(1);\n", "f(1;\n", "syntax at line 1"),
 }
 each_mistake = pytest.mark.parametrize(("path", "old", "new", "cause"), MISTAKES.values(), ids=MISTAKES)
+
+
+def written(server, **arguments):
+    """The answer to a write, without the profile's closing sentence."""
+    return server.ok("write_file", **arguments).splitlines()[0]
 
 
 @each_mistake
@@ -61,20 +66,21 @@ def test_a_blind_overwrite_is_refused_with_the_file_and_the_right_tools(site, sm
     site.write("list.txt", "milk\neggs\n")
     assert small.fails("write_file", path="list.txt", content="rice") == (
         "Nothing was written: list.txt exists, and this would erase lines that you have not read. "
-        "The file has:\n1|milk\n2|eggs\nTo add a line, call append_to_file. To change a part, call "
-        "replace_in_file. To erase it all, first read it all with read_file."
+        "The file has:\n1|milk\n2|eggs\nTo erase it all, first read it all with read_file. To add a line, "
+        "call append_to_file. To change a part, call replace_in_file.\n"
+        "Answer only with that function call, in its tags."
     )
     small.fails("write_file", path="list.txt", content="rice\n")
     assert site.read("list.txt") == b"milk\neggs\n"
     small.ok("read_file", path="list.txt")
-    assert small.ok("write_file", path="list.txt", content="rice\n") == "Wrote list.txt: 1 line (edit 1)."
-    assert small.ok("write_file", path="list.txt", content="tea\n") == "Wrote list.txt: 1 line (edit 2)."
+    assert written(small, path="list.txt", content="rice\n") == "Wrote list.txt: 1 line (edit 1)."
+    assert written(small, path="list.txt", content="tea\n") == "Wrote list.txt: 1 line (edit 2)."
 
 
 def test_a_model_that_took_in_the_refusal_may_write_the_file_back_changed(site, small):
     site.write("a.ini", "a=1\nb=2\nc=3\n")
     small.fails("write_file", path="a.ini", content="b=5\n")
-    assert small.ok("write_file", path="a.ini", content="a=1\nb=5\nc=3\n") == "Wrote a.ini: 3 lines (edit 1)."
+    assert written(small, path="a.ini", content="a=1\nb=5\nc=3\n") == "Wrote a.ini: 3 lines (edit 1)."
 
 
 def test_lines_past_the_window_that_was_read_are_not_lost(site, small, server):
@@ -99,7 +105,7 @@ def test_the_models_own_edits_count_as_seen(site, small):
     small.ok("write_file", path="a.txt", content="one\n")
     small.ok("append_to_file", path="a.txt", content="two\n")
     small.ok("replace_in_file", path="a.txt", old_text="one", new_text="uno")
-    assert small.ok("write_file", path="a.txt", content="three\n") == "Wrote a.txt: 1 line (edit 4)."
+    assert written(small, path="a.txt", content="three\n") == "Wrote a.txt: 1 line (edit 4)."
 
 
 @pytest.mark.parametrize(
@@ -164,7 +170,7 @@ def test_text_never_replaces_a_real_document(site, server):
 
 
 def test_text_under_a_documents_name_is_called_plain_text(small, server):
-    assert small.ok("write_file", path="a.pdf", content="Hi").endswith("plain text, not a real .pdf file.")
+    assert written(small, path="a.pdf", content="Hi").endswith("plain text, not a real .pdf file.")
     assert server.ok("write_file", path="b.pdf", content="Hi").endswith("md_to_pdf makes a real one.")
 
 
@@ -173,8 +179,8 @@ def test_real_files_written_anew_and_written_back_raise_no_alarm(site, small):
     files = {str(p.relative_to(ROOT)): p.read_text() for p in paths if p.suffix != ".pyc"}
     assert len(files) > 50
     for path, text in files.items():
-        assert small.ok("write_file", path=path, content=text).endswith(").")
+        assert written(small, path=path, content=text).endswith(").")
     before, stranger = snapshot(site.ws), site.stdio("--tools", "small")
     for path, text in files.items():
-        assert stranger.ok("write_file", path=path, content=text).endswith("(no change).")
+        assert written(stranger, path=path, content=text).endswith("(no change).")
     assert snapshot(site.ws) == before

@@ -256,7 +256,7 @@ def test_the_output_may_be_a_file_a_bare_name_or_a_folder(site, server, given, m
         ({"output_path": ".git/a.pdf"}, "read-only"),
         ({"css_path": "gone.css"}, "gone.css was not found"),
         ({"css_path": "../out/a.css"}, "outside the workspace"),
-        ({"source_path": "aa.md"}, "Did you mean 'a.md'"),
+        ({"source_path": "aa.md"}, 'with source_path="a.md"'),
         ({"source_path": "."}, "folder"),
         ({"source_path": "empty.md"}, "is empty"),
         ({"source_path": "a.png"}, "binary"),

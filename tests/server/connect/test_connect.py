@@ -166,7 +166,7 @@ def test_the_manual_s_certificate_serves_curl_and_the_phone_over_https(site):
     assert listed == reply.json()["result"]
 
 
-@pytest.mark.parametrize(("tools", "profile"), [(None, "core"), ("all", "core"), ("git,add", "git,add")])
+@pytest.mark.parametrize(("tools", "profile"), [(None, "small"), ("all", "small"), ("git,add", "git,add")])
 def test_llama_cpp_s_url_lists_the_right_tools_to_its_origin(site, tools, profile):
     command, url = pastes(connect(site, "llama.cpp", "--port", free_port(), MCP_TOOLS=tools).stdout)
     reply = start(site, command).http.post(
@@ -177,7 +177,7 @@ def test_llama_cpp_s_url_lists_the_right_tools_to_its_origin(site, tools, profil
     )
 
 
-@pytest.mark.parametrize(("client", "profile"), [("llama-cpp", "core"), ("ollamadev", "ollamadev")])
+@pytest.mark.parametrize(("client", "profile"), [("llama-cpp", "small"), ("ollamadev", "ollamadev")])
 def test_a_client_gets_its_profile_and_whatever_the_user_has_added(site, client, profile):
     added = ["--toolbox", FIXTURE_TOOLBOX, *configured(site, kid=scripted())]
     steps = pastes(connect(site, client, "--host", "127.0.0.1", "--port", free_port(), *added).stdout)

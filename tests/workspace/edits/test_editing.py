@@ -16,11 +16,11 @@ BOM = codecs.BOM_UTF8
 def test_write_creates_parents_and_keeps_the_text_exactly(site, server):
     content = '{"a": 1}\r\n\\n &amp; \t\n'
     assert (
-        server.ok("write_file", path="a/b/c.json", content=content) == "Created a/b/c.json: 2 lines (edit 1)."
+        server.ok("write_file", path="a/b/c.txt", content=content) == "Created a/b/c.txt: 2 lines (edit 1)."
     )
-    assert site.read("a/b/c.json") == content.encode()
-    server.ok("write_file", path="a/b/c.json", content="")
-    assert site.read("a/b/c.json") == b""
+    assert site.read("a/b/c.txt") == content.encode()
+    server.ok("write_file", path="a/b/c.txt", content="")
+    assert site.read("a/b/c.txt") == b""
 
 
 def test_write_says_when_a_file_loses_its_format(site, server):
@@ -144,7 +144,7 @@ def test_a_near_miss_shows_the_nearest_lines_and_writes_nothing(site, server):
     site.write("f.py", text)
     old = "def step_1234(value):\n    return amount + 1234"
     answer = server.fails("replace_in_file", path="f.py", old_text=old, new_text="")
-    assert answer.endswith("2469|def step_1234(value):\n2470|    return value + 1234")
+    assert answer.splitlines()[1:-1] == ["2469|def step_1234(value):", "2470|    return value + 1234"]
     assert site.read("f.py") == text.encode()
 
 
