@@ -31,6 +31,8 @@ class Caller:
         """This lists every call of the prompt that was not a repeat."""
         self.stuck_on: str | None = None
         """This names the tool whose call was repeated even after a warning."""
+        self.has_acted = False
+        """This is true once a call that may change something has gone well."""
 
     async def call(self, call: ToolCall, round_number: int) -> CallRecord:
         """Run a call. Whatever goes wrong with it becomes its result."""
@@ -42,6 +44,7 @@ class Caller:
         else:
             record, ran = await self._attempt(offer, given)
         changes = ran and offer is not None and not offer.tool.read_only
+        self.has_acted |= changes and record.ok
         if self._is_repeat(record, changes=changes, round_number=round_number):
             fate = "with the same result" if ran else "and it was not run this time"
             warning = f"You already made this call, {fate}. Answer the user, or do something else."

@@ -128,6 +128,8 @@ class Conversation:
                 raise ModelError(f"The model kept repeating the same call to {stuck_on}. {_TRY_ELSE}")
             if found.calls:
                 await self._run_calls(found, toolkit, caller, result)
+                # Once the model has done something, "you can run it" is no excuse.
+                may_nudge = may_nudge and not caller.has_acted
             elif reminded:
                 what = "a call that cannot be read" if found.garbled else "an empty reply"
                 raise ModelError(f"The model gave {what} even after a reminder. {_TRY_ELSE}")

@@ -58,7 +58,9 @@ def rank_tools(tools: Iterable[Tool], request: str) -> list[Tool]:
     # A tool that the request names comes first, but a one-word name such as `add` is usually just a word.
     names = {name for name in _NAME.findall(request.lower()) if "_" in name}
     named = {at for at, tool in enumerate(tools) if tool.name.lower() in names}
-    order = sorted(named | scores.keys(), key=lambda at: (at not in named, at not in described, -scores.get(at, 0), at))
+    order = sorted(
+        named | scores.keys(), key=lambda at: (at not in named, at not in described, -scores.get(at, 0), at)
+    )
     return [tools[at] for at in order]
 
 

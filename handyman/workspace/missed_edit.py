@@ -42,6 +42,7 @@ def ambiguity(document: Document, old: str, error: AmbiguousError) -> ToolError:
     # A name is often meant everywhere. Equal numbers seldom have anything to do with each other.
     if error.exact and any(map(str.isalpha, old)):
         ways = f"To change them all, call again with replace_all=true. {ways}"
+    ways += "" if error.exact else advice("replace_all takes only exact matches.")
     return ToolError(f"{error.cause}{rows}\n{ways}")
 
 

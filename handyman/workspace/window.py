@@ -21,7 +21,9 @@ from handyman.workspace.shown import Shown
 
 QUOTED_CHARS = 1000
 READERS = ("read_file", "read_workspace_file")
-_SEARCHES = ("search_files", "search_workspace")
+_SEARCHES = [
+    f"To find a thing in the rest, call {tool} with its name" for tool in ("search_files", "search_workspace")
+]
 
 
 def read_window(
@@ -52,11 +54,7 @@ def read_window(
         is_respelt = path != given and not os.path.lexists(workspace.root / os.path.expanduser(given))
         notes = [f"[This is {path}.]" if is_respelt else "", _encoding_note(file.encoding, bool(encoding))]
         note = " ".join(filter(None, notes))
-        # A small model takes what is not in the first window to be absent.
-        way_on = advice(*(f"To find a thing in the rest, call {tool} with its name." for tool in _SEARCHES))
-        way_on = f"{way_on} {ctx.retry}".strip() if way_on else ""
-        # The footer's room is enough for that sentence, but not for a profile's as well.
-        room = max(2, ctx.max_chars - FOOTER_CHARS - len(note) - len(ctx.retry))
+        room = max(2, ctx.max_chars - FOOTER_CHARS - len(note) - len(_SEARCHES[-1] + ctx.retry))
         page = file.page(start, line_count, room, column, plain=plain)
     if column > 1 and not page.next_column and page.lines[0] == ("" if plain else numbered(start, "")):
         raise ToolError(f"column {column} is past the end of line {start}. Leave it out to read whole lines.")
@@ -68,6 +66,9 @@ def read_window(
         resume = f"line_start={start}, column={page.next_column}, as this line is cut"
     else:
         resume = f"line_start={end + 1}" if end < total else ""
+    if start == 1 and resume and (way_on := advice(*_SEARCHES)):
+        # A small model takes what is not in the first window to be absent.
+        resume, note = f"{resume}.{way_on}", f"{note} {ctx.retry}".strip()
     place = footer(unit, start, end, total, resume)
     text = "\n".join(page.lines)
     if not plain:
@@ -78,8 +79,6 @@ def read_window(
     else:
         # This is said first as well, since a model that misses it writes the part back over the whole.
         text = f"[Partial: this is not the whole file.]\n{text}\n{place}"
-    if start == 1 and end < total and not page.next_column:
-        note = f"{way_on} {note}".strip()
     # The note has a block of its own, so that it is not taken for a line of the file and written back.
     return [content.text(text), content.text(note)] if note else text
 

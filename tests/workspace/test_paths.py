@@ -132,7 +132,7 @@ def test_a_bad_path_is_refused_with_its_cause(site, server, path, cause):
 
 def test_a_missing_file_suggests_its_neighbour(site, server):
     site.write("src/config.py", "")
-    assert "'config.py'" in server.fails("read_file", path="src/confg.py")
+    assert 'path="src/config.py"' in server.fails("read_file", path="src/confg.py")
 
 
 def test_a_command_that_swaps_links_cannot_lead_the_file_tools_out(site, server):

@@ -9,7 +9,10 @@ def test_a_file_is_read_in_numbered_pages(site, server):
     site.write("a.txt", "".join(f"line {n}\n" for n in range(1, 251)))
     first = server.ok("read_file", path="a.txt").split("\n")
     assert (first[0], first[99]) == ("1|line 1", "100|line 100")
-    assert first[100:] == ["[Lines 1-100 of 250. Continue with line_start=101.]"]
+    assert first[100:] == [
+        "[Lines 1-100 of 250. Continue with line_start=101. "
+        "To find a thing in the rest, call search_files with its name.]"
+    ]
     last_two = "249|line 249\n250|line 250\n[Lines 249-250 of 250.]"
     assert server.ok("read_file", path="a.txt", line_start=249) == last_two
     assert server.ok("read_file", path="a.txt", line_start=-2) == last_two

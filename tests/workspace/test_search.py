@@ -190,8 +190,8 @@ def test_a_nested_repeat_that_needs_little_backtracking_is_answered(site, server
 
 def test_a_gitignore_that_backtracks_is_stopped_and_named(site, server):
     site.write(".gitignore", "**/a/" * 30 + "[bc]\n")
-    site.write("a/" * 100 + "a", "word\n")
-    assert ".gitignore" in server.fails("search_files", query="word", path="a/" * 100)
+    site.write("a/" * 200 + "a", "word\n")
+    assert ".gitignore" in server.fails("search_files", query="word", path="a/" * 200)
 
 
 def test_a_program_planted_on_the_path_is_not_run(site):
