@@ -7,7 +7,7 @@ import httpx
 
 from tests.harness import ROOT, free_port, wait_until
 
-LLAMA_SERVER = ROOT / ".tools/engine/build/bin/llama-server"
+LLAMA_SERVER = (ROOT / ".tools/engine/build/bin/llama-server").resolve()
 MODEL = ROOT / ".tools/task-model/model.gguf"
 CONTEXT = 4096
 

@@ -55,8 +55,10 @@ def _way_on(
     if error.outside and (parameter == "dst" or (parameter and tool.name in _CREATORS)):
         return f'{again} with {parameter}="{place_for_new(ctx.use(Workspace), error.path)}".'
     optional = parameter not in tool.required
-    likely = names.same or ([] if optional or tool.destructive else names.near)
-    if tool.destructive and not error.outside:
+    # A call that must also match a text in the file does little harm if it goes to the wrong one.
+    is_risky = tool.destructive and "text" not in given
+    likely = names.same or ([] if optional or is_risky else names.near)
+    if is_risky and not error.outside:
         # A file that is merely alike, or in another folder, is too little to advise a deletion on.
         asked = f"/{tidied(error.path)}"
         likely = [path for path in names.same if f"/{path}".endswith(asked) or asked.endswith(f"/{path}")]
@@ -67,7 +69,7 @@ def _way_on(
         there = f"The project has: {joined(paths)}." if paths else "The project has no files."
         fix = f"without {parameter}, or with one of these" if optional else "with one of these"
         new = advice("For a new file, call write_file.") if "content" in given else ""
-        return f"{there} {again} {fix}.{new}" if parameter and (optional or not tool.destructive) else there
+        return f"{there} {again} {fix}.{new}" if parameter and (optional or not is_risky) else there
     path = likely[0]
     again += f' with {parameter}="{path}"'
     if parameter == "src" and os.path.dirname(given.get("dst", "/")) == os.path.dirname(given["src"]):
