@@ -64,7 +64,7 @@ def _way_on(
         likely = [path for path in names.same if f"/{path}".endswith(asked) or asked.endswith(f"/{path}")]
     if len(likely) != 1 or not parameter:
         paths = likely or names.every
-        if not any(map(is_offered, ("list_files", "list_workspace_files"))):
+        if not likely and not any(map(is_offered, ("list_files", "list_workspace_files"))):
             return f"Call {tool.name} again without {parameter}." if parameter and optional else ""
         there = f"The project has: {joined(paths)}." if paths else "The project has no files."
         fix = f"without {parameter}, or with one of these" if optional else "with one of these"

@@ -65,11 +65,11 @@ def rank_tools(tools: Iterable[Tool], request: str) -> list[Tool]:
 
 
 def _described(tools: Sequence[Tool], query: bm25.Query) -> set[int]:
-    """Return the tools whose description has every word of a short request. One word in a name says less."""
+    """Return the tools whose name and description have every word of a short request."""
     said = [word for word, weight in query.items() if weight == 1]
     if not 1 < len(said) <= _SHORT_REQUEST:
         return set()
-    descriptions = [[tool.description[:_TEXT_CHARS]] for tool in tools]
+    descriptions = [[f"{tool.name} {tool.description[:_TEXT_CHARS]}"] for tool in tools]
     return set.intersection(*(set(bm25.rank(descriptions, [1.0], {word: 1.0})) for word in said))
 
 

@@ -14,9 +14,8 @@ from handyman.text.encoding import Encoding
 from handyman.text.lines import numbered, to_lf
 from handyman.text.paging import FOOTER_CHARS, footer
 from handyman.text.wording import count, joined, size
-from handyman.workspace.paths import Workspace
+from handyman.workspace.paths import Workspace, join
 from handyman.workspace.reading import TextFile
-from handyman.workspace.search.walk import list_folder
 from handyman.workspace.shown import Shown
 
 QUOTED_CHARS = 1000
@@ -93,7 +92,9 @@ def _opened(ctx: Context, path: str) -> Iterator[BinaryIO]:
         except ToolError:
             if not workspace.is_folder(path):
                 raise
-            inside = joined([entry.path for entry in list_folder(workspace, path)])
+            with workspace.explaining(path):
+                paths = [join(path, name) for name, _ in workspace.entries(path)]
+            inside = joined([other for other in paths if not workspace.is_hidden(other)])
             how = (
                 f" It has: {inside}. Call {ctx.tool} again with one of these." if inside else " It is empty."
             )

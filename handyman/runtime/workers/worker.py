@@ -14,7 +14,7 @@ import warnings
 from contextlib import suppress
 
 from handyman import limits
-from handyman.errors import HandymanError, ToolError
+from handyman.errors import HandymanError, MissingPathError, ToolError
 
 HEADER = struct.Struct("!Q")
 _PR_SET_PDEATHSIG = 1
@@ -44,6 +44,8 @@ def _answer(request: bytes) -> bytes:
     try:
         function, arguments = pickle.loads(request)
         return pickle.dumps(pkgutil.resolve_name(function)(*arguments))
+    except MissingPathError as error:
+        return pickle.dumps(error)
     except HandymanError as error:
         return pickle.dumps(ToolError(str(error)))
     except (MemoryError, RecursionError):

@@ -525,7 +525,7 @@ TUNED = [
         "   suspend fun load(id: Int): User {\n       check(id > 0)\n       val user = api.get(id)",
         {"        val user": "        check(id > 0)\n        val user"}),
     edit("already applied", CART_PY, "total += item.cost", "total += item.price", None, other_slip=True,
-        refusal="not found"),
+        refusal="already in the file"),
     patch("bare hunk", CART_PY,
         "-            total += item.price\n+            total += item.price * item.qty\n",
         {"item.price\n": "item.price * item.qty\n"}),
