@@ -6,14 +6,22 @@ import tempfile
 from contextlib import nullcontext
 from pathlib import Path
 
-from benchmarks.tasks import engine, harder_set, open_set, sealed_harder_set, sealed_set, varied_set
+from benchmarks.tasks import (
+    engine,
+    harder_set,
+    open_set,
+    sealed_harder_set,
+    sealed_set,
+    varied_set,
+    wider_set,
+)
 from benchmarks.tasks.attempt import attempt
 from benchmarks.tasks.relay import Relay
 from benchmarks.tasks.systems import PEER_NAMES, system_named
 from tests.harness import ROOT
 
-SETS = {"open": open_set.TASKS, "varied": varied_set.TASKS, "sealed": sealed_set.TASKS}
-SETS |= {"harder": harder_set.TASKS, "sealed-harder": sealed_harder_set.TASKS}
+SETS = {"open": open_set.TASKS, "varied": varied_set.TASKS, "wider": wider_set.TASKS}
+SETS |= {"sealed": sealed_set.TASKS, "harder": harder_set.TASKS, "sealed-harder": sealed_harder_set.TASKS}
 
 parser = argparse.ArgumentParser(prog="scripts/bench tasks", description=__doc__)
 add = parser.add_argument
