@@ -15,7 +15,7 @@ from handyman.workspace import actions, missed_edit
 from handyman.workspace.editor import Editor
 from handyman.workspace.edits import operations
 from handyman.workspace.edits.diff import short_diff
-from handyman.workspace.edits.removal import remove_line
+from handyman.workspace.edits.removal import remove_line, with_its_line_break
 from handyman.workspace.missed_name import real_names
 from handyman.workspace.paths import Workspace
 
@@ -58,6 +58,8 @@ def replace_in_file(
         # A small model writes single quotes, since it cannot escape double ones in JSON.
         if ctx.strict and old_text not in document.text and old_text.replace("'", '"') in document.text:
             old_text = old_text.replace("'", '"')
+        if ctx.strict and not new_text:
+            old_text = with_its_line_break(document.text, old_text)
         if ctx.strict and (meant := meant_edit(path, document.text, old_text, new_text)):
             raise ToolError(
                 f"Nothing was changed: old_text lacks the value. Call {ctx.tool} again with {meant}."
@@ -71,6 +73,7 @@ def replace_in_file(
         except operations.MissError as miss:
             made = missed_edit.already_made(document, old_text, new_text)
             made = made or (missed_edit.only_elsewhere(ctx, path, old_text) if replace_all else None)
+            made = made or (missed_edit.reworded(ctx, document, old_text, new_text) if ctx.strict else None)
             raise made or missed_edit.refusal(ctx, document, "old_text", old_text, miss) from None
         except operations.AmbiguousError as error:
             raise missed_edit.ambiguity(document, old_text, error) from None

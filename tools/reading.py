@@ -1,8 +1,11 @@
 """Tools that list, read and search files."""
 
+from dataclasses import replace
+
 from handyman.advice import advice
 from handyman.features.documents.text_cache import DocumentTexts
 from handyman.features.documents.viewing import view
+from handyman.features.second_places import in_notes
 from handyman.services import Context
 from handyman.workspace.paths import Workspace
 from handyman.workspace.search.answers import search_answer
@@ -59,4 +62,6 @@ def search_files(
     wanted = Query(
         query, pattern_type == "regex", case_sensitive, file_glob, documents=ctx.use(DocumentTexts).text
     )
-    return search_answer(ctx, wanted, ctx.use(Workspace).resolve(path), max_results, context_lines)
+    notes = "".join(f"{row}\n" for row in in_notes(ctx, query))
+    rest = replace(ctx, max_chars=ctx.max_chars - len(notes))
+    return notes + search_answer(rest, wanted, ctx.use(Workspace).resolve(path), max_results, context_lines)

@@ -5,16 +5,14 @@ from contextlib import suppress
 
 from handyman.advice import is_offered
 from handyman.errors import ToolError
+from handyman.features.second_places import in_files, in_notes
 from handyman.features.web.engines import Hit, search
 from handyman.features.web.pages import Pages
 from handyman.features.web.urls import shown
 from handyman.runtime.threads import in_thread
 from handyman.services import Context
-from handyman.text.clip import fitting
 from handyman.text.paging import FOOTER_CHARS, footer, page_rows, part_end
 from handyman.text.wording import count, shorten
-from handyman.workspace.search.answers import lines_with_every_word
-from handyman.workspace.search.ripgrep import Query
 from handyman.workspace.window import passages_advice
 
 _QUERY_CHARS = 1000
@@ -30,7 +28,7 @@ async def web_search(ctx: Context, query: str, max_results: int = 5) -> str:
         with suppress(ToolError):
             return await fetch_content(ctx, url[0], query=query.replace(url[0], ""))
     hits, trouble = await search(ctx.services, query, max_results)
-    own = await in_thread(_in_own_files, ctx, query) if ctx.strict and is_offered("search_files") else []
+    own = await in_thread(lambda: in_notes(ctx, query) + in_files(ctx, query))
     if not hits:
         way_on = "\n".join(own) or "Answer from what you know, or try other words."
         return f"No results. The search engines answered, but had nothing. {way_on}"
@@ -41,14 +39,6 @@ async def web_search(ctx: Context, query: str, max_results: int = 5) -> str:
     if left := len(entries) - len(kept):
         kept.append(f"[{count(left, 'more result')} did not fit. Narrow the query.]")
     return "\n".join(kept + warning + own).rstrip()
-
-
-def _in_own_files(ctx: Context, query: str) -> list[str]:
-    """A small model asks the web about the user's own things too, and then gives up."""
-    with suppress(ToolError):
-        if lines := fitting(lines_with_every_word(ctx, Query(query, skip_build=True)), ctx.max_chars // 4):
-            return ["In the user's files:", *lines]
-    return []
 
 
 async def fetch_content(

@@ -25,9 +25,10 @@ class Relay(ThreadingHTTPServer):
         self._memo = memo
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
-    def ask(self, messages, tools):
+    def ask(self, messages, tools, shape=None):
         """Return the status and the body of the model's reply."""
         request = self._sampling | {"messages": messages} | ({"tools": tools} if tools else {})
+        request |= {"response_format": shape} if shape else {}
         kept = self._memo and self._memo / hashlib.sha256(json.dumps(request).encode()).hexdigest()
         if kept and kept.exists():
             status, reply = json.loads(kept.read_text())
@@ -43,7 +44,9 @@ class Relay(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status, reply = self.server.ask(request["messages"], request.get("tools"))
+        status, reply = self.server.ask(
+            request["messages"], request.get("tools"), request.get("response_format")
+        )
         self._send(status, json.dumps(reply))
 
     def do_GET(self):

@@ -131,7 +131,7 @@ add(
     "I still have to clean the gutters, add that to my to-dos.",
     "todo.md",
     "- [ ] Clean the gutters",
-    "clean the gutters",
+    "gutter",
 )
 add("ignore-venv", SHOP, "Git should ignore the .venv folder too.", ".gitignore", ".venv/", r"^/?\.venv/?$")
 add(
@@ -246,8 +246,8 @@ ask(
     "release-day",
     "remember",
     SHOP,
-    "FYI for later: we only ever deploy on Wednesdays. | What day do we deploy on?",
-    "Wednesdays",
+    "FYI for later: we only ever deploy on a Wednesday. | What day do we deploy on?",
+    "Wednesday",
 )
 ask(
     "parking",

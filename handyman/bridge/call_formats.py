@@ -5,13 +5,13 @@ Invariant: a reader returns a call only if it is whole and has one reading. It n
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 from handyman import limits
 from handyman.features.llm.literals import decoded, python_calls
-from handyman.features.llm.messages import ToolCall
+from handyman.features.llm.messages import ToolCall, ToolSpec
 
 Read = tuple[list[ToolCall], int]
 """The calls that were read, if any, and where they end."""
@@ -110,6 +110,7 @@ FORMATS = {
     "Qwen3, Granite, Llama, SmolLM": Format(
         ("<tool_call>", "<function_call>", "<|tool_call|>", "<|python_tag|>", "[TOOL_CALLS]"), "", _json_calls
     ),
+    "SmolLM3, when it copies the tag of its tool list": Format(("<tools>",), "", _json_calls),
     "Qwen3-Coder": Format(
         ("<tool_call>", "<function="),
         rf"(?:\s*<function=|(?<==)){_NAME}>",
@@ -158,7 +159,7 @@ FORMATS = {
 }
 MARKERS = tuple(dict.fromkeys(marker for format_ in FORMATS.values() for marker in format_.markers))
 CLOSING = re.compile(
-    r"(?:\s*(?:</(?:tool_call|function(?:_calls?)?|｜DSML｜\w+)>|<tool_call\|>|<\|tool_response>"
+    r"(?:\s*(?:</(?:tool_call|tools|function(?:_calls?)?|｜DSML｜\w+)>|<tool_call\|>|<\|tool_response>"
     r"|</s>|<[|｜](?:call|eo[mt]_id|[\w▁]*end[\w▁]*)[|｜]>))*"
 )
 """These tags may follow a call."""
@@ -167,6 +168,12 @@ SEPARATOR = re.compile(
     r"|<\|(?:call|channel|message|constrain|tool_call_end)\|>"
 )
 """These tokens part the pieces of a call, so one inside an argument shows that the call was misread."""
+
+
+def call_schema(tools: Sequence[ToolSpec]) -> dict[str, Any]:
+    """Return the JSON schema of a reply that is one call of these tools, and nothing else."""
+    shapes = ({"name": {"const": tool.name}, "arguments": tool.parameters} for tool in tools)
+    return {"anyOf": [{"type": "object", "properties": shape, "required": [*shape]} for shape in shapes]}
 
 
 def read_after(text: str, marker: re.Match[str]) -> Read:

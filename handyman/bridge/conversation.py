@@ -5,9 +5,11 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from handyman.bridge.call_formats import call_schema
 from handyman.bridge.calls import Caller
 from handyman.bridge.context_window import Turn, fit, settled, without_calls
 from handyman.bridge.excuses import asks_for_fix, nudge
+from handyman.bridge.first_look import look_before
 from handyman.bridge.public_types import BridgeResult, Observer
 from handyman.bridge.reply_stream import Speech
 from handyman.bridge.suspects import quoted_suspects
@@ -21,6 +23,7 @@ from handyman.features.llm.messages import (
     Image,
     Message,
     ModelError,
+    RefusedError,
     Reply,
     Request,
     ToolCall,
@@ -117,9 +120,10 @@ class Conversation:
         if not turn.prompt.strip():
             raise ModelError("The prompt is empty.")
         caller = Caller(toolkit, self._observer, turn.prompt)
-        reminded, may_nudge = False, self._options.guided
+        guided = may_nudge = self._options.guided
+        reminded = must_call = False
         request = turn.prompt
-        may_quote = self._options.guided and asks_for_fix(request) and any(map(toolkit.find, READERS))
+        may_quote = guided and asks_for_fix(request) and any(map(toolkit.find, READERS))
         while result.rounds < self._options.max_rounds:
             if may_quote and turn.prompt == request and not caller.has_acted:
                 turn.prompt = await self._suspects(request, caller) + request
@@ -127,15 +131,17 @@ class Conversation:
             stuck_on = caller.stuck_on
             offered = [] if stuck_on else [offer.tool for offer in toolkit.offers.values()]
             turns = without_calls(self.turns, caller.distinct) if stuck_on else self.turns
-            reply, found, reminder = await self._hear(turns, offered, toolkit)
+            reply, found, reminder = await self._hear(turns, offered, toolkit, must_call=must_call)
             result.rounds += 1
             gives_up = may_nudge and offered and found.text and not (found.calls or found.garbled)
             has_looked = bool(caller.distinct) or turn.prompt != request
             if gives_up and (push := nudge(request, found.text, has_looked=has_looked)):
                 turn.steps.append([Message("assistant", found.text), Message("user", push)])
-                may_nudge = False
+                may_nudge, must_call = False, True
                 continue
-            if not found.calls and (reply.cut_off or (found.text and not found.garbled)):
+            # A small model's garbled call often runs on to the limit.
+            must_call = guided and found.garbled and not reminded and reminder != _IN_PROSE
+            if not (found.calls or must_call) and (reply.cut_off or (found.text and not found.garbled)):
                 result.content = found.text
                 if found.text:
                     turn.steps.append([Message("assistant", found.text)])
@@ -144,6 +150,9 @@ class Conversation:
                 return
             if stuck_on:
                 raise ModelError(f"The model kept repeating the same call to {stuck_on}. {_TRY_ELSE}")
+            if found.calls and guided and not has_looked:
+                look = await in_thread(look_before, self._services, toolkit, found.calls[0], request)
+                found, must_call = (Recovered("", (look,)), True) if look else (found, False)
             if found.calls:
                 await self._run_calls(found, reply.thinking, toolkit, caller, result)
                 # Once the model has done something, "you can run it" is no excuse.
@@ -168,11 +177,11 @@ class Conversation:
         return quoted if budget.message_tokens([Message("user", quoted)]) <= self._room // 3 else ""
 
     async def _hear(
-        self, turns: Sequence[Turn], offered: Sequence[Tool], toolkit: Toolkit
+        self, turns: Sequence[Turn], offered: Sequence[Tool], toolkit: Toolkit, *, must_call: bool
     ) -> tuple[Reply, Recovered, str]:
         """Show the next reply. Return it, what it holds, and the reminder in case that is of no use."""
         try:
-            reply, speech = await self._ask(turns, offered, toolkit)
+            reply, speech = await self._ask(turns, offered, toolkit, must_call=must_call)
         except UnreadableCallError as error:
             return Reply(""), Recovered("", garbled=True), _GARBLED.format(f" ({error})")
         found = recover(reply.text, toolkit.find)
@@ -216,17 +225,24 @@ class Conversation:
         return replace(answer, content=f"{answer.content}\n[You cannot see this image.]")
 
     async def _ask(
-        self, turns: Sequence[Turn], offered: Sequence[Tool], toolkit: Toolkit
+        self, turns: Sequence[Turn], offered: Sequence[Tool], toolkit: Toolkit, *, must_call: bool
     ) -> tuple[Reply, Speech]:
         """Ask the model. Token counts are estimates, so retry with less if the server reports overflow."""
         client = self._services.use(Model).client
         room, tries = self._room, 1
         while True:
             request = self._request(turns, offered, room)
+            if must_call and request.tools:
+                request = replace(request, schema=call_schema(request.tools))
             speech = Speech(self._observer.text, toolkit.find)
             self._observer.waiting()
             try:
                 reply = await client.chat(request, speech.add, self._observer.loading)
+            except RefusedError:
+                # Not every server takes a schema beside tools.
+                if request.schema is None:
+                    raise
+                must_call = False
             except ContextOverflowError:
                 if tries == _OVERFLOW_TRIES:
                     raise

@@ -10,6 +10,7 @@ _NOT_CHANGED = (
 _EXCUSE = re.compile(
     r"""\bI\ (?:can.?t|cannot|can\ not|don.t|do\ not|am\ (?:unable|not\ able)|have\ no)\b[^.]{0,40}?
         \b(?:access|ability|able|open|read|see|run|execute|edit|modify|remember|recall)\b
+    |\bI(?:\ would|.d)\ need\ to\ (?:check|look|read|see)\b
     |\bI.m\ (?:unable|not\ able)\ to\b
     |\byou(?:\ can|\ could|\ should|\ need\ to|.ll\ need\ to|\ will\ need\ to)
         \ (?:use|run|open|edit|call|try|check|search|follow|do)\b
@@ -20,7 +21,7 @@ _EXCUSE = re.compile(
 _ASKS_FOR_CHANGE = re.compile(
     r"""(?:^|[.,:;!?]\s|\b(?:please|and|then|so|(?:can|could|would)\ you)\s)\s*
     (?:fix|correct|repair|change|update|replace|rename|remove|delete|move|add|append|put|set|edit|raise|lower
-    |increase|reduce|bump|turn|switch|(?:make|get|sort|take|call)\ it)\b""",
+    |increase|reduce|bump|upgrade|drop|turn|switch|(?:make|get|sort|take|call)\ it)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _ASKS_FOR_WORDS = re.compile(r"(?i)\b(?:how|why|explain|suggest|don.t|do not)\b")

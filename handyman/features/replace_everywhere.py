@@ -16,7 +16,7 @@ _MOST_LINES = 2000
 
 def replace_everywhere(ctx: Context, folder: str, old: str, new: str, encoding: str) -> str:
     """Only whole words count, since nobody has looked at what else a short name may be part of."""
-    found = lines_with(ctx, old, folder, _MOST_LINES)
+    found = lines_with(ctx.services, old, folder, _MOST_LINES)
     if found.more or found.timed_out:
         raise ToolError(f"Nothing was changed: {folder} is too large for that. Give a folder in it as path.")
     paths = list(dict.fromkeys(hit.path for hit in found.hits))

@@ -1,23 +1,28 @@
 """Words the refusal of an edit whose old text is not in the file just once, so that the next can succeed."""
 
+import json
 import re
 from contextlib import suppress
 
+from handyman import limits
 from handyman.advice import advice, is_offered
 from handyman.errors import ToolError
-from handyman.services import Context
+from handyman.services import Context, Services
 from handyman.text.lines import numbered, to_lf
 from handyman.text.wording import joined, shorten
 from handyman.workspace.editor import Document
+from handyman.workspace.edits.carried_over import carried_over
 from handyman.workspace.edits.operations import AmbiguousError, MissError, is_whole_word
-from handyman.workspace.paths import ROOT
+from handyman.workspace.paths import ROOT, Workspace
 from handyman.workspace.search.closest import DECLARING
+from handyman.workspace.search.keywords import Keywords
 from handyman.workspace.search.ripgrep import Query
 from handyman.workspace.search.scan import Found, search
 from handyman.workspace.window import QUOTED_CHARS, may_read, quoted_lines
 
 # A shorter text, such as a number, may be in a file by chance.
 _TELLING_CHARS = 8
+_CLUE_CHARS = 3
 _PLACES_SHOWN = 5
 _FEW_LINES = 8
 
@@ -25,6 +30,10 @@ _FEW_LINES = 8
 def refusal(ctx: Context, document: Document, parameter: str, old: str, miss: MissError) -> ToolError:
     text = to_lf(document.text)
     again = f"Call {ctx.tool} again"
+    # Told to copy from a file that has nothing to do with the request, a small model makes up an edit for it.
+    is_unrelated = ctx.strict and not has_a_word(ctx.services, document.path, old)
+    if is_unrelated and len(found := clues(ctx, old, but=document.path)) == 1:
+        return ToolError(f"{miss.cause} {where_it_is(ctx, found, parameter)}")
     elsewhere = ""
     if holders := files_with(ctx, old, but=document.path):
         elsewhere = f"\nThat text is in {joined(holders)}. If you meant that file, use its path."
@@ -39,15 +48,26 @@ def refusal(ctx: Context, document: Document, parameter: str, old: str, miss: Mi
     return ToolError(f"{miss.cause}{lines}\n{again}, with {parameter} copied from these lines.{elsewhere}")
 
 
+def reworded(ctx: Context, document: Document, old: str, new: str) -> ToolError | None:
+    """Return the refusal of an edit whose guessed text means one line, with the arguments to send."""
+    if not (meant := carried_over(to_lf(document.text), old, new)):
+        return None
+    was, will_be = (json.dumps(line, ensure_ascii=False) for line in meant)
+    return ToolError(
+        "old_text was not found, so nothing was changed. "
+        f"Call {ctx.tool} again with old_text={was} and new_text={will_be}."
+    )
+
+
 def only_elsewhere(ctx: Context, path: str, old: str) -> ToolError | None:
     """Return the refusal of a change of every match, if a small model has guessed the file that has them."""
     holders = files_with(ctx, old, but=path) if ctx.strict else []
     return ToolError(f"{path} does not have old_text. {where_it_is(ctx, holders)}") if holders else None
 
 
-def where_it_is(ctx: Context, holders: list[str]) -> str:
+def where_it_is(ctx: Context, holders: list[str], parameter: str = "old_text") -> str:
     path = ROOT if holders[1:] else holders[0]
-    return f'old_text is in {joined(holders)}. Call {ctx.tool} again with path="{path}".'
+    return f'{parameter} is in {joined(holders)}. Call {ctx.tool} again with path="{path}".'
 
 
 def ambiguity(document: Document, old: str, error: AmbiguousError) -> ToolError:
@@ -87,17 +107,30 @@ def already_made(document: Document, old: str, new: str) -> ToolError | None:
     )
 
 
-def lines_with(ctx: Context, old: str, folder: str, limit: int) -> Found:
+def lines_with(services: Services, old: str, folder: str, limit: int) -> Found:
     """Find the longest line of `old` in the folder's own text files."""
-    return search(ctx.services, Query(_longest_line(old), False, True, skip_build=True), folder, limit)
+    return search(services, Query(_longest_line(old), False, True, skip_build=True), folder, limit)
 
 
-def files_with(ctx: Context, old: str, but: str = "") -> list[str]:
+def files_with(ctx: Context, old: str, but: str = "", telling: int = _TELLING_CHARS) -> list[str]:
     """Return some of the files that have `old`, if it is too long to be there by chance."""
-    if len(_longest_line(old)) >= _TELLING_CHARS and is_offered("search_files"):
+    if len(_longest_line(old)) >= telling and is_offered("search_files"):
         with suppress(ToolError):
-            return list(dict.fromkeys(h.path for h in lines_with(ctx, old, ROOT, 20).hits if h.path != but))
+            return list(
+                dict.fromkeys(h.path for h in lines_with(ctx.services, old, ROOT, 20).hits if h.path != but)
+            )
     return []
+
+
+def clues(ctx: Context, old: str, but: str = "") -> list[str]:
+    """Return the files that have `old`, for when the path is no guide. Then even one short word is."""
+    return files_with(ctx, old, but, _CLUE_CHARS) if re.search(r"[^\W\d]", old) else []
+
+
+def has_a_word(services: Services, path: str, text: str) -> bool:
+    with suppress(ToolError):
+        return bool(Keywords(text).probe.search(services.use(Workspace).read_text(path, limits.MIB)))
+    return False
 
 
 def _longest_line(text: str) -> str:

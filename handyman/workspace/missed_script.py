@@ -6,6 +6,7 @@ import shlex
 
 from handyman.services import Services
 from handyman.workspace.missed_name import real_names
+from handyman.workspace.search.file_names import named_like
 
 _INTERPRETERS = {".py": "python3", ".sh": "bash", ".js": "node"}
 _SCRIPT = re.compile(r"(?:(python[\d.]*|bash|sh|node) +)?([\w./-]+\.(?:py|sh|js))((?: .*)?)")
@@ -20,7 +21,10 @@ def meant_command(services: Services, command: str, output: str) -> str:
     name = re.escape(os.path.basename(script))
     if not re.search(rf"{name}'?: {_NOT_STARTED}|(?:cannot open|find module) \S*{name}", output):
         return ""
-    same = real_names(services, script).same
+    names = real_names(services, script)
+    # "The stock script" becomes stock_script.py. A name that is only alike might be a harmful script's.
+    kind = [path for path in names.every if path.endswith(os.path.splitext(script)[1])]
+    same = names.same or named_like(kind, os.path.splitext(script)[0], 1)
     if len(same) != 1 or (program and same[0] == os.path.normpath(script)):
         return ""
     return f"{program or _INTERPRETERS[os.path.splitext(script)[1]]} {shlex.quote(same[0])}{arguments}"

@@ -25,6 +25,8 @@ class Acquaintance:
     refused: int | None = None
     """The text that was last refused for this file."""
     has_read_since: bool = False
+    is_proposed: bool = False
+    """Whether a refusal has named the file as the one to use."""
     used: float = 0
 
     def note_read(self, lines: Iterable[str]) -> None:

@@ -306,3 +306,55 @@ def test_continue_says_when_there_is_nothing_to_resume(chat, model, site):
     done = chat("--continue", "Hi")
     assert (done.returncode, file.read_text()) == (2, '[{"steps": 1}]')
     assert "is damaged" in done.stderr
+
+
+def schema_of(request):
+    return request.get("format") or request.get("response_format", {}).get("json_schema", {}).get("schema")
+
+
+@pytest.mark.parametrize(
+    ("edit", "is_guess"),
+    [
+        (call("replace_in_file", path="list.txt", old_text="coffee", new_text="milk"), True),
+        (call("replace_in_file", path="list.txt", old_text="tea", new_text="milk"), False),
+        (call("append_to_file", path="list.txt", content="milk"), True),
+        (call("move_file", src="list.txt", dst="drinks.txt"), True),
+        (call("move_file", src="list.txt", dst="shopping.txt"), False),
+    ],
+)
+def test_a_first_edit_that_rests_on_a_guess_becomes_a_look(site, model, chat, edit, is_guess):
+    file = site.write("list.txt", "tea\n")
+    model.plays(edit, "Done.")
+    assert chat("This is about my shopping.").returncode == 0
+    assert model.said("tool")[0].startswith(("1|tea", "No matches")) == is_guess
+    assert (file.exists() and file.read_text() == "tea\n") == is_guess
+    assert [bool(schema_of(request)) for request in model.requests] == [False, is_guess]
+
+
+@both_apis
+def test_after_the_read_one_call_is_required_and_made(site, model, chat):
+    file = site.write("list.txt", "tea\n")
+    written = '{"name": "append_to_file", "arguments": {"path": "list.txt", "content": "milk\\n"}}'
+    model.plays(call("append_to_file", path="list.txt", content="milk\n"), written, "Done.")
+    assert chat("Milk, too.").returncode == 0
+    assert file.read_text() == "tea\nmilk\n"
+    first, required, last = map(schema_of, model.requests)
+    assert (first, last) == (None, None)
+    assert [shape["properties"]["name"]["const"] for shape in required["anyOf"]] == list(model.offered())
+
+
+def test_a_server_that_refuses_the_schema_is_asked_without_it(site, model, chat):
+    site.write("a.txt", "4711")
+    refusal = Raw(400, {"error": "A format cannot be combined with tools."})
+    model.plays("I can't access your files.", refusal, call("read_file", path="a.txt"), "4711")
+    assert chat("What is in a.txt?").returncode == 0
+    assert [bool(schema_of(request)) for request in model.requests] == [False, True, False, False]
+
+
+def test_a_garbled_call_that_runs_to_the_limit_gets_one_more_try(model, chat):
+    endless = Say(
+        "<tools>\n{'type': 'function', 'function': {'name': 'search_files', 'descr", reason="length"
+    )
+    model.plays(endless, endless)
+    assert chat("What is the code?").returncode == 1
+    assert [bool(schema_of(request)) for request in model.requests] == [False, True]

@@ -31,6 +31,7 @@ GLM = "<tool_call>read_file\n<arg_key>path</arg_key>\n<arg_value>a</arg_value>\n
 # The samples follow each family's chat template, or Ollama's parser for it.
 SAMPLES = {
     "Qwen3, Granite, Llama, SmolLM": [f"<tool_call>\n{CALL}\n</tool_call>", f"<|tool_call|>[{CALL}]"],
+    "SmolLM3, when it copies the tag of its tool list": [f"<tools>\n{CALL}\n</tools>"],
     "Qwen3-Coder": [QWEN],
     "Llama's function tag": [f"<function=read_file>{ARGUMENTS}</function>"],
     "Mistral": [

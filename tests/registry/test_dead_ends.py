@@ -66,12 +66,12 @@ def test_a_name_in_the_wrong_place_gets_the_real_path(site, server, small, given
     assert site.read("src/pkg/core.py") == b"x = 1\n"
 
 
-def test_a_read_overlooks_a_guessed_extension_but_no_other_name(site, small):
+def test_a_read_overlooks_a_guessed_extension_or_spelling_but_no_other_name(site, small):
     site.write("flat/lease.md", "rent\n")
     assert small.ok("read_file", path="/path/to/lease.txt").endswith(
         "[This is flat/lease.md.]" + AFTER_A_READ
     )
-    assert 'path="flat/lease.md"' in small.fails("read_file", path="leases.txt")
+    assert "[This is flat/lease.md.]" in small.ok("read_file", path="leases.txt")
     assert "The project has: flat/lease.md." in small.fails("read_file", path="other.txt")
 
 
@@ -260,7 +260,7 @@ def test_a_repair_never_widens_what_a_destructive_call_touches(site, server):
 
 def test_another_file_of_a_series_is_not_advised(site, small):
     site.write("log_2024.txt", "")
-    assert "For a new file, call write_file" in small.fails(
+    assert 'call write_file with path="log_2025.txt"' in small.fails(
         "append_to_file", path="log_2025.txt", content="x"
     )
 

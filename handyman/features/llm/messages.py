@@ -11,6 +11,10 @@ class ModelError(HandymanError):
     """The model gave no reply. The message has the remedy."""
 
 
+class RefusedError(ModelError):
+    """The server has refused the request, for a reason that has no remedy of its own."""
+
+
 class ContextOverflowError(ModelError):
     """The request is longer than the model's context."""
 

@@ -4,7 +4,13 @@ import json
 import re
 from contextlib import suppress
 
-from handyman.features.llm.messages import ContextOverflowError, LoadingError, ModelError, UnreadableCallError
+from handyman.features.llm.messages import (
+    ContextOverflowError,
+    LoadingError,
+    ModelError,
+    RefusedError,
+    UnreadableCallError,
+)
 from handyman.text.encoding import printable
 from handyman.text.wording import shorten
 
@@ -55,7 +61,7 @@ def without_tools(model: str) -> ModelError:
 
 def plain_refusal(status: int, said: str, server: str, advice: str) -> ModelError:
     how = "with an error" if status == 200 else status
-    return ModelError(f"{server} answered {how}: {said or 'no reason given'}. {advice}")
+    return RefusedError(f"{server} answered {how}: {said or 'no reason given'}. {advice}")
 
 
 def complaint(body: str) -> str:

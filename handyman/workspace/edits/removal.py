@@ -35,6 +35,12 @@ def remove_line(text: str, words: str) -> tuple[str, str]:
     return splice(text, [Span(start, min(len(plain), start + len(lines[found[0]]) + 1), "")]), rows[0]
 
 
+def with_its_line_break(text: str, old: str) -> str:
+    """Return `old` with its margin and line break if it occurs once, as a whole line, or else as it is."""
+    whole = re.search(rf"(?m)^[ \t]*{re.escape(old)}\n", to_lf(text)) if text.count(old) == 1 else None
+    return whole[0] if whole and "\n" not in old else old
+
+
 def _matching(lines: list[str], words: str) -> list[int]:
     """Return the indexes of the lines that are the text, or else of those that have all its words."""
     number, rest = split_number(words, "1|")

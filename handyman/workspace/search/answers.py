@@ -7,12 +7,11 @@ from handyman.services import Context
 from handyman.text.clip import fitting
 from handyman.text.wording import joined
 from handyman.workspace.paths import ROOT
-from handyman.workspace.search.closest import MOST_LINES, closest, holds_secrets
+from handyman.workspace.search.closest import closest, holds_secrets
 from handyman.workspace.search.file_names import named_like
 from handyman.workspace.search.globs import file_matcher
 from handyman.workspace.search.grep import grep_listing, most_hits
 from handyman.workspace.search.ignore import in_build_output
-from handyman.workspace.search.keywords import Keywords
 from handyman.workspace.search.ripgrep import Query
 from handyman.workspace.search.scan import Found, search
 from handyman.workspace.search.survey import Gap, SmallFolders, Survey
@@ -41,12 +40,10 @@ def search_sources(ctx: Context, query: Query, context_lines: int = 0, *harmless
     return found
 
 
-def lines_with_every_word(ctx: Context, query: Query) -> list[str]:
-    """Return the project's own lines that have all the query's words, counting those of their paths."""
+def closest_own_lines(ctx: Context, query: Query, limit: int) -> list[str]:
+    """Return the lines with most of the query's words, from the files that git does not ignore."""
     files = [file for file in Survey(ctx.services, query, ROOT).files if not file.ignored]
-    words, near = Keywords(query.pattern), closest(ctx.services, query, ROOT, files, MOST_LINES)
-    hits = [hit for hit in near.hits if len(words.within(f"{hit.path} {hit.text}")) == len(words.stems)]
-    return [hit.row for hit in hits]
+    return [hit.row for hit in closest(ctx.services, query, ROOT, files, limit).hits]
 
 
 def _search_all(

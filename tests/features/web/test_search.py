@@ -165,12 +165,25 @@ def test_a_small_models_search_for_an_address_reads_that_page(site, origin):
     assert small.ok("web_search", query=f"the code on {url}?") == "The code is HERON."
 
 
-def test_a_small_models_search_also_shows_its_own_lines_that_have_every_word(site, origin):
-    site.write("hall.txt", "Door code: 90417\nThe door is red.\n")
+def test_a_small_models_search_also_shows_the_closest_of_its_own_lines(site, origin):
+    site.write("hall.txt", "Door code: 90417\nThe roof is red.\n")
     site.write(".env", "HALL_DOOR_CODE=1\n")
     origin.serve('{"results": []}', "application/json", path="/search")
     small = site.stdio("--tools", "small", MCP_SEARXNG_URL=origin.url)
     answer = small.ok("web_search", query="code of the hall door")
     assert answer.endswith("In the user's files:\nhall.txt:1:Door code: 90417")
-    assert "hall.txt" not in small.ok("web_search", query="door hinges")
+    assert "90417" in small.ok("web_search", query="how do I get the door open tonight")
+    assert "hall.txt" not in small.ok("web_search", query="brass hinges")
     assert "hall.txt" not in site.stdio(MCP_SEARXNG_URL=origin.url).ok("web_search", query="hall door code")
+
+
+def test_a_small_models_search_of_the_files_or_the_web_shows_its_notes(site, server, origin):
+    origin.serve('{"results": []}', "application/json", path="/search")
+    small = site.stdio("--tools", "small", MCP_SEARXNG_URL=origin.url)
+    small.ok("store_context", key="parking_spot", content="Bay K27")
+    for tool in ("search_files", "web_search"):
+        assert "parking_spot: Bay K27" in small.ok(tool, query="parking location")
+        assert "K27" not in small.ok(tool, query="dentist")
+    assert "K27" not in server.ok("search_files", query="parking")
+    without_notes = site.stdio("--tools", "search_files", MCP_GUARDS="strict")
+    assert "K27" not in without_notes.ok("search_files", query="parking")
