@@ -7,8 +7,10 @@ import httpx
 import pytest
 
 from handyman.bridge import MCPBridge, MCPToolDef
+from handyman.bridge.call_formats import call_schema
+from handyman.bridge.text_calls import recover
 from handyman.features.llm.budget import tokens
-from handyman.features.llm.messages import ContextOverflowError, Message, Request
+from handyman.features.llm.messages import ContextOverflowError, Message, Request, ToolSpec
 from handyman.features.llm.model_client import Endpoint, ModelClient
 from handyman.settings.load import load_settings
 from tests.bridge.helpers import enter_site
@@ -76,6 +78,15 @@ def test_a_reply_keeps_to_a_schema(real):
     question = Message("user", "What is the capital of France? Answer in JSON.")
     reply = ask(Request(MODEL, [question], schema=schema, context_tokens=4096))
     assert json.loads(reply.text)["city"] == "Paris"
+
+
+def test_a_schema_beside_the_tools_makes_the_reply_a_call(real):
+    parameters = {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}
+    tools = [ToolSpec("read_file", "Read a file.", parameters)]
+    hello = Message("user", "Say hello, and call no tool.")
+    reply = ask(Request(MODEL, [hello], tools, call_schema(tools), context_tokens=4096))
+    calls = reply.calls or recover(reply.text, "read_file".__eq__).calls
+    assert [call.name for call in calls] == ["read_file"]
 
 
 def test_a_request_past_the_context_is_refused_and_not_cut_in_silence(real):
