@@ -20,6 +20,7 @@ from handyman.text.wording import joined, shorten
 from handyman.workspace.missed_edit import clues, has_a_word, where_it_is
 from handyman.workspace.missed_name import RealNames, place_for_new, real_names
 from handyman.workspace.paths import Workspace
+from handyman.workspace.search.closest import holds_secrets
 from handyman.workspace.shown import Shown
 from handyman.workspace.window import listers, quoted_file
 
@@ -42,7 +43,8 @@ async def recover(
         return await run({name: value for name, value in arguments.items() if name != parameter})
     names = await in_thread(real_names, ctx.services, error.path, folders=optional)
     # A model that is told of "my lease" guesses the extension as well as the folder.
-    evident = names.same or [path for path in names.near if _stem(path) == _stem(error.path)] or names.near
+    near = [path for path in names.near if not holds_secrets(path)]
+    evident = names.same or [path for path in near if _stem(path) == _stem(error.path)] or near
     if not tool.read_only:
         # A small model takes the path that a refusal gave it, and puts its invented folders in front again.
         ends = _at_its_end(error, names) if parameter != "dst" else []

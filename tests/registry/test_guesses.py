@@ -38,6 +38,11 @@ def test_a_file_with_nothing_like_the_text_is_not_offered_to_copy_from(site, sma
     assert "DEBUG" not in small.fails("replace_in_file", path=path, old_text=".venv", new_text="x")
 
 
+def test_a_file_of_secrets_is_not_read_for_a_name_that_is_only_alike(site, small):
+    site.write(".env", "KEY=4711\n")
+    assert "4711" not in small.fails("read_file", path=".venv")
+
+
 def test_an_append_to_an_unknown_name_is_not_sent_to_another_file(site, small):
     site.write("packing.txt", "boots\n")
     refusal = small.fails("append_to_file", path="gifts.txt", content="scarf")
