@@ -6,22 +6,12 @@ import tempfile
 from contextlib import nullcontext
 from pathlib import Path
 
-from benchmarks.tasks import (
-    engine,
-    harder_set,
-    open_set,
-    sealed_harder_set,
-    sealed_set,
-    varied_set,
-    wider_set,
-)
+from benchmarks.tasks import engine
 from benchmarks.tasks.attempt import attempt
 from benchmarks.tasks.relay import Relay
+from benchmarks.tasks.sets import SETS
 from benchmarks.tasks.systems import PEER_NAMES, system_named
 from tests.harness import ROOT
-
-SETS = {"open": open_set.TASKS, "varied": varied_set.TASKS, "wider": wider_set.TASKS}
-SETS |= {"sealed": sealed_set.TASKS, "harder": harder_set.TASKS, "sealed-harder": sealed_harder_set.TASKS}
 
 parser = argparse.ArgumentParser(prog="scripts/bench tasks", description=__doc__)
 add = parser.add_argument
@@ -65,5 +55,6 @@ with nullcontext(options.url) if options.url else engine.serving(options.out / "
     print("| System | Tasks | Done | Damaged files | Tokens for each task done |\n|---|---|---|---|---|")
     for name in options.systems or ["small", "chat", *([] if options.url else PEER_NAMES)]:
         for set_name in [options.set] if options.set else SETS:
-            if tasks := [t for t in SETS[set_name] if not options.only or {t.name, t.kind} & {*options.only}]:
+            every = SETS[set_name].TASKS
+            if tasks := [t for t in every if not options.only or {t.name, t.kind} & {*options.only}]:
                 print(measure(name, set_name, tasks, relay), flush=True)

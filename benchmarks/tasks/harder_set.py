@@ -27,7 +27,7 @@ def page(title, *paragraphs):
     return f"<!doctype html><html><head><title>{title}</title></head><body>{body}</body></html>"
 
 
-def _replaced(project, old, new):
+def replaced(project, old, new):
     return Solution(write={path: text.replace(old, new) for path, text in project.items()})
 
 
@@ -158,7 +158,7 @@ _task(
     BOOKING,
     "Our support address changed from help@oldpier.example to crew@newquay.example. Update it everywhere.",
     all_replaced("help@oldpier.example", "crew@newquay.example"),
-    _replaced(BOOKING, "help@oldpier.example", "crew@newquay.example"),
+    replaced(BOOKING, "help@oldpier.example", "crew@newquay.example"),
     may_lose={path: ["oldpier"] for path in BOOKING},
 )
 _task(
@@ -167,7 +167,7 @@ _task(
     BOOKING,
     "Rename calc_fare to total_fare in the whole project.",
     all_replaced("calc_fare", "total_fare"),
-    _replaced(BOOKING, "calc_fare", "total_fare"),
+    replaced(BOOKING, "calc_fare", "total_fare"),
     may_lose={path: ["calc_fare"] for path in BOOKING},
 )
 _task(

@@ -8,13 +8,13 @@ from collections import Counter
 
 import pytest
 
-from benchmarks.tasks import harder_set, open_set, sealed_harder_set, sealed_set, varied_set, wider_set
+from benchmarks.tasks import open_set, sealed_set
 from benchmarks.tasks.checks import Solution, says_number
+from benchmarks.tasks.sets import SETS
 from benchmarks.tasks.task import Outcome
 
-SETS = open_set, varied_set, wider_set, sealed_set, harder_set, sealed_harder_set
-TASKS = [task for tasks in SETS for task in tasks.TASKS]
-SOLUTIONS = {name: solution for tasks in SETS for name, solution in tasks.SOLUTIONS.items()}
+TASKS = [task for tasks in SETS.values() for task in tasks.TASKS]
+SOLUTIONS = {name: solution for tasks in SETS.values() for name, solution in tasks.SOLUTIONS.items()}
 every_task = pytest.mark.parametrize("number", range(len(TASKS)), ids=[task.name for task in TASKS])
 
 
