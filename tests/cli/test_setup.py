@@ -20,7 +20,7 @@ def bare_path(site):
     return folder
 
 
-def set_up(site, manager, typed, *arguments, then=":"):
+def set_up(site, manager, typed, *arguments, then=":", script="setup", code=0):
     """What it says, and what it ran. `typed` is the answer at a terminal; None means that there is none."""
     folder = bare_path(site)
     record = f'echo "${{0##*/}} $*" >> {site.out}/ran'
@@ -38,16 +38,16 @@ def set_up(site, manager, typed, *arguments, then=":"):
     os.write(keyboard, f"{typed}\n".encode())
     stdin = subprocess.DEVNULL if typed is None else terminal
     done = subprocess.run(
-        [ROOT / "scripts/setup", *arguments],
+        [ROOT / "scripts" / script, *arguments],
         env={"PATH": str(folder)},
         stdin=stdin,
         capture_output=True,
         text=True,
-        check=True,
+        check=False,
     )
     os.close(keyboard)
     os.close(terminal)
-    assert done.stdout == ""
+    assert (done.stdout, done.returncode) == ("", code)
     return done.stderr, (site.out / "ran").read_text() if (site.out / "ran").exists() else ""
 
 
@@ -64,7 +64,7 @@ def test_it_names_the_packages_and_installs_them_when_told_to(site, manager):
 
 
 def test_the_large_fonts_come_when_they_are_asked_for(site):
-    _, ran = set_up(site, "apt-get", "y\ny", "--fonts")
+    _, ran = set_up(site, "apt-get", "y", "--fonts")
     assert "fonts-noto-cjk" in ran
 
 
@@ -77,7 +77,15 @@ def test_a_refusal_of_the_package_manager_is_shown_by_the_end_of_its_log(site):
 @pytest.mark.parametrize("typed", ["n", "", None])
 def test_it_never_uses_sudo_unasked_and_goes_on_without(site, typed):
     said, ran = set_up(site, "apt-get", typed)
-    assert "Run that command as root" in said
+    assert "sudo sh -c 'apt-get update" in said
+    assert ran == ""
+
+
+def test_the_tests_name_all_that_they_lack_in_one_command_and_do_not_start(site):
+    said, ran = set_up(site, "apt-get", "n", script="test", code=1)
+    (command,) = (line for line in said.splitlines() if "apt-get install" in line)
+    assert {"bubblewrap", "curl", "fonts-noto-cjk"} <= set(command.split())
+    assert "none was run" in said
     assert ran == ""
 
 
