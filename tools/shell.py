@@ -5,6 +5,7 @@ import re
 from handyman.advice import advice
 from handyman.content import Failure
 from handyman.runtime.threads import in_thread
+from handyman.sandbox import hints
 from handyman.sandbox.command import Streams
 from handyman.sandbox.current_call import current_call
 from handyman.sandbox.jobs import Jobs, Work, may_be_job, time_limit
@@ -33,7 +34,13 @@ async def run_command(
     wanted = Command(shell(command), ctx.use(Workspace).resolve(cwd), seconds, keep, streams=streams)
     work = Work(command, wanted, max_output=max_output)
     answer = await ctx.use(Jobs).perform(work, background, ctx.progress)
-    if isinstance(answer, Failure) and (way_on := await _way_on(ctx, work, str(answer.value))):
+    if isinstance(answer, Failure):
+        way_on = await _way_on(ctx, work, str(answer.value))
+    elif not background and current_call().hand_off and (meant := hints.without_ampersand(command)):
+        way_on = f'So call {ctx.tool} again with command="{meant}".'
+    else:
+        way_on = ""
+    if way_on:
         current_call().remarks.append(f"{way_on} {ctx.retry}".strip())
     return answer
 

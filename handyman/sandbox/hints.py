@@ -57,6 +57,12 @@ def on_processes(script: str, outcome: Outcome, *, is_job: bool) -> str:
     return ""
 
 
+def without_ampersand(script: str) -> str:
+    """Return the one command that the script puts in the background, or else nothing."""
+    found = re.fullmatch(r"(?:nohup +)?([^&;|\n\"]+?) *&", script.strip())
+    return found[1] if found else ""
+
+
 def on_git(script: str, outcome: Outcome, settings: Settings) -> str:
     text = _ends(outcome.stdout, outcome.stderr)
     # Of git's commands that write, stash alone does not say why it could not.

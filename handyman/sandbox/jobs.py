@@ -145,10 +145,13 @@ class Job:
         return Failure(text) if outcome and not outcome.ok and outcome.ending != "stopped" else text
 
     def is_ready_to_serve(self) -> bool:
-        """True if it may be handed off, has said where it listens, and was silent since the last asking."""
+        """True if it may be handed off, listens on a known port, and was silent since the last asking."""
         heard, self._heard = self._heard, self.run.stdout.total
         if heard == self._heard and current_call().hand_off and not self._work.quiet:
             self._port = hints.announced_port(self.run.stdout.since(0))
+            # Tests and build daemons listen too, but they print something.
+            if not heard and len(ports := self.run.ports()) == 1:
+                self._port = str(ports[0])
         return bool(self._port)
 
     def how_to_wait(self) -> list[str]:
@@ -162,7 +165,8 @@ class Job:
 
     def how_to_request(self) -> str:
         """Return the call that reaches the job, after a space, if it is a server that runs."""
-        request = f'To request it, call run_command with command="curl -s localhost:{self._port}".'
+        # A plain `curl -s` of a page that is not there looks like an empty success.
+        request = f'To request it, call run_command with command="curl -fsS localhost:{self._port}".'
         return advice(request) if self._port and self.running else ""
 
     def _unread(self) -> tuple[Output, Output]:

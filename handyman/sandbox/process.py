@@ -23,7 +23,7 @@ from handyman.errors import ToolError
 from handyman.runtime.threads import in_thread
 from handyman.sandbox.command import Launch, Streams
 from handyman.sandbox.output import Capture, Output
-from handyman.sandbox.process_tree import Caps, give_way, kill_group, kill_tree
+from handyman.sandbox.process_tree import Caps, give_way, kill_group, kill_tree, listening_ports
 from handyman.sandbox.trail import Trail
 from handyman.services import Progress, no_progress
 
@@ -118,6 +118,10 @@ class Run:
                 self._ending = ending
             if self._pid is not None:
                 self._kill(self._pid)
+
+    def ports(self) -> list[int]:
+        """Return the ports on which it listens now."""
+        return listening_ports(pid) if (pid := self._pid) else []
 
     async def launched(self) -> None:
         """Wait until the program has started, or raise what kept it from starting."""

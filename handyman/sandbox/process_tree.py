@@ -1,4 +1,4 @@
-"""Finds, measures and kills a command's processes through /proc, and lowers their CPU priority.
+"""Finds, inspects and kills a command's processes through /proc, and lowers their CPU priority.
 
 The caps are watched rather than set as resource limits. Those apply to each process alone, do not bind
 root, and break runtimes that reserve far more memory than they use.
@@ -15,6 +15,7 @@ from handyman.text.wording import size
 
 _PAGE = os.sysconf("SC_PAGE_SIZE")
 _NICENESS = 5
+_LISTENING = "0A"
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,19 @@ def kill_tree(leader: int) -> None:
 def kill_group(leader: int) -> None:
     with suppress(OSError):
         os.killpg(leader, signal.SIGKILL)
+
+
+def listening_ports(leader: int) -> list[int]:
+    """Return the TCP ports on which the process tree listens."""
+    ports = set()
+    for pid, _ in _family(leader):
+        with suppress(OSError):
+            own = {os.readlink(descriptor) for descriptor in Path(f"/proc/{pid}/fd").iterdir()}
+            for table in Path(f"/proc/{pid}/net").glob("tcp*"):
+                for row in map(str.split, table.read_text().splitlines()[1:]):
+                    if row[3] == _LISTENING and f"socket:[{row[9]}]" in own:
+                        ports.add(int(row[1].rpartition(":")[2], 16))
+    return sorted(ports)
 
 
 def _family(leader: int) -> Iterator[tuple[int, int]]:

@@ -10,6 +10,7 @@ from tests.environments import give_pytest
 from tests.harness import (
     ROOT,
     Answer,
+    free_port,
     looks_failed,
     open_request,
     processes_with,
@@ -181,8 +182,24 @@ def test_a_slow_command_goes_on_as_a_job(site):
 def test_a_server_is_handed_off_once_it_says_where_it_listens(site, line):
     server = site.stdio("--tools", "small", MCP_HAND_OFF_SECONDS=3000)
     answer = server.ok("run_command", command=f"echo '{line}'; {UNTIL_GO}")
-    assert answer.endswith('call run_command with command="curl -s localhost:8642".')
+    assert answer.endswith('call run_command with command="curl -fsS localhost:8642".')
     assert server.ok("stop_job", job_id=job_in(answer)).startswith("Stopped")
+
+
+@pytest.mark.parametrize("network", ["on", "internet"])
+def test_a_server_that_says_nothing_is_handed_off_with_its_port(site, network):
+    server = site.stdio("--tools", "small", MCP_HAND_OFF_SECONDS=3000, MCP_SANDBOX_NETWORK=network)
+    port = free_port()
+    site.write("index.html", "It is up.")
+    answer = server.ok("run_command", command=f"python3 -m http.server -b 127.0.0.1 {port} >/dev/null 2>&1")
+    assert answer.endswith(f'call run_command with command="curl -fsS localhost:{port}".')
+    assert "It is up." in server.ok("run_command", command=f"curl -fsS localhost:{port}")
+
+
+def test_a_command_that_ends_in_an_ampersand_gets_the_call_without_it(small, server):
+    assert 'again with command="sleep 200".' in small.ok("run_command", command="nohup sleep 200 &")
+    assert "again with" not in small.ok("run_command", command="touch a; sleep 200 &")
+    assert "again with" not in server.ok("run_command", command="sleep 200 &")
 
 
 def test_a_command_that_was_handed_off_keeps_its_own_timeout(site):
