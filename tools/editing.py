@@ -18,6 +18,7 @@ from handyman.workspace.edits.diff import short_diff
 from handyman.workspace.edits.removal import remove_line, with_its_line_break
 from handyman.workspace.missed_name import real_names
 from handyman.workspace.paths import Workspace
+from handyman.workspace.shown import Shown
 
 
 def write_file(ctx: Context, path: str, content: str) -> str:
@@ -61,9 +62,7 @@ def replace_in_file(
         if ctx.strict and not new_text:
             old_text = with_its_line_break(document.text, old_text)
         if ctx.strict and (meant := meant_edit(path, document.text, old_text, new_text)):
-            raise ToolError(
-                f"Nothing was changed: old_text lacks the value. Call {ctx.tool} again with {meant}."
-            )
+            raise missed_edit.spelt_out(ctx, "Nothing was changed: old_text lacks the value.", *meant)
         try:
             if ctx.strict and old_text == new_text:
                 raise operations.MissError("old_text and new_text are the same, so nothing was changed.")
@@ -85,7 +84,7 @@ def replace_in_file(
         return f"{path} is unchanged: new_text is the same as the text that it replaces."
     summary = f"Replaced {count(replaced.count, 'match', 'matches')} in {path} ({plan.receipt})."
     if ctx.strict and replace_all and (others := missed_edit.files_with(ctx, old_text, but=path)):
-        summary += f" Other files still have old_text: {joined(others)}."
+        summary += f" {missed_edit.STILL_ELSEWHERE}: {joined(others)}."
     return f"{' '.join([summary, *replaced.notes])}{document.encoding_note}{remark}\n{diff}".rstrip("\n")
 
 
@@ -116,9 +115,14 @@ def delete_line(ctx: Context, path: str, text: str, encoding: str = "") -> str:
                     f"Nothing was changed: text is the file's name, not a line of it.{way}"
                 ) from None
             raise missed_edit.refusal(ctx, document, "text", text, miss) from None
+        # A small model repeats a call that worked, and "milk" would then take "oat milk".
+        known = ctx.use(Shown).of(path)
+        if ctx.strict and known.removed == (hash(text), hash(document.text)):
+            raise ToolError(f"That line of {path} is removed already, so nothing more was changed.")
         # To remove a list's only line is no mistake.
         remark = review(ctx, path, document.text, rest) if rest.strip() else ""
         plan.update(document, rest)
+    known.removed = hash(text), hash(rest)
     return f"Removed this line from {path} ({plan.receipt}).{document.encoding_note}{remark}\n{line}"
 
 

@@ -1,12 +1,8 @@
 """Notes, projects, and the brief that starts a new chat."""
 
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from handyman.advice import is_offered
-from handyman.errors import ToolError
-from handyman.features.documents.text_cache import DocumentTexts
 from handyman.features.memory import formatting
 from handyman.features.memory.formatting import answer, listing, page, passage, undoable
 from handyman.features.memory.model import Note, NotFoundError, ProjectChange
@@ -14,14 +10,12 @@ from handyman.features.memory.notes import Notes
 from handyman.features.memory.projects import Overview, Projects
 from handyman.features.memory.recall import Recall
 from handyman.features.memory.tracker import ChangeLog, Issues
+from handyman.features.second_places import in_all_files
 from handyman.services import Context
 from handyman.text import terms
 from handyman.text.clip import clip_text, fitting
 from handyman.text.paging import FOOTER_CHARS
 from handyman.text.wording import count, shorten
-from handyman.workspace.paths import ROOT
-from handyman.workspace.search.answers import search_answer
-from handyman.workspace.search.ripgrep import Query
 
 _PASSAGE_CHARS = 600
 _BRIEF_CHARS = 2000
@@ -98,12 +92,7 @@ def _instead(ctx: Context, query: str, project: str) -> str:
     text = formatting.section(
         "The newest notes", [_brief_note(note, newest.project) for note in newest.items]
     )
-    if ctx.strict and is_offered("search_files"):
-        # A small model that is told to search the files only says that it will.
-        with suppress(ToolError):
-            wanted = Query(query, documents=ctx.use(DocumentTexts).text)
-            text += f"\nIn the user's files:\n{search_answer(ctx, wanted, ROOT, _NEWEST_SHOWN, 0)}"
-    return text
+    return "\n".join([text, *in_all_files(ctx, query)])
 
 
 def clear_context(ctx: Context, key: str | None = None, project: str = "") -> str:

@@ -1,6 +1,5 @@
 """Tools that search the web and read its pages."""
 
-import re
 from contextlib import suppress
 
 from handyman.advice import is_offered
@@ -8,7 +7,7 @@ from handyman.errors import ToolError
 from handyman.features.second_places import in_files, in_notes
 from handyman.features.web.engines import Hit, search
 from handyman.features.web.pages import Pages
-from handyman.features.web.urls import shown
+from handyman.features.web.urls import first_url, shown
 from handyman.runtime.threads import in_thread
 from handyman.services import Context
 from handyman.text.paging import FOOTER_CHARS, footer, page_rows, part_end
@@ -16,7 +15,6 @@ from handyman.text.wording import count, shorten
 from handyman.workspace.window import passages_advice
 
 _QUERY_CHARS = 1000
-_URL = re.compile(r"https?://\S*[\w/]")
 
 
 async def web_search(ctx: Context, query: str, max_results: int = 5) -> str:
@@ -24,9 +22,9 @@ async def web_search(ctx: Context, query: str, max_results: int = 5) -> str:
     if not 0 < len(query) <= _QUERY_CHARS:
         raise ToolError(f"query must be some words to look for, at most {_QUERY_CHARS} characters.")
     # A small model sends a question about a page here, with the page's address in it.
-    if ctx.strict and is_offered("fetch_content") and (url := _URL.search(query)):
+    if ctx.strict and is_offered("fetch_content") and (url := first_url(query)):
         with suppress(ToolError):
-            return await fetch_content(ctx, url[0], query=query.replace(url[0], ""))
+            return await fetch_content(ctx, url, query=query.replace(url, ""))
     hits, trouble = await search(ctx.services, query, max_results)
     own = await in_thread(lambda: in_notes(ctx, query) + in_files(ctx, query))
     if not hits:

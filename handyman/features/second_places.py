@@ -9,7 +9,8 @@ from handyman.features.memory.formatting import passage
 from handyman.features.memory.recall import Recall
 from handyman.services import Context
 from handyman.text.clip import fitting
-from handyman.workspace.search.answers import closest_own_lines
+from handyman.workspace.paths import ROOT
+from handyman.workspace.search.answers import closest_own_lines, search_answer
 from handyman.workspace.search.keywords import Keywords
 from handyman.workspace.search.ripgrep import Query
 
@@ -32,6 +33,15 @@ def in_files(ctx: Context, query: str) -> list[str]:
         with suppress(HandymanError):
             wanted = Query(query, skip_build=True, documents=ctx.use(DocumentTexts).text)
             return _headed(ctx, "In the user's files:", closest_own_lines(ctx, wanted, _ROWS))
+    return []
+
+
+def in_all_files(ctx: Context, query: str) -> list[str]:
+    """Return a whole search's answer, which covers the files that git ignores too."""
+    if ctx.strict and is_offered("search_files"):
+        with suppress(HandymanError):
+            wanted = Query(query, documents=ctx.use(DocumentTexts).text)
+            return ["In the user's files:", search_answer(ctx, wanted, ROOT, _ROWS, 0)]
     return []
 
 

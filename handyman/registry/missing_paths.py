@@ -7,6 +7,7 @@ apologises and stops, and a question it passes on to the user.
 import os
 import re
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import Any
 
 from handyman.advice import advice, is_offered
@@ -55,66 +56,112 @@ async def recover(
     cause = (
         f"{shorten(error.path, 200)} was not found in the project." if ctx.strict and error.outside else error
     )
-    raise ToolError(
-        f"{cause} {await in_thread(_way_on, error, names, tool, parameter, arguments, ctx)}".rstrip()
-    )
+    way_on = await in_thread(_Miss(ctx, error, names, tool, parameter, arguments).way_on)
+    raise ToolError(f"{cause} {way_on}".rstrip())
 
 
-def _way_on(
-    error: MissingPathError, names: RealNames, tool: Tool, parameter: str, given: dict[str, Any], ctx: Context
-) -> str:
-    again = f"Call {tool.name} again"
-    if re.match("https?://", url := str(given.get(parameter))) and is_offered("fetch_content"):
-        return f'It is a web page. Call fetch_content with url="{url}".'
-    if error.outside and (parameter == "dst" or (parameter and tool.name in _CREATORS)):
-        place = place_for_new(ctx.use(Workspace), error.path)
+@dataclass(frozen=True)
+class _Miss:
+    """A call with a path that is not there. `parameter` is the one that held it, if that is known."""
+
+    ctx: Context
+    error: MissingPathError
+    names: RealNames
+    tool: Tool
+    parameter: str
+    given: dict[str, Any]
+
+    def way_on(self) -> str:
+        if elsewhere := self._as_url() or self._as_new_place():
+            return elsewhere
+        holders = clues(self.ctx, self._quoted)
+        # Where the folders are invented, the file's name may be too, and the text is the better clue.
+        is_clue = not self.names.same or (self.error.outside and not _at_its_end(self.error, self.names))
+        if is_clue and (len(holders) == 1 or (holders and self.given.get("replace_all"))):
+            _propose(self.ctx, holders)
+            return where_it_is(self.ctx, holders, self._quoting)
+        likely = self._likely()
+        return self._one(likely[0], holders) if len(likely) == 1 and self.parameter else self._choice(likely)
+
+    @property
+    def _again(self) -> str:
+        return f"Call {self.tool.name} again"
+
+    @property
+    def _is_optional(self) -> bool:
+        return self.parameter not in self.tool.required
+
+    @property
+    def _is_risky(self) -> bool:
+        # A call that must also match a text in the file does little harm if it goes to the wrong one.
+        return self.tool.destructive and "text" not in self.given
+
+    @property
+    def _quoting(self) -> str:
+        return next((name for name in ("old_text", "text") if name in self.given), "")
+
+    @property
+    def _quoted(self) -> str:
+        return str(self.given.get(self._quoting, ""))
+
+    def _as_url(self) -> str:
+        url = str(self.given.get(self.parameter))
+        is_page = re.match("https?://", url) and is_offered("fetch_content")
+        return f'It is a web page. Call fetch_content with url="{url}".' if is_page else ""
+
+    def _as_new_place(self) -> str:
+        creates = self.parameter == "dst" or (self.parameter and self.tool.name in _CREATORS)
+        if not (self.error.outside and creates):
+            return ""
+        place = place_for_new(self.ctx.use(Workspace), self.error.path)
         # A small model overlooks a difference of one character.
-        slash = ", without the / at its start" if f"/{place}" == error.path else ""
-        return f'{again} with {parameter}="{place}"{slash}.'
-    optional = parameter not in tool.required
-    quoting = next((name for name in ("old_text", "text") if name in given), "")
-    # Where the folders are invented, the file's name may be too, and the text is the better clue.
-    quoted = given.get(quoting, "")
-    holders = clues(ctx, quoted)
-    is_clue = not names.same or (error.outside and not _at_its_end(error, names))
-    if is_clue and (len(holders) == 1 or (holders and given.get("replace_all"))):
-        _propose(ctx, holders)
-        return where_it_is(ctx, holders, quoting)
-    # A call that must also match a text in the file does little harm if it goes to the wrong one.
-    is_risky = tool.destructive and "text" not in given
-    likely = names.same or ([] if optional or is_risky else names.near)
-    if quoting and not names.same:
-        likely = [path for path in likely if has_a_word(ctx.services, path, quoted)]
-    if is_risky and not error.outside:
-        # A file that is merely alike, or in another folder, is too little to advise a deletion on.
-        asked = f"/{tidied(error.path)}"
-        likely = [path for path in names.same if f"/{path}".endswith(asked) or asked.endswith(f"/{path}")]
-    if len(likely) != 1 or not parameter:
-        paths = likely or names.every
-        if not likely and not any(map(is_offered, listers(ctx.strict))):
-            return f"Call {tool.name} again without {parameter}." if parameter and optional else ""
+        slash = ", without the / at its start" if f"/{place}" == self.error.path else ""
+        return f'{self._again} with {self.parameter}="{place}"{slash}.'
+
+    def _likely(self) -> list[str]:
+        same = self.names.same
+        if self._is_risky and not self.error.outside:
+            # A file that is merely alike, or in another folder, is too little to advise a deletion on.
+            asked = f"/{tidied(self.error.path)}"
+            return [path for path in same if f"/{path}".endswith(asked) or asked.endswith(f"/{path}")]
+        if same or self._is_optional or self._is_risky:
+            return same
+        return [path for path in self.names.near if not self._quoting or self._fits(path)]
+
+    def _fits(self, path: str) -> bool:
+        return has_a_word(self.ctx.services, path, self._quoted)
+
+    def _choice(self, likely: list[str]) -> str:
+        parameter, optional = self.parameter, self._is_optional
+        if not likely and not any(map(is_offered, listers(self.ctx.strict))):
+            return f"{self._again} without {parameter}." if parameter and optional else ""
+        paths = likely or self.names.every
         there = f"The project has: {joined(paths)}." if paths else "The project has no files."
-        fix = f"without {parameter}, or with one of these" if optional else "with one of these"
-        new = advice("For a new file, call write_file.") if "content" in given else ""
-        if new and ctx.strict and not (likely or error.outside):
+        new = advice("For a new file, call write_file.") if "content" in self.given else ""
+        if new and self.ctx.strict and not (likely or self.error.outside):
             # A small model would add to any file of the list.
-            return f'{there} To create it, call write_file with path="{error.path}" and your content.'
+            return f'{there} To create it, call write_file with path="{self.error.path}" and your content.'
         # A small model would move any file of the list.
-        may_pick = optional or not (is_risky or parameter == "src")
-        _propose(ctx, likely if may_pick else [])
-        return f"{there} {again} {fix}.{new}" if parameter and may_pick else there
-    path = likely[0]
-    if quoting and error.outside and is_offered("read_file") and not has_a_word(ctx.services, path, quoted):
-        return f'There is {path}, but it has nothing like {quoting}. Call read_file with path="{path}".'
-    _propose(ctx, likely)
-    again += f' with {parameter}="{path}"'
-    if parameter == "src" and os.path.dirname(given.get("dst", "/")) == os.path.dirname(given["src"]):
-        # It was meant as a new name in the same folder.
-        again += f' and dst="{os.path.join(os.path.dirname(path), os.path.basename(given["dst"]))}"'
-    # A model that had the path wrong has not read the file, so its old text is a guess as well.
-    if "old_text" in given and path not in holders and (lines := quoted_file(ctx, path, whole=True)):
-        return f"There is {path}. {lines}\n{again}, and old_text copied from these lines."
-    return f"There is {path}. {again}."
+        if not optional and (self._is_risky or parameter == "src"):
+            return there
+        _propose(self.ctx, likely)
+        fix = f"without {parameter}, or with one of these" if optional else "with one of these"
+        return f"{there} {self._again} {fix}.{new}" if parameter else there
+
+    def _one(self, path: str, holders: list[str]) -> str:
+        given, quoting = self.given, self._quoting
+        if quoting and self.error.outside and is_offered("read_file") and not self._fits(path):
+            return f'There is {path}, but it has nothing like {quoting}. Call read_file with path="{path}".'
+        _propose(self.ctx, [path])
+        again = f'{self._again} with {self.parameter}="{path}"'
+        is_move = self.parameter == "src"
+        if is_move and os.path.dirname(given.get("dst", "/")) == os.path.dirname(given["src"]):
+            # It was meant as a new name in the same folder.
+            again += f' and dst="{os.path.join(os.path.dirname(path), os.path.basename(given["dst"]))}"'
+        # A model that had the path wrong has not read the file, so its old text is a guess as well.
+        if "old_text" in given and path not in holders and (lines := quoted_file(self.ctx, path, whole=True)):
+            return f"There is {path}. {lines}\n{again}, and old_text copied from these lines."
+        return f"There is {path}. {again}."
 
 
 def _at_its_end(error: MissingPathError, names: RealNames) -> list[str]:

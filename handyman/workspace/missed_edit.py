@@ -20,6 +20,8 @@ from handyman.workspace.search.ripgrep import Query
 from handyman.workspace.search.scan import Found, search
 from handyman.workspace.window import QUOTED_CHARS, may_read, quoted_lines
 
+STILL_ELSEWHERE = "Other files still have old_text"
+
 # A shorter text, such as a number, may be in a file by chance.
 _TELLING_CHARS = 8
 _CLUE_CHARS = 3
@@ -31,11 +33,12 @@ def refusal(ctx: Context, document: Document, parameter: str, old: str, miss: Mi
     text = to_lf(document.text)
     again = f"Call {ctx.tool} again"
     # Told to copy from a file that has nothing to do with the request, a small model makes up an edit for it.
-    is_unrelated = ctx.strict and not has_a_word(ctx.services, document.path, old)
-    if is_unrelated and len(found := clues(ctx, old, but=document.path)) == 1:
-        return ToolError(f"{miss.cause} {where_it_is(ctx, found, parameter)}")
+    is_unrelated = ctx.strict and _has_a_letter(old) and not Keywords(old).probe.search(text)
+    holders = (clues if is_unrelated else files_with)(ctx, old, but=document.path)
+    if is_unrelated and len(holders) == 1:
+        return ToolError(f"{miss.cause} {where_it_is(ctx, holders, parameter)}")
     elsewhere = ""
-    if holders := files_with(ctx, old, but=document.path):
+    if holders and len(_longest_line(old)) >= _TELLING_CHARS:
         elsewhere = f"\nThat text is in {joined(holders)}. If you meant that file, use its path."
     if len(text) <= QUOTED_CHARS and may_read():
         # From more than a few lines, a small model copies any.
@@ -52,11 +55,12 @@ def reworded(ctx: Context, document: Document, old: str, new: str) -> ToolError 
     """Return the refusal of an edit whose guessed text means one line, with the arguments to send."""
     if not (meant := carried_over(to_lf(document.text), old, new)):
         return None
-    was, will_be = (json.dumps(line, ensure_ascii=False) for line in meant)
-    return ToolError(
-        "old_text was not found, so nothing was changed. "
-        f"Call {ctx.tool} again with old_text={was} and new_text={will_be}."
-    )
+    return spelt_out(ctx, "old_text was not found, so nothing was changed.", *meant)
+
+
+def spelt_out(ctx: Context, cause: str, old: str, new: str) -> ToolError:
+    old, new = (json.dumps(line, ensure_ascii=False) for line in (old, new))
+    return ToolError(f"{cause} Call {ctx.tool} again with old_text={old} and new_text={new}.")
 
 
 def only_elsewhere(ctx: Context, path: str, old: str) -> ToolError | None:
@@ -124,13 +128,17 @@ def files_with(ctx: Context, old: str, but: str = "", telling: int = _TELLING_CH
 
 def clues(ctx: Context, old: str, but: str = "") -> list[str]:
     """Return the files that have `old`, for when the path is no guide. Then even one short word is."""
-    return files_with(ctx, old, but, _CLUE_CHARS) if re.search(r"[^\W\d]", old) else []
+    return files_with(ctx, old, but, _CLUE_CHARS) if _has_a_letter(old) else []
 
 
 def has_a_word(services: Services, path: str, text: str) -> bool:
     with suppress(ToolError):
         return bool(Keywords(text).probe.search(services.use(Workspace).read_text(path, limits.MIB)))
     return False
+
+
+def _has_a_letter(text: str) -> bool:
+    return bool(re.search(r"[^\W\d]", text))
 
 
 def _longest_line(text: str) -> str:

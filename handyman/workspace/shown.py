@@ -27,6 +27,8 @@ class Acquaintance:
     has_read_since: bool = False
     is_proposed: bool = False
     """Whether a refusal has named the file as the one to use."""
+    removed: tuple[int, int] | None = None
+    """The words by which a line was last removed, and the text that this left."""
     used: float = 0
 
     def note_read(self, lines: Iterable[str]) -> None:

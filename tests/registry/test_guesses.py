@@ -98,3 +98,19 @@ def test_a_small_model_that_empties_a_line_removes_it(site, tools, before, after
     site.write("list.txt", before)
     site.stdio("--tools", tools).ok("replace_in_file", path="list.txt", old_text="tea", new_text="")
     assert site.read("list.txt") == after
+
+
+def test_a_repeated_removal_takes_no_second_line(site, small):
+    shopping = site.write("list.txt", "milk\noat milk\nbread\n")
+    small.ok("delete_line", path="list.txt", text="milk")
+    assert "removed already" in small.fails("delete_line", path="list.txt", text="milk")
+    assert shopping.read_text() == "oat milk\nbread\n"
+    small.ok("delete_line", path="list.txt", text="oat milk")
+    assert shopping.read_text() == "bread\n"
+
+
+def test_a_missed_edit_of_a_long_number_names_the_file_that_has_it(site, small):
+    site.write("list.txt", "tea\n")
+    site.write("phones.txt", "Vet 55501234\n")
+    refusal = small.fails("replace_in_file", path="list.txt", old_text="55501234", new_text="55504321")
+    assert "That text is in phones.txt." in refusal

@@ -1,6 +1,5 @@
 """Recognises an edit that gives a thing's name as the old text, and means to change its value."""
 
-import json
 import re
 
 from handyman.features.guards.file_kinds import kind_of
@@ -10,23 +9,20 @@ _NUMBER = r"[-+]?\d[\d.:/-]*"
 _LONGEST_LINE = 300
 
 
-def meant_edit(path: str, text: str, old: str, new: str) -> str:
-    """Return the arguments that would set the value, or "" if the edit looks as if it is meant."""
+def meant_edit(path: str, text: str, old: str, new: str) -> tuple[str, str] | None:
+    """Return the line as it is and with the value set, or None if the edit looks as if it is meant."""
     text = to_lf(text)
     if text.count(old) != 1 or not re.fullmatch(r"[^\W\d][\w .-]*", old):
-        return ""
+        return None
     before, _, after = text.partition(old)
     head, rest = before.rpartition("\n")[2], after.partition("\n")[0]
     if len(head + rest) > _LONGEST_LINE:
-        return ""
+        return None
     if kind_of(path) == "table":
         meant = _in_row(rest, new)
     else:
         meant = _in_setting(rest, old, new) if re.fullmatch(r"\W*", head) else ""
-    if not meant:
-        return ""
-    was, will_be = (json.dumps(f"{head}{old}{end}".strip(), ensure_ascii=False) for end in (rest, meant))
-    return f"old_text={was} and new_text={will_be}"
+    return (f"{head}{old}{rest}".strip(), f"{head}{old}{meant}".strip()) if meant else None
 
 
 def _in_row(rest: str, new: str) -> str:

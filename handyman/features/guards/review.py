@@ -6,11 +6,10 @@ happened. Invariant: every refusal has a way through, which needs no parameter t
 
 import os
 
-from handyman import limits
 from handyman.advice import advice
 from handyman.errors import ToolError
 from handyman.features.guards.artefacts import artefact
-from handyman.features.guards.syntax import new_fault
+from handyman.features.guards.syntax import MOST_CHARS, new_fault
 from handyman.services import Context
 from handyman.text.lines import to_lf
 from handyman.text.wording import count
@@ -18,17 +17,17 @@ from handyman.workspace.missed_name import real_names
 from handyman.workspace.shown import Acquaintance, Shown
 from handyman.workspace.window import READERS, quoted_lines
 
-_MOST_CHARS = 2 * limits.MIB
-
 
 def review(ctx: Context, path: str, before: str | None, after: str, *, whole: bool = False) -> str:
     """Return a remark to append to the answer, or refuse. With `whole`, the model wrote all of `after`."""
     known = ctx.use(Shown).of(path)
-    if max(len(before or ""), len(after)) > _MOST_CHARS:
+    if max(len(before or ""), len(after)) > MOST_CHARS:
         # Comparing the lines would take many times the text's size in memory.
-        if ctx.strict and whole and not after.startswith(before or ""):
+        if not whole or after.startswith(before or ""):
+            return ""
+        if ctx.strict:
             raise ToolError(f"Nothing was written: {path} exists. To erase it all, first delete it.")
-        return ""
+        return _take_care("it replaced all of the file's earlier text")
     old, new = to_lf(before or ""), to_lf(after)
     if before is not None and old == new:
         return ""
@@ -48,14 +47,17 @@ def review(ctx: Context, path: str, before: str | None, after: str, *, whole: bo
     # The model knows the lines that it wrote itself.
     known.read.update(map(hash, set(new.split("\n")) - set(() if whole else old.split("\n"))))
     found = [fault, f"it dropped {count(unseen, 'line')} that you had not read" if unseen else ""]
-    if not any(found):
-        return ""
-    undo = advice("undo_edit takes it back.", "The user can undo it in the dashboard.")
-    return f" Take care: {', and '.join(filter(None, found))}.{undo}"
+    return _take_care(", and ".join(filter(None, found))) if any(found) else ""
 
 
 def review_whole(ctx: Context, path: str, before: str | None, after: str) -> str:
     return review(ctx, path, before, after, whole=True)
+
+
+def _take_care(what: str) -> str:
+    return f" Take care: {what}." + advice(
+        "undo_edit takes it back.", "The user can undo it in the dashboard."
+    )
 
 
 def _fault(ctx: Context, path: str, old: str | None, new: str) -> str:

@@ -9,7 +9,7 @@ from handyman.features.guards.file_kinds import syntax_of
 from handyman.runtime.workers.blocking import BlockingWorkers
 from handyman.services import Services
 
-_MOST_CHARS = 2 * limits.MIB
+MOST_CHARS = 2 * limits.MIB
 # The file's lock is held meanwhile, so this is short.
 _SECONDS = 5.0
 
@@ -19,7 +19,7 @@ def new_fault(services: Services, path: str, before: str | None, after: str) -> 
 
     `before` is None for a new file. The call blocks, so it belongs in a handler's thread.
     """
-    if not syntax_of(path) or after == before or max(len(before or ""), len(after)) > _MOST_CHARS:
+    if not syntax_of(path) or after == before or max(len(before or ""), len(after)) > MOST_CHARS:
         return ""
     function = "handyman.features.guards.parsers:brought_fault"
     try:

@@ -67,3 +67,9 @@ def refresh_target(body: bytes) -> str | None:
     tag = _REFRESH_TAG.search(_INACTIVE.sub("", body.decode(errors="replace")))
     target = tag and _REFRESH_TARGET.search(tag[0])
     return unescape(target[1]) if target else None
+
+
+def first_url(text: str) -> str:
+    """Return the first web address among the words, without the punctuation after it, or else nothing."""
+    found = re.search(r"https?://\S*[\w/]", text)
+    return found[0] if found else ""

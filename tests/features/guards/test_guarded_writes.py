@@ -83,6 +83,12 @@ def test_a_model_that_took_in_the_refusal_may_write_the_file_back_changed(site, 
     assert written(small, path="a.ini", content="a=1\nb=5\nc=3\n") == "Wrote a.ini: 3 lines (edit 1)."
 
 
+def test_a_file_too_large_to_compare_is_not_overwritten_in_silence(site, small, server):
+    site.write("a.txt", "A line.\n" * 300_000)
+    assert "first delete it" in small.fails("write_file", path="a.txt", content="x\n")
+    assert "replaced all of the file's earlier text" in server.ok("write_file", path="a.txt", content="x\n")
+
+
 def test_lines_past_the_window_that_was_read_are_not_lost(site, small, server):
     site.write("a.txt", LONG)
     start = "".join(LONG.splitlines(keepends=True)[:100])
