@@ -8,11 +8,9 @@ from dataclasses import dataclass, replace
 from handyman.bridge.call_formats import call_schema
 from handyman.bridge.calls import Caller
 from handyman.bridge.context_window import Turn, fit, settled, without_calls
-from handyman.bridge.excuses import asks_for_fix, nudge
-from handyman.bridge.first_look import look_before
+from handyman.bridge.guide import Guide
 from handyman.bridge.public_types import BridgeResult, Observer
 from handyman.bridge.reply_stream import Speech
-from handyman.bridge.suspects import quoted_suspects
 from handyman.bridge.text_calls import Recovered, recover
 from handyman.bridge.toolkit import Choice, Toolkit
 from handyman.errors import ConfigError
@@ -36,7 +34,6 @@ from handyman.registry.registry import Registry
 from handyman.runtime.threads import in_thread
 from handyman.services import Services
 from handyman.text.wording import count
-from handyman.workspace.window import READERS
 
 SYSTEM_PROMPT = (
     "Use the tools when the request needs them, and never guess what one would return. "
@@ -120,28 +117,25 @@ class Conversation:
         if not turn.prompt.strip():
             raise ModelError("The prompt is empty.")
         caller = Caller(toolkit, self._observer, turn.prompt)
-        guided = may_nudge = self._options.guided
+        guide = Guide(self._services, toolkit, caller, turn.prompt) if self._options.guided else None
         reminded = must_call = False
-        request = turn.prompt
-        may_quote = guided and asks_for_fix(request) and any(map(toolkit.find, READERS))
         while result.rounds < self._options.max_rounds:
-            if may_quote and turn.prompt == request and not caller.has_acted:
-                turn.prompt = await self._suspects(request, caller) + request
+            if guide:
+                turn.prompt = await guide.prompt(self._room)
             # A model that is stuck often has what it needs, and answers once it sees no call to copy.
             stuck_on = caller.stuck_on
             offered = [] if stuck_on else [offer.tool for offer in toolkit.offers.values()]
             turns = without_calls(self.turns, caller.distinct) if stuck_on else self.turns
             reply, found, reminder = await self._hear(turns, offered, toolkit, must_call=must_call)
             result.rounds += 1
-            gives_up = may_nudge and offered and found.text and not (found.calls or found.garbled)
-            has_looked = bool(caller.distinct) or turn.prompt != request
-            if gives_up and (push := nudge(request, found.text, has_looked=has_looked)):
+            is_answer = found.text and not (found.calls or found.garbled)
+            if guide and offered and is_answer and (push := guide.push(found.text)):
                 turn.steps.append([Message("assistant", found.text), Message("user", push)])
-                may_nudge, must_call = False, True
+                must_call = True
                 continue
             # A small model's garbled call often runs on to the limit.
-            must_call = guided and found.garbled and not reminded and reminder != _IN_PROSE
-            if not (found.calls or must_call) and (reply.cut_off or (found.text and not found.garbled)):
+            must_call = bool(guide) and found.garbled and not reminded and reminder != _IN_PROSE
+            if is_answer or (reply.cut_off and not (found.calls or must_call)):
                 result.content = found.text
                 if found.text:
                     turn.steps.append([Message("assistant", found.text)])
@@ -150,13 +144,10 @@ class Conversation:
                 return
             if stuck_on:
                 raise ModelError(f"The model kept repeating the same call to {stuck_on}. {_TRY_ELSE}")
-            if found.calls and guided and not has_looked:
-                look = await in_thread(look_before, self._services, toolkit, found.calls[0], request)
-                found, must_call = (Recovered("", (look,)), True) if look else (found, False)
+            if guide and found.calls and (look := await guide.look_first(found.calls[0])):
+                found, must_call = Recovered("", (look,)), True
             if found.calls:
                 await self._run_calls(found, reply.thinking, toolkit, caller, result)
-                # Once the model has done something, "you can run it" is no excuse.
-                may_nudge = may_nudge and not caller.has_acted
             elif reminded:
                 what = "a call that cannot be read" if found.garbled else "an empty reply"
                 raise ModelError(f"The model gave {what} even after a reminder. {_TRY_ELSE}")
@@ -170,12 +161,6 @@ class Conversation:
             "Raise max_rounds (--max-rounds), or ask for less at a time."
         )
 
-    async def _suspects(self, request: str, caller: Caller) -> str:
-        """Quote the code to fix, if there is room. Where the request names no file, a failed test may."""
-        outputs = (record.result for record in caller.distinct if record.name == "run_command")
-        quoted = await in_thread(quoted_suspects, self._services, "\n".join([request, *outputs]))
-        return quoted if budget.message_tokens([Message("user", quoted)]) <= self._room // 3 else ""
-
     async def _hear(
         self, turns: Sequence[Turn], offered: Sequence[Tool], toolkit: Toolkit, *, must_call: bool
     ) -> tuple[Reply, Recovered, str]:
@@ -186,8 +171,11 @@ class Conversation:
             return Reply(""), Recovered("", garbled=True), _GARBLED.format(f" ({error})")
         found = recover(reply.text, toolkit.find)
         speech.finish(found.text)
+        # Calls that run on to the limit are a small model's loop, and only the first was meant.
+        most = 1 if self._options.guided and reply.cut_off else None
         if reply.calls:
-            return reply, Recovered(found.text, reply.calls), ""
+            return reply, Recovered(found.text, reply.calls[:most]), ""
+        found = found._replace(calls=found.calls[:most])
         # A call among words may be an example, so it must be sent alone before it changes anything.
         offers = (toolkit.find(call.name) for call in found.calls)
         if found.in_prose and any(offer and not offer.tool.read_only for offer in offers):

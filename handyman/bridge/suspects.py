@@ -21,15 +21,19 @@ _TEST = re.compile(r"(?:^|/)test_[^/]*$|[._](?:test|spec)\.\w+$")
 _IMPORT = re.compile(r"(?m)^.*\b(?:import|require)\b.*")
 
 
-def quoted_suspects(services: Services, text: str) -> str:
-    """Return the one or two short source files that the text is about, or nothing."""
-    quotes = ""
+def quoted_suspects(services: Services, text: str) -> dict[str, str]:
+    """Return the one or two short source files that the text is about, by their paths."""
+    quotes = {}
     with suppress(HandymanError):
         paths = _suspects(services, text)
         for path in paths if len(paths) <= _MOST_FILES else ():
             code = to_lf(services.use(Workspace).read_text(path, _FILE_BYTES)).rstrip()
-            quotes += f"{path} has:\n```\n{code}\n```\n\n"
+            quotes[path] = f"{path} has:\n```\n{code}\n```\n\n"
     return quotes
+
+
+def is_test(path: str) -> bool:
+    return bool(_TEST.search(path))
 
 
 def _suspects(services: Services, text: str) -> list[str]:
@@ -40,7 +44,7 @@ def _suspects(services: Services, text: str) -> list[str]:
     words = re.findall(r"[\w./-]*\w", text.replace(f"{workspace.root}/", ""))
     endings = tuple({f"/{os.path.normpath(word)}" for word in words})
     named = [path for path in sources if f"/{path}".endswith(endings)]
-    if code := [path for path in named if not _TEST.search(path)]:
+    if code := [path for path in named if not is_test(path)]:
         return code
     tests = "\n".join(workspace.read_text(path, _TEST_BYTES) for path in named[:_MOST_FILES])
     modules = set(re.findall(r"[\w-]+", " ".join(_IMPORT.findall(tests))))

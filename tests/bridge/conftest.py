@@ -39,3 +39,8 @@ def run(model, monkeypatch):
         return asyncio.run(converse(prompts or ["Do it."], options))
 
     return run
+
+
+@pytest.fixture
+def chat(site, model):
+    return lambda *arguments, **options: site.cli("chat", *arguments, **model.variables, **options)

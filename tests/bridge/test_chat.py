@@ -55,11 +55,6 @@ def keyboard(site, model):
     keyboard.close()
 
 
-@pytest.fixture
-def chat(site, model):
-    return lambda *arguments, **options: site.cli("chat", *arguments, **model.variables, **options)
-
-
 @both_apis
 def test_one_prompt_puts_the_answer_on_stdout_and_the_calls_on_stderr(chat, model, site):
     site.write("a.txt", "alpha\n")

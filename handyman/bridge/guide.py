@@ -1,0 +1,115 @@
+"""The help that `handyman chat` gives a small model during one prompt."""
+
+from contextlib import suppress
+
+from handyman.bridge import intents
+from handyman.bridge.calls import Caller
+from handyman.bridge.excuses import is_excuse
+from handyman.bridge.first_look import look_before
+from handyman.bridge.suspects import is_test, quoted_suspects
+from handyman.bridge.toolkit import Toolkit
+from handyman.errors import HandymanError
+from handyman.features.llm import budget
+from handyman.features.llm.messages import Message, ToolCall
+from handyman.features.web.urls import first_url
+from handyman.runtime.threads import in_thread
+from handyman.services import Services
+from handyman.workspace.journal.journal import Journal
+from handyman.workspace.missed_edit import STILL_ELSEWHERE
+from handyman.workspace.search.keywords import Keywords
+from handyman.workspace.window import READERS
+
+_ONLY_CALL = "Answer only with the function call, in its tags."
+_HAVE_ACCESS = "You do have access, through your tools. Do it yourself now: call a tool."
+_NOT_EVERYWHERE = f'Other files still have it. Call replace_in_file again with path=".". {_ONLY_CALL}'
+
+
+class Guide:
+    def __init__(self, services: Services, toolkit: Toolkit, caller: Caller, request: str) -> None:
+        self._services = services
+        self._toolkit = toolkit
+        self._caller = caller
+        self._request = request
+        self._to_undo = ""
+        self._suspects: dict[str, str] = {}
+        self._nudged: set[bool] = set()
+        """Whether the model had acted yet, at each nudge."""
+        self._has_spared_test = False
+
+    async def prompt(self, room: int) -> str:
+        """Return the request, after the edit to undo or the code to fix."""
+        if not (self._preface or self._caller.has_acted):
+            self._to_undo = await in_thread(self._newest_edit)
+            quotes = await in_thread(self._quotes)
+            fits = budget.message_tokens([Message("user", "".join(quotes.values()))]) <= room // 3
+            self._suspects = quotes if fits else {}
+        return self._preface + self._request
+
+    def push(self, reply: str) -> str:
+        """Return what to tell a model that leaves work undone: once before it has acted, and once after."""
+        has_acted = self._caller.has_acted
+        if has_acted in self._nudged:
+            return ""
+        if words := self._to_finish() if has_acted else self._to_begin(reply):
+            self._nudged.add(has_acted)
+        return words
+
+    async def look_first(self, call: ToolCall) -> ToolCall | None:
+        """Return the read or search to make in place of an edit that is a guess."""
+        if self._suspects and not self._has_spared_test and self._edits_test(call):
+            # A small model bends the test to the bug. One that means it sends the edit again.
+            self._has_spared_test = True
+            return ToolCall("read_file", {"path": next(iter(self._suspects))})
+        if self._has_looked:
+            return None
+        return await in_thread(look_before, self._services, self._toolkit, call, self._request)
+
+    @property
+    def _preface(self) -> str:
+        return self._to_undo or "".join(self._suspects.values())
+
+    @property
+    def _has_looked(self) -> bool:
+        return bool(self._caller.distinct or self._preface)
+
+    def _edits_test(self, call: ToolCall) -> bool:
+        name, arguments = self._toolkit.unwrapped(call.name, call.arguments)
+        offer, path = self._toolkit.find(name), str((arguments or {}).get("path"))
+        return bool(offer and not offer.tool.read_only and is_test(path) and self._toolkit.find("read_file"))
+
+    def _to_begin(self, reply: str) -> str:
+        request, called = self._request, {record.name for record in self._caller.distinct}
+        unused = set(filter(self._toolkit.find, ("undo_edit", "run_command", "fetch_content"))) - called
+        if self._to_undo and "undo_edit" in unused:
+            return f"You have not taken it back yet. Call undo_edit. {_ONLY_CALL}"
+        if intents.asks_for_run(request) and "run_command" in unused:
+            return f"You have not run it yet. Call run_command. {_ONLY_CALL}"
+        if "web_search" in called and "fetch_content" in unused and (url := first_url(request)):
+            return f'You have not read that page yet. Call fetch_content with url="{url}". {_ONLY_CALL}'
+        if self._has_looked and intents.asks_for_change(request):
+            # A small model would rather change the test that it has just seen.
+            where = f" The fault is probably in {' or '.join(self._suspects)}." if self._suspects else ""
+            return f"You have not changed any file yet.{where} Make the change. {_ONLY_CALL}"
+        return _HAVE_ACCESS if is_excuse(reply) else ""
+
+    def _to_finish(self) -> str:
+        last = self._caller.distinct[-1]
+        has_rest = last.name == "replace_in_file" and STILL_ELSEWHERE in last.result
+        return _NOT_EVERYWHERE if has_rest and intents.means_everywhere(self._request) else ""
+
+    def _newest_edit(self) -> str:
+        if intents.asks_for_undo(self._request) and self._toolkit.find("undo_edit"):
+            with suppress(HandymanError):
+                for edit in self._services.use(Journal).records.next_to_undo()[:1]:
+                    # "I want my deposit back" is about something else.
+                    if intents.points_back(self._request) or Keywords(self._request).within(edit.summary):
+                        return f"undo_edit takes back your last change, which is {edit.label}.\n\n"
+        return ""
+
+    def _quotes(self) -> dict[str, str]:
+        """Quote the code to fix. Where the request names no file, a failed test or a search may."""
+        if not (intents.asks_for_fix(self._request) and any(map(self._toolkit.find, READERS))):
+            return {}
+        # A refusal may list all of the project's files.
+        results = (call.result for call in self._caller.distinct if call.ok or call.name == "run_command")
+        return quoted_suspects(self._services, "\n".join([self._request, *results]))

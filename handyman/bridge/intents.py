@@ -1,0 +1,47 @@
+"""Recognises what a prompt asks for, by its English words."""
+
+import re
+
+# A verb gives an order only at the start of a clause, and not in a question such as "how do I fix it?".
+_CLAUSE = r"(?:^|[.,:;!?]\s|\b(?:please|and|then|so|(?:can|could|would)\ you)\s)\s*"
+_CHANGE = rf"""(?ix)\bshould\ be\ (?:called|named|renamed)\b|{_CLAUSE}
+    (?:fix|correct|repair|change|update|replace|rename|remove|delete|move|add|append|put|set|edit|raise|lower
+    |increase|reduce|bump|upgrade|drop|turn|switch|(?:make|get|sort|take|call)\ it)\b"""
+_RUN = rf"(?ix){_CLAUSE}(?:run|execute|start|launch|(?:bring|fire|spin)\ up)\b[^,;?]*\.(?:py|sh|js)\b"
+# "Put the port back to 80" gives the value itself, and the newest edit may be another.
+_UNDO = rf"""(?ix){_CLAUSE}(?:undo|revert|restore|recover)\b(?![^.?!]*\b(?:to|from)\b)
+    |(?:{_CLAUSE}(?:bring|put|get|roll)|\bI\ (?:want|need))\b[^.?!]*\bback(?:[.,?!]|$|\ the\ way|\ as\b)
+    |\b(?:want|need)\ the\ (?:old|previous)\ (?:one|version)\b"""
+_WORDS_ONLY = r"(?i)\b(?:how(?! many| much)|why|explain|suggest|(?<!\bI )do(?:n.t| not))\b"
+_FAULT = r"(?i)\b(?:fix|repair|bug|fail|broken|wrong|crash|pass\b)"
+_EVERYWHERE = (
+    r"(?i)\b(?:everywhere|wherever|(?:every|all|whole|entire)(?: the| my| our)? (?:file|code|project))"
+)
+
+
+def asks_for_change(prompt: str) -> bool:
+    return _orders(_CHANGE, prompt)
+
+
+def asks_for_fix(prompt: str) -> bool:
+    return asks_for_change(prompt) and bool(re.search(_FAULT, prompt))
+
+
+def asks_for_run(prompt: str) -> bool:
+    return _orders(_RUN, prompt)
+
+
+def asks_for_undo(prompt: str) -> bool:
+    return _orders(_UNDO, prompt)
+
+
+def points_back(prompt: str) -> bool:
+    return bool(re.search(r"(?i)\b(?:it|that|them|this|last)\b", prompt))
+
+
+def means_everywhere(prompt: str) -> bool:
+    return bool(re.search(_EVERYWHERE, prompt)) and not re.search(r"(?i)\b(?:except|but|apart)\b", prompt)
+
+
+def _orders(pattern: str, prompt: str) -> bool:
+    return bool(re.search(pattern, prompt)) and not re.search(_WORDS_ONLY, prompt)
