@@ -3,6 +3,7 @@
 from benchmarks.tasks import (
     harder_set,
     open_set,
+    repair_set,
     sealed_harder_set,
     sealed_set,
     tougher_set,
@@ -14,6 +15,7 @@ SETS = {
     "open": open_set,
     "varied": varied_set,
     "wider": wider_set,
+    "repairs": repair_set,
     "sealed": sealed_set,
     "harder": harder_set,
     "tougher": tougher_set,
