@@ -51,8 +51,13 @@ def _files(folder):
 
 
 def _tokens(chat):
-    """Return the tokens of the chat at its longest. A server that keeps its cache reads each only once."""
-    return max((exchange["reply"].get("usage", {}).get("total_tokens", 0) for exchange in chat), default=0)
+    """Return the tokens of the chat at its longest. A server that keeps its cache reads each only once.
+
+    A request without tools shares no start with the others, so it counts in full.
+    """
+    sizes = [(bool(made["tools"]), made["reply"].get("usage", {}).get("total_tokens", 0)) for made in chat]
+    longest = max((size for has_tools, size in sizes if has_tools), default=0)
+    return longest + sum(size for has_tools, size in sizes if not has_tools)
 
 
 def _transcript(chat):

@@ -4,12 +4,14 @@ import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from handyman.bridge.call_formats import call_schema
 from handyman.bridge.calls import Caller
 from handyman.bridge.context_window import Turn, fit, settled, without_calls
 from handyman.bridge.guide import Guide
-from handyman.bridge.public_types import BridgeResult, Observer
+from handyman.bridge.public_types import BridgeResult, CallRecord, Observer
+from handyman.bridge.repair.repair import Repair
 from handyman.bridge.reply_stream import Speech
 from handyman.bridge.text_calls import Recovered, recover
 from handyman.bridge.toolkit import Choice, Toolkit
@@ -39,6 +41,7 @@ SYSTEM_PROMPT = (
     "Use the tools when the request needs them, and never guess what one would return. "
     "File paths are relative. When you have what you need, answer briefly."
 )
+_ASIDE = "You fix bugs."
 _GARBLED = (
     "That call cannot be read{}, so nothing ran. Answer only with that function call, whole and in its tags. "
     "In JSON, escape the quotes and backslashes in strings."
@@ -104,20 +107,44 @@ class Conversation:
         turn = Turn(prompt)
         self.turns.append(turn)
         try:
-            await self._loop(turn, toolkit, result)
-        except ModelError as error:
-            result.error = str(error)
+            await self._answer(turn, toolkit, result)
         finally:
             self.turns[-1:] = [settled(turn)] if turn.steps else []
         result.latency_ms = round((time.monotonic() - started) * 1000, 1)
         return result
 
-    async def _loop(self, turn: Turn, toolkit: Toolkit, result: BridgeResult) -> None:
+    async def _answer(self, turn: Turn, toolkit: Toolkit, result: BridgeResult) -> None:
+        repair = Repair(self._services, toolkit, self._observer, turn.prompt)
+        try:
+            if self._options.guided:
+                for record in await repair.attempt(
+                    partial(self._aside, result), self._options.max_rounds - 1
+                ):
+                    answer = _answer_to(toolkit, record)
+                    turn.steps.append([_calling([answer]), answer])
+            await self._loop(turn, toolkit, result, guided=self._options.guided and not repair.edits)
+        except ModelError as error:
+            result.error = str(error)
+        if verdict := await repair.conclude(result.tool_calls_made):
+            self._observer.text(f"\n{verdict}")
+            turn.steps.append([Message("assistant", verdict)])
+
+    async def _aside(self, result: BridgeResult, question: str) -> str:
+        """Ask the model something apart from the conversation, and with no tools."""
+        settings = self._settings
+        messages = [Message("system", _ASIDE), Message("user", question)]
+        request = Request(settings.ollama_model, messages, context_tokens=settings.ollama_num_ctx)
+        self._observer.waiting()
+        reply = await self._services.use(Model).client.chat(request, on_wait=self._observer.loading)
+        result.rounds += 1
+        return reply.text
+
+    async def _loop(self, turn: Turn, toolkit: Toolkit, result: BridgeResult, *, guided: bool) -> None:
         """Run rounds until the model answers. Raise ModelError if the run ends in any other way."""
         if not turn.prompt.strip():
             raise ModelError("The prompt is empty.")
         caller = Caller(toolkit, self._observer, turn.prompt)
-        guide = Guide(self._services, toolkit, caller, turn.prompt) if self._options.guided else None
+        guide = Guide(self._services, toolkit, caller, turn.prompt) if guided else None
         reminded = must_call = False
         while result.rounds < self._options.max_rounds:
             if guide:
@@ -190,10 +217,7 @@ class Conversation:
             for call in found.calls:
                 record, images = await caller.call(call, result.rounds)
                 result.tool_calls_made.append(record)
-                name, arguments = toolkit.as_offered(record.name, record.arguments)
-                # Mistral's template takes only ids of nine letters and digits.
-                made = ToolCall(name, arguments, call.id or os.urandom(5).hex()[:9])
-                answers.append(Message("tool", record.result, answers=made))
+                answers.append(_answer_to(toolkit, record, call.id))
                 if images:
                     answers[-1] = await self._with_images(answers[-1], images)
                 # A small model's later calls build on this one, and it copies them if they stay in view.
@@ -201,10 +225,8 @@ class Conversation:
                     break
         finally:
             # Even after an interruption, the model must learn which of its calls have run.
-            if made_calls := tuple(answer.answers for answer in answers if answer.answers):
-                self.turns[-1].steps.append(
-                    [Message("assistant", found.text, made_calls, thinking=thinking), *answers]
-                )
+            if answers:
+                self.turns[-1].steps.append([_calling(answers, found.text, thinking), *answers])
 
     async def _with_images(self, answer: Message, images: list[Image]) -> Message:
         usable = all(image.mime_type in _IMAGE_TYPES for image in images)
@@ -259,3 +281,16 @@ class Conversation:
         return Request(
             self._settings.ollama_model, messages, tools, context_tokens=self._settings.ollama_num_ctx
         )
+
+
+def _answer_to(toolkit: Toolkit, record: CallRecord, call_id: str = "") -> Message:
+    name, arguments = toolkit.as_offered(record.name, record.arguments)
+    # Mistral's template takes only ids of nine letters and digits.
+    made = ToolCall(name, arguments, call_id or os.urandom(5).hex()[:9])
+    return Message("tool", record.result, answers=made)
+
+
+def _calling(answers: Sequence[Message], text: str = "", thinking: str = "") -> Message:
+    """Return the model's message with the calls that these answer."""
+    calls = tuple(answer.answers for answer in answers if answer.answers)
+    return Message("assistant", text, calls, thinking=thinking)

@@ -16,6 +16,8 @@ from handyman.bridge.public_types import CallRecord, Observer
 from handyman.text.clip import compact_json
 from handyman.text.wording import count, shorten
 
+DECLINED = "Declined:"
+
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _LINE_CHARS = 160
 _SIGN_SECONDS = 30
@@ -54,7 +56,7 @@ class Terminal(Observer):
             return None
         if not (sys.stdin.isatty() and sys.stderr.isatty()):
             return (
-                f"Declined: {name} did not run, as there is no terminal to ask the user on. --yes allows it."
+                f"{DECLINED} {name} did not run, as there is no terminal to ask the user on. --yes allows it."
             )
         # Discard type-ahead, which cannot be an answer to a question that the user has not yet seen.
         termios.tcflush(sys.stdin, termios.TCIFLUSH)
@@ -64,7 +66,7 @@ class Terminal(Observer):
         )
         if (await _typed_line()).strip().lower() in (b"y", b"yes"):
             return None
-        return f"Declined: the user does not allow this call, so {name} did not run. Do not try another way."
+        return f"{DECLINED} the user does not allow this call, so {name} did not run. Do not try another way."
 
     def called(self, record: CallRecord) -> None:
         first, *rest = record.result.splitlines() or [""]

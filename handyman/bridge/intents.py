@@ -4,16 +4,25 @@ import re
 
 # A verb gives an order only at the start of a clause, and not in a question such as "how do I fix it?".
 _CLAUSE = r"(?:^|[.,:;!?]\s|\b(?:please|and|then|so|(?:can|could|would)\ you)\s)\s*"
+_MEND = r"""fix|correct|repair|debug|sort\ (?:it|that|this)\ out|put\ (?:it|that|this)\ right
+    |(?:make|get)\ (?:\S+\ ){1,4}(?:pass|passing|green|work|working)"""
 _CHANGE = rf"""(?ix)\bshould\ be\ (?:called|named|renamed)\b|{_CLAUSE}
-    (?:fix|correct|repair|change|update|replace|rename|remove|delete|move|add|append|put|set|edit|raise|lower
+    (?:{_MEND}|change|update|replace|rename|remove|delete|move|add|append|put|set|edit|raise|lower
     |increase|reduce|bump|upgrade|drop|turn|switch|(?:make|get|sort|take|call)\ it)\b"""
 _RUN = rf"(?ix){_CLAUSE}(?:run|execute|start|launch|(?:bring|fire|spin)\ up)\b[^,;?]*\.(?:py|sh|js)\b"
 # "Put the port back to 80" gives the value itself, and the newest edit may be another.
 _UNDO = rf"""(?ix){_CLAUSE}(?:undo|revert|restore|recover)\b(?![^.?!]*\b(?:to|from)\b)
     |(?:{_CLAUSE}(?:bring|put|get|roll)|\bI\ (?:want|need))\b[^.?!]*\bback(?:[.,?!]|$|\ the\ way|\ as\b)
     |\b(?:want|need)\ the\ (?:old|previous)\ (?:one|version)\b"""
-_WORDS_ONLY = r"(?i)\b(?:how(?! many| much)|why|explain|suggest|(?<!\bI )do(?:n.t| not))\b"
-_FAULT = r"(?i)\b(?:fix|repair|bug|fail|broken|wrong|crash|pass\b)"
+_QUESTION = r"(?i)\b(?:how(?! many| much)|why)\b.*?(?:[.?!](?=\s)|$)"
+_WORDS_ONLY = rf"""(?ix)\b(?:explain|suggest)\b
+    |(?:{_CLAUSE}|\bbut\ )do(?:n.t|\ not)\b(?!\ \w+\ the\ tests?\b)"""
+_FAULT = r"(?i)\b(?:fix|repair|bug|fail|broken|wrong|crash|pass\b|green\b|test)"
+# The user wants the test itself changed, or something that no test shows.
+_NOT_THE_CODE = r"""(?ix)\b(?:typo|spelling|comment|docstring)|\b(?:outdated|out\ of\ date|stale|obsolete)\b
+    |\btest\S*\ (?:itself\ )?(?:is|are)\ (?:wrong|incorrect)
+    |\bnot\ the\ code\b|\bcode\ is\ (?:right|correct|fine)
+    |\b(?<!not\ )(?<!n.t\ )(?:update|correct|change|adjust|rewrite)\ (?:the\ )?(?:test|assert|expect)"""
 _EVERYWHERE = (
     r"(?i)\b(?:everywhere|wherever|(?:every|all|whole|entire)(?: the| my| our)? (?:file|code|project))"
 )
@@ -25,6 +34,12 @@ def asks_for_change(prompt: str) -> bool:
 
 def asks_for_fix(prompt: str) -> bool:
     return asks_for_change(prompt) and bool(re.search(_FAULT, prompt))
+
+
+def asks_to_pass_test(prompt: str) -> bool:
+    is_about_test = re.search(r"(?i)(?<![a-z])(?:py)?tests?(?![a-z])", prompt)
+    is_code = is_about_test and not re.search(_NOT_THE_CODE, prompt)
+    return bool(is_code) and _orders(rf"(?ix){_CLAUSE}(?:{_MEND})\b", prompt)
 
 
 def asks_for_run(prompt: str) -> bool:
@@ -44,4 +59,4 @@ def means_everywhere(prompt: str) -> bool:
 
 
 def _orders(pattern: str, prompt: str) -> bool:
-    return bool(re.search(pattern, prompt)) and not re.search(_WORDS_ONLY, prompt)
+    return bool(re.search(pattern, re.sub(_QUESTION, ".", prompt))) and not re.search(_WORDS_ONLY, prompt)

@@ -1,4 +1,4 @@
-"""Quotes the code that a request for a fix is about, since a small model edits without reading it."""
+"""Finds the code and the tests that a request for a fix is about."""
 
 import os
 import re
@@ -11,10 +11,12 @@ from handyman.features.code.languages import language_of
 from handyman.services import Services
 from handyman.text.lines import to_lf
 from handyman.workspace.paths import ROOT, Workspace
+from handyman.workspace.search.keywords import Keywords
 from handyman.workspace.search.walk import walk
 
 _LOOKED_AT = 5000
 _MOST_FILES = 2
+_MOST_TESTS = 3
 _FILE_BYTES = 1500
 _TEST_BYTES = 20_000
 _TEST = re.compile(r"(?:^|/)test_[^/]*$|[._](?:test|spec)\.\w+$")
@@ -22,7 +24,10 @@ _IMPORT = re.compile(r"(?m)^.*\b(?:import|require)\b.*")
 
 
 def quoted_suspects(services: Services, text: str) -> dict[str, str]:
-    """Return the one or two short source files that the text is about, by their paths."""
+    """Return the one or two short source files that the text is about, by their paths.
+
+    A small model would edit them without reading them.
+    """
     quotes = {}
     with suppress(HandymanError):
         paths = _suspects(services, text)
@@ -36,16 +41,35 @@ def is_test(path: str) -> bool:
     return bool(_TEST.search(path))
 
 
+def tests_meant(services: Services, text: str) -> list[str]:
+    """Return the test files that the text names or describes, or all of them, if those are few."""
+    tests = list(filter(is_test, _sources(services)))
+    words = Keywords(re.sub(r"(?i)\btests?\b", "", text))
+    meant = _named(services, tests, text) or list(filter(words.within, tests)) or tests
+    return meant if len(meant) <= _MOST_TESTS else []
+
+
+def imported_by(services: Services, tests: str) -> list[str]:
+    modules = set(re.findall(r"[\w-]+", " ".join(_IMPORT.findall(tests))))
+    return [path for path in _sources(services) if PurePath(path).stem in modules and not is_test(path)]
+
+
 def _suspects(services: Services, text: str) -> list[str]:
     """Return the source files that the text names. If it names only tests, return those that they import."""
-    workspace = services.use(Workspace)
-    entries = islice(walk(services, ROOT, skip_build=True), _LOOKED_AT)
-    sources = [entry.path for entry in entries if entry.kind == "file" and language_of(entry.path)]
-    words = re.findall(r"[\w./-]*\w", text.replace(f"{workspace.root}/", ""))
-    endings = tuple({f"/{os.path.normpath(word)}" for word in words})
-    named = [path for path in sources if f"/{path}".endswith(endings)]
-    if code := [path for path in named if not is_test(path)]:
+    named = _named(services, _sources(services), text)
+    code = [path for path in named if not is_test(path)]
+    if code or not named:
         return code
-    tests = "\n".join(workspace.read_text(path, _TEST_BYTES) for path in named[:_MOST_FILES])
-    modules = set(re.findall(r"[\w-]+", " ".join(_IMPORT.findall(tests))))
-    return [path for path in sources if PurePath(path).stem in modules]
+    read = services.use(Workspace).read_text
+    return imported_by(services, "\n".join(read(path, _TEST_BYTES) for path in named[:_MOST_FILES]))
+
+
+def _sources(services: Services) -> list[str]:
+    entries = islice(walk(services, ROOT, skip_build=True), _LOOKED_AT)
+    return [entry.path for entry in entries if entry.kind == "file" and language_of(entry.path)]
+
+
+def _named(services: Services, paths: list[str], text: str) -> list[str]:
+    words = re.findall(r"[\w./-]*\w", text.replace(f"{services.use(Workspace).root}/", ""))
+    endings = tuple({f"/{os.path.normpath(word)}" for word in words})
+    return [path for path in paths if f"/{path}".endswith(endings)]

@@ -237,7 +237,7 @@ def test_a_failed_test_brings_the_code_that_the_request_did_not_name(site, model
     site.write("sums.py", "TOTAL = 41\n")
     site.write("test_sums.py", "from sums import TOTAL\nassert TOTAL == 42\n")
     model.plays(call("run_command", command="python3 test_sums.py"), "No.", "No.")
-    assert chat("--yes", "Run the tests and fix the code.").returncode == 0
+    assert chat("--yes", "Run the checks and fix the code.").returncode == 0
     assert ["TOTAL = 41" in model.said("user", number)[0] for number in (0, 1)] == [False, True]
 
 

@@ -55,10 +55,17 @@ class _TooLargeError(ToolError):
 
 async def outline(services: Services, given: str) -> tuple[str, list[Symbol]]:
     """Return a file's canonical path and its declarations."""
-    workspace = services.use(Workspace)
-    path = await in_thread(workspace.resolve, given)
-    text = await in_thread(_read, workspace, path)
-    return path, (await _parse(services, {path: text}))[path]
+    path = await in_thread(services.use(Workspace).resolve, given)
+    return path, await declared_in(services, path, await source_text(services, path))
+
+
+async def source_text(services: Services, path: str) -> str:
+    return await in_thread(_read, services.use(Workspace), path)
+
+
+async def declared_in(services: Services, path: str, text: str) -> list[Symbol]:
+    """Return the declarations of a text in the language of `path`."""
+    return (await _parse(services, {path: text}))[path]
 
 
 async def find(services: Services, name: str, kind: str, file_glob: str, limit: int) -> Declared:

@@ -1,0 +1,1 @@
+"""How `handyman chat` gets a failing test to pass."""

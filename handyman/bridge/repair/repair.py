@@ -1,0 +1,152 @@
+"""Asks the model for corrected code alone, and keeps a change only if the test then fares better.
+
+Offered tools, a small model seldom finds the bug, and often bends the test. Shown only the failure and its
+function, the same model mostly corrects it.
+
+Invariant: all that runs or changes is a call of an offered tool, so the user sees it and can decline it.
+"""
+
+import re
+import textwrap
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from handyman.bridge import intents
+from handyman.bridge.calls import Caller
+from handyman.bridge.public_types import CallRecord, Observer
+from handyman.bridge.repair.failure import Run, Source, command_for
+from handyman.bridge.repair.rewrite import merged
+from handyman.bridge.suspects import imported_by, tests_meant
+from handyman.bridge.toolkit import Toolkit
+from handyman.errors import HandymanError
+from handyman.features.code.lookup import declared_in, source_text
+from handyman.features.code.symbols import Symbol
+from handyman.features.llm.messages import ToolCall
+from handyman.runtime.threads import in_thread
+from handyman.services import Services
+from handyman.text.wording import joined
+
+Ask = Callable[[str], Awaitable[str]]
+
+_TOOLS = ("run_command", "replace_in_file", "undo_edit")
+# A wrong fix may loop for ever, and must end before it would go on as a job.
+_TEST_SECONDS = 45
+_ORDERS = (
+    "Reply with only the corrected function, in a code block.",
+    "Say in one sentence what the bug is. Then give the corrected function in a code block.",
+)
+_BLOCK = re.compile(r"(?ms)^ *```\w*\n(.*?)^ *```")
+_RECEIPT = re.compile(r".*\(edit (\d+)")
+
+
+class Repair:
+    def __init__(self, services: Services, toolkit: Toolkit, observer: Observer, request: str) -> None:
+        self._services = services
+        self._toolkit = toolkit
+        self._observer = observer
+        self._request = request
+        self._is_wanted = intents.asks_to_pass_test(request) and all(map(toolkit.find, _TOOLS))
+        self._best: Run | None = None
+        self.edits: list[CallRecord] = []
+        """These are the edits that stand."""
+
+    async def attempt(self, ask: Ask, replies: int) -> list[CallRecord]:
+        """Try for up to so many replies. Return the edits that stand, and the test's run after them."""
+        if not self._is_wanted or not (run := await self._failing_run()):
+            return []
+        misses = 0
+        while replies and misses < len(_ORDERS) and (blamed := run.blamed(await self._code_of(run.test))):
+            self._best, replies = run, replies - 1
+            code = "\n\n".join(textwrap.dedent(source.of(symbol)) for source, symbol in blamed)
+            reply = await ask(
+                f"{self._request}\n\nThe test says:\n```\n{run.check}\n{run.message}\n```\n\n"
+                f"The test is right. This code has the bug:\n```\n{code}\n```\n\n{_ORDERS[misses]}"
+            )
+            edits = await self._apply(reply, blamed)
+            if edits and (after := await self._run(run.test)).improves_on(run):
+                self._best = run = after
+                self.edits += edits
+                misses = 0
+            else:
+                await self._take_back(edits)
+                misses += 1
+        return [*self.edits, run.record] if self._best else []
+
+    async def conclude(self, later: Sequence[CallRecord]) -> str:
+        """Check the edits that the model went on to make by itself. Return what the user must know."""
+        if not (self._best and self._best.places):
+            return ""
+        test, edits = self._best.test, list(filter(_edit_id, later))
+        may_differ = edits or any(record.name == "run_command" for record in later)
+        now = await self._source(test.path)
+        if not now or set(test.text.split("\n")) - set(now.text.split("\n")):
+            verdict = f"The model changed {test.path} itself"
+        elif may_differ and (run := await self._run(test)).improves_on(self._best):
+            return f"{test.path} still fails, but in fewer places." if run.places else ""
+        else:
+            verdict = f"{test.path} still fails"
+        undone = await self._take_back(edits)
+        return f"{verdict}, so the edits of {joined(undone)} were taken back." if undone else f"{verdict}."
+
+    async def _failing_run(self) -> Run | None:
+        for path in await in_thread(tests_meant, self._services, self._request):
+            test = await self._source(path)
+            if test and command_for(test) and not (run := await self._run(test)).passed:
+                return run
+        return None
+
+    async def _code_of(self, test: Source) -> list[Source]:
+        paths = await in_thread(imported_by, self._services, test.text)
+        return [source for path in paths if (source := await self._source(path))]
+
+    async def _source(self, path: str, text: str | None = None) -> Source | None:
+        with suppress(HandymanError):
+            text = await source_text(self._services, path) if text is None else text
+            return Source(path, text, await declared_in(self._services, path, text))
+        return None
+
+    async def _apply(self, reply: str, blamed: Sequence[tuple[Source, Symbol]]) -> list[CallRecord]:
+        """Edit the declarations that were shown, and that the reply has in another form."""
+        edits = []
+        # Where a model thinks aloud, its last version of a declaration is the one that it means.
+        blocks = "\n".join(map(textwrap.dedent, _BLOCK.findall(reply)))
+        for source, shown in blamed:
+            if not (given := await self._source(source.path, blocks)):
+                continue
+            versions = {symbol.name: given.of(symbol) for symbol in given.symbols}
+            for symbol in source.symbols:
+                is_part = symbol is shown if shown.kind != "class" else symbol.parents[-1:] == (shown.name,)
+                if is_part and symbol.kind != "class" and symbol.name in versions:
+                    old = source.of(symbol)
+                    if (new := merged(old, versions[symbol.name])) != old:
+                        edits.append(
+                            await self._call("replace_in_file", path=source.path, old_text=old, new_text=new)
+                        )
+        return list(filter(_edit_id, edits))
+
+    async def _run(self, test: Source) -> Run:
+        return Run(test, await self._call("run_command", command=command_for(test), timeout=_TEST_SECONDS))
+
+    async def _take_back(self, edits: Sequence[CallRecord]) -> list[str]:
+        """Undo the edits, and return the paths of those that were undone."""
+        undone = [
+            _path(edit)
+            for edit in reversed(edits)
+            if (await self._call("undo_edit", edit_id=_edit_id(edit))).ok
+        ]
+        return sorted(set(undone))
+
+    async def _call(self, tool: str, **arguments: Any) -> CallRecord:
+        # Each call has its own caller, since a repeated run is no sign of being stuck here.
+        caller = Caller(self._toolkit, self._observer, self._request)
+        return (await caller.call(ToolCall(tool, arguments), 0))[0]
+
+
+def _edit_id(record: CallRecord) -> str:
+    found = _RECEIPT.match(record.result)
+    return found[1] if found and record.ok and _path(record) else ""
+
+
+def _path(record: CallRecord) -> str:
+    return str(record.arguments.get("path") or record.arguments.get("src") or "")
