@@ -14,6 +14,7 @@ from handyman.registry.results import result_text
 
 # Each call of undo_edit goes one step further back, so repeating it is no mistake.
 _MEANT_TO_REPEAT = {"undo_edit"}
+_FILE_TOOLSETS = ("files", "tidying")
 
 
 @dataclass
@@ -23,8 +24,9 @@ class _Seen:
 
 
 class Caller:
-    def __init__(self, toolkit: Toolkit, observer: Observer, prompt: str) -> None:
+    def __init__(self, toolkit: Toolkit, observer: Observer, prompt: str, *, may_edit: bool = True) -> None:
         self._prompt = prompt
+        self._may_edit = may_edit
         self._toolkit = toolkit
         self._observer = observer
         self._seen: dict[str, _Seen] = {}
@@ -35,6 +37,10 @@ class Caller:
         """This names the tool whose call was repeated even after a warning."""
         self.has_acted = False
         """This is true once a call that may change something has gone well, or the user has declined one."""
+
+    @property
+    def has_repeated(self) -> bool:
+        return any(seen.warned_in is not None for seen in self._seen.values())
 
     async def call(self, call: ToolCall, round_number: int) -> tuple[CallRecord, list[Image]]:
         """Run a call, and return its record and its images. Whatever goes wrong becomes its result."""
@@ -70,6 +76,10 @@ class Caller:
                     f"{tool.name} did not run: {problem}. Call it again, and close each argument."
                 )
             arguments = offer.repaired(given)
+            if not (self._may_edit or tool.read_only) and tool.toolset in _FILE_TOOLSETS:
+                raise ToolError(
+                    f"{tool.name} did not run: the user only asked a question. Answer it in words."
+                )
             # A second run of a built-in tool would append the text or file the issue twice. Other tools
             # run again, because their repetition may be intended.
             seen = self._seen.get(_key(tool.name, arguments))

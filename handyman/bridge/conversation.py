@@ -4,12 +4,13 @@ import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
+from handyman.bridge import intents
+from handyman.bridge.aside import Aside
 from handyman.bridge.call_formats import call_schema
 from handyman.bridge.calls import Caller
 from handyman.bridge.context_window import Turn, fit, settled, without_calls
-from handyman.bridge.guide import Guide
+from handyman.bridge.guide import LOOKS, Guide
 from handyman.bridge.public_types import BridgeResult, CallRecord, Observer
 from handyman.bridge.repair.repair import Repair
 from handyman.bridge.reply_stream import Speech
@@ -41,7 +42,6 @@ SYSTEM_PROMPT = (
     "Use the tools when the request needs them, and never guess what one would return. "
     "File paths are relative. When you have what you need, answer briefly."
 )
-_ASIDE = "You fix bugs."
 _GARBLED = (
     "That call cannot be read{}, so nothing ran. Answer only with that function call, whole and in its tags. "
     "In JSON, escape the quotes and backslashes in strings."
@@ -114,37 +114,32 @@ class Conversation:
         return result
 
     async def _answer(self, turn: Turn, toolkit: Toolkit, result: BridgeResult) -> None:
+        aside = Aside(self._services.use(Model).client, self._settings, self._observer, result)
         repair = Repair(self._services, toolkit, self._observer, turn.prompt)
         try:
             if self._options.guided:
-                for record in await repair.attempt(
-                    partial(self._aside, result), self._options.max_rounds - 1
-                ):
+                for record in await repair.attempt(aside, self._options.max_rounds - 1):
                     answer = _answer_to(toolkit, record)
                     turn.steps.append([_calling([answer]), answer])
-            await self._loop(turn, toolkit, result, guided=self._options.guided and not repair.edits)
+            await self._loop(
+                turn, toolkit, result, aside if self._options.guided and not repair.edits else None
+            )
         except ModelError as error:
             result.error = str(error)
         if verdict := await repair.conclude(result.tool_calls_made):
             self._observer.text(f"\n{verdict}")
             turn.steps.append([Message("assistant", verdict)])
 
-    async def _aside(self, result: BridgeResult, question: str) -> str:
-        """Ask the model something apart from the conversation, and with no tools."""
-        settings = self._settings
-        messages = [Message("system", _ASIDE), Message("user", question)]
-        request = Request(settings.ollama_model, messages, context_tokens=settings.ollama_num_ctx)
-        self._observer.waiting()
-        reply = await self._services.use(Model).client.chat(request, on_wait=self._observer.loading)
-        result.rounds += 1
-        return reply.text
+    async def _loop(self, turn: Turn, toolkit: Toolkit, result: BridgeResult, aside: Aside | None) -> None:
+        """Run rounds until the model answers. Raise ModelError if the run ends in any other way.
 
-    async def _loop(self, turn: Turn, toolkit: Toolkit, result: BridgeResult, *, guided: bool) -> None:
-        """Run rounds until the model answers. Raise ModelError if the run ends in any other way."""
+        With `aside`, the model is guided.
+        """
         if not turn.prompt.strip():
             raise ModelError("The prompt is empty.")
-        caller = Caller(toolkit, self._observer, turn.prompt)
-        guide = Guide(self._services, toolkit, caller, turn.prompt) if guided else None
+        may_edit = not (aside and intents.only_asks(turn.prompt))
+        caller = Caller(toolkit, self._observer, turn.prompt, may_edit=may_edit)
+        guide = aside and Guide(self._services, toolkit, caller, aside, self.turns)
         reminded = must_call = False
         while result.rounds < self._options.max_rounds:
             if guide:
@@ -155,6 +150,8 @@ class Conversation:
             turns = without_calls(self.turns, caller.distinct) if stuck_on else self.turns
             reply, found, reminder = await self._hear(turns, offered, toolkit, must_call=must_call)
             result.rounds += 1
+            if instead := await guide.in_place_of(found.calls) if guide and offered else None:
+                found = Recovered("", (instead,))
             is_answer = found.text and not (found.calls or found.garbled)
             if guide and offered and is_answer and (push := guide.push(found.text)):
                 turn.steps.append([Message("assistant", found.text), Message("user", push)])
@@ -171,8 +168,7 @@ class Conversation:
                 return
             if stuck_on:
                 raise ModelError(f"The model kept repeating the same call to {stuck_on}. {_TRY_ELSE}")
-            if guide and found.calls and (look := await guide.look_first(found.calls[0])):
-                found, must_call = Recovered("", (look,)), True
+            must_call |= instead is not None and instead.name in LOOKS
             if found.calls:
                 await self._run_calls(found, reply.thinking, toolkit, caller, result)
             elif reminded:

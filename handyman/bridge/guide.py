@@ -1,14 +1,18 @@
 """The help that `handyman chat` gives a small model during one prompt."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from handyman.bridge import intents
+from handyman.bridge.aside import Aside
 from handyman.bridge.calls import Caller
+from handyman.bridge.context_window import Turn
 from handyman.bridge.excuses import is_excuse
-from handyman.bridge.first_look import look_before
+from handyman.bridge.first_look import Guess, guess_in
+from handyman.bridge.redraft import redrafted
 from handyman.bridge.suspects import is_test, quoted_suspects
 from handyman.bridge.toolkit import Toolkit
-from handyman.errors import HandymanError
+from handyman.errors import HandymanError, ToolError
 from handyman.features.llm import budget
 from handyman.features.llm.messages import Message, ToolCall
 from handyman.features.web.urls import first_url
@@ -19,17 +23,33 @@ from handyman.workspace.missed_edit import STILL_ELSEWHERE
 from handyman.workspace.search.keywords import Keywords
 from handyman.workspace.window import READERS
 
+LOOKS = ("read_file", "search_files")
+
+_NOT_ONE_EDIT = (
+    intents.only_asks,
+    intents.speaks_of_renaming,
+    intents.means_everywhere,
+    intents.asks_to_pass_test,
+)
 _ONLY_CALL = "Answer only with the function call, in its tags."
 _HAVE_ACCESS = "You do have access, through your tools. Do it yourself now: call a tool."
 _NOT_EVERYWHERE = f'Other files still have it. Call replace_in_file again with path=".". {_ONLY_CALL}'
 
 
 class Guide:
-    def __init__(self, services: Services, toolkit: Toolkit, caller: Caller, request: str) -> None:
+    def __init__(
+        self, services: Services, toolkit: Toolkit, caller: Caller, aside: Aside, turns: Sequence[Turn]
+    ) -> None:
         self._services = services
         self._toolkit = toolkit
         self._caller = caller
-        self._request = request
+        self._aside = aside
+        self._request = request = turns[-1].prompt
+        # A question apart from the conversation cannot tell what "it" was.
+        stands_alone = not (turns[:-1] and intents.points_back(request))
+        is_other = any(test(request) for test in _NOT_ONE_EDIT)
+        has_tools = all(map(toolkit.find, (*LOOKS, "replace_in_file")))
+        self._may_redraft = stands_alone and has_tools and not is_other
         self._to_undo = ""
         self._suspects: dict[str, str] = {}
         self._nudged: set[bool] = set()
@@ -54,15 +74,37 @@ class Guide:
             self._nudged.add(has_acted)
         return words
 
-    async def look_first(self, call: ToolCall) -> ToolCall | None:
-        """Return the read or search to make in place of an edit that is a guess."""
-        if self._suspects and not self._has_spared_test and self._edits_test(call):
+    async def in_place_of(self, calls: Sequence[ToolCall]) -> ToolCall | None:
+        """Return the edit, read or search to make in place of a guess, or of a reply that gets no further."""
+        if calls and self._suspects and not self._has_spared_test and self._edits_test(calls[0]):
             # A small model bends the test to the bug. One that means it sends the edit again.
             self._has_spared_test = True
             return ToolCall("read_file", {"path": next(iter(self._suspects))})
-        if self._has_looked:
+        if self._caller.has_acted:
             return None
-        return await in_thread(look_before, self._services, self._toolkit, call, self._request)
+        guess = (
+            await in_thread(guess_in, self._services, self._toolkit, calls[0], self._request)
+            if calls
+            else None
+        )
+        is_idle = (not calls or self._caller.has_repeated) and intents.asks_for_change(self._request)
+        if (guess or is_idle) and (edit := await self._redraft(guess)):
+            return edit
+        return guess.look if guess and not self._has_looked else None
+
+    async def _redraft(self, guess: Guess | None) -> ToolCall | None:
+        answered = [call for call in self._caller.distinct if call.ok]
+        # What the model has learnt from elsewhere would be missing from the question.
+        if not self._may_redraft or self._to_undo or any(call.name not in LOOKS for call in answered):
+            return None
+        self._may_redraft = False
+        read = [str(call.arguments["path"]) for call in answered if call.name == "read_file"]
+        path = guess.path if guess else "".join(read[-1:])
+        is_append = guess is not None and guess.tool == "append_to_file"
+        only_adds = is_append and not intents.speaks_of_updating(self._request)
+        with suppress(ToolError):
+            return await redrafted(self._services, self._aside, self._request, path, only_adds=only_adds)
+        return None
 
     @property
     def _preface(self) -> str:

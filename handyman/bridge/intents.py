@@ -9,7 +9,12 @@ _MEND = r"""fix|correct|repair|debug|sort\ (?:it|that|this)\ out|put\ (?:it|that
 _CHANGE = rf"""(?ix)\bshould\ be\ (?:called|named|renamed)\b|{_CLAUSE}
     (?:{_MEND}|change|update|replace|rename|remove|delete|move|add|append|put|set|edit|raise|lower
     |increase|reduce|bump|upgrade|drop|turn|switch|(?:make|get|sort|take|call)\ it)\b"""
+_OTHER_WORK = rf"""(?ix)\bshould\ (?!I\b)|\b(?:can|could|would)\ you\ (?!tell|show|check|find|see|run)
+    |{_CLAUSE}(?:write|create|save|make|insert|copy|note|take|get|mark|tick|undo|revert|restore)\b"""
+_INQUIRY = rf"""(?ix){_CLAUSE}(?:(?:what|how)(?!\ about)|which|who|when|where|why|(?:tell|show|give)\ me)\b
+    |(?:^|[.?!]\s)(?:does|is|are|do\ (?:I|we|the))\b"""
 _RUN = rf"(?ix){_CLAUSE}(?:run|execute|start|launch|(?:bring|fire|spin)\ up)\b[^,;?]*\.(?:py|sh|js)\b"
+_OUTPUT = r"(?i)\.(?:py|sh|js)\W+(?:print|output)\b|\bhow (?:many|much)\b.*\.(?:py|sh|js) script"
 # "Put the port back to 80" gives the value itself, and the newest edit may be another.
 _UNDO = rf"""(?ix){_CLAUSE}(?:undo|revert|restore|recover)\b(?![^.?!]*\b(?:to|from)\b)
     |(?:{_CLAUSE}(?:bring|put|get|roll)|\bI\ (?:want|need))\b[^.?!]*\bback(?:[.,?!]|$|\ the\ way|\ as\b)
@@ -32,6 +37,12 @@ def asks_for_change(prompt: str) -> bool:
     return _orders(_CHANGE, prompt)
 
 
+def only_asks(prompt: str) -> bool:
+    """True for a question that comes with no order to change anything."""
+    orders = (re.search(pattern, prompt) for pattern in (_CHANGE, _OTHER_WORK))
+    return bool(re.search(_INQUIRY, prompt)) and not any(orders)
+
+
 def asks_for_fix(prompt: str) -> bool:
     return asks_for_change(prompt) and bool(re.search(_FAULT, prompt))
 
@@ -43,11 +54,24 @@ def asks_to_pass_test(prompt: str) -> bool:
 
 
 def asks_for_run(prompt: str) -> bool:
-    return _orders(_RUN, prompt)
+    return _orders(_RUN, prompt) or bool(re.search(_OUTPUT, prompt))
 
 
 def asks_for_undo(prompt: str) -> bool:
     return _orders(_UNDO, prompt)
+
+
+def speaks_of_renaming(prompt: str) -> bool:
+    return bool(re.search(r"(?i)\b(?:(?:re)?named?|call(?:ed| it)|move)\b", prompt))
+
+
+def speaks_of_updating(prompt: str) -> bool:
+    return bool(re.search(r"(?i)\b(?:update|change|correct|fix|set|tick)\b", prompt))
+
+
+def speaks_of_a_part(prompt: str, name: str) -> bool:
+    """True if the prompt is about something in the file of this name, and not about the file."""
+    return bool(re.search(rf"(?i)\b(?:from|off|out of|in) (?:the |my )?\S*{re.escape(name)}", prompt))
 
 
 def points_back(prompt: str) -> bool:

@@ -1,4 +1,4 @@
-"""Finds the code and the tests that a request for a fix is about."""
+"""Finds the files, the code and the tests that a request is about."""
 
 import os
 import re
@@ -49,6 +49,10 @@ def tests_meant(services: Services, text: str) -> list[str]:
     return meant if len(meant) <= _MOST_TESTS else []
 
 
+def files_named(services: Services, text: str) -> list[str]:
+    return _named(services, _files(services), text)
+
+
 def imported_by(services: Services, tests: str) -> list[str]:
     modules = set(re.findall(r"[\w-]+", " ".join(_IMPORT.findall(tests))))
     return [path for path in _sources(services) if PurePath(path).stem in modules and not is_test(path)]
@@ -65,8 +69,12 @@ def _suspects(services: Services, text: str) -> list[str]:
 
 
 def _sources(services: Services) -> list[str]:
+    return list(filter(language_of, _files(services)))
+
+
+def _files(services: Services) -> list[str]:
     entries = islice(walk(services, ROOT, skip_build=True), _LOOKED_AT)
-    return [entry.path for entry in entries if entry.kind == "file" and language_of(entry.path)]
+    return [entry.path for entry in entries if entry.kind == "file"]
 
 
 def _named(services: Services, paths: list[str], text: str) -> list[str]:

@@ -32,7 +32,8 @@ def in_files(ctx: Context, query: str) -> list[str]:
     if ctx.strict and is_offered("search_files"):
         with suppress(HandymanError):
             wanted = Query(query, skip_build=True, documents=ctx.use(DocumentTexts).text)
-            return _headed(ctx, "In the user's files:", closest_own_lines(ctx, wanted, _ROWS))
+            rows = [hit.row for hit in closest_own_lines(ctx.services, wanted, _ROWS)]
+            return _headed(ctx, "In the user's files:", rows)
     return []
 
 

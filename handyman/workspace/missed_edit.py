@@ -81,7 +81,7 @@ def ambiguity(document: Document, old: str, error: AmbiguousError) -> ToolError:
     rows = "".join(f"\n{numbered(index + 1, shorten(lines[index], 120))}" for index in indexes)
     ways = "To change one, call again with its whole line or more as old_text."
     # A name is often meant everywhere. Equal numbers seldom have anything to do with each other.
-    if error.exact and old.isidentifier() and re.search(rf"\b{DECLARING}{old}\b", rows):
+    if error.exact and old.isidentifier() and re.search(rf"\b{DECLARING}{old}\b|\|{old} = ", rows):
         ways = f'To rename it, call again with old_text="{old}" and replace_all=true.'
     elif error.exact and any(map(str.isalpha, old)):
         ways = f"To change them all, call again with replace_all=true. {ways}"

@@ -207,11 +207,11 @@ def test_a_model_that_gives_the_work_back_is_nudged_once(site, model, chat, excu
 
 @pytest.mark.parametrize(
     ("prompt", "requests"),
-    [("a.txt is wrong. Can you fix it?", 3), ("How do I find the bug and fix it?", 2), ("Read a.txt.", 2)],
+    [("a.txt is wrong. Can you fix it?", 4), ("How do I find the bug and fix it?", 2), ("Read a.txt.", 2)],
 )
 def test_a_model_that_only_describes_a_change_is_nudged_to_make_it(site, model, chat, prompt, requests):
     site.write("a.txt", "4711")
-    model.plays(call("read_file", path="a.txt"), "It should be 4712.", "It should be 4712.")
+    model.plays(call("read_file", path="a.txt"), *["It should be 4712."] * 3)
     assert chat(prompt).returncode == 0
     assert len(model.requests) == requests
 
@@ -228,7 +228,7 @@ def test_a_model_that_only_describes_a_change_is_nudged_to_make_it(site, model, 
 def test_a_request_for_a_fix_comes_with_the_code(site, model, chat, prompt, tools, is_quoted):
     site.write("lib/sums.py", "TOTAL = 41\n")
     site.write("test_sums.py", "from lib.sums import TOTAL\nassert TOTAL == 42\n")
-    model.plays("No.", "No.")
+    model.plays("No.", "No.", "No.")
     assert chat("--tools", tools, prompt).returncode == 0
     assert model.said("user", 0) == ["lib/sums.py has:\n```\nTOTAL = 41\n```\n\n" * is_quoted + prompt]
 
@@ -320,7 +320,7 @@ def schema_of(request):
 def test_a_first_edit_that_rests_on_a_guess_becomes_a_look(site, model, chat, edit, is_guess):
     file = site.write("list.txt", "tea\n")
     model.plays(edit, "Done.")
-    assert chat("This is about my shopping.").returncode == 0
+    assert chat("Name it after my shopping.").returncode == 0
     assert model.said("tool")[0].startswith(("1|tea", "No matches")) == is_guess
     assert (file.exists() and file.read_text() == "tea\n") == is_guess
     assert [bool(schema_of(request)) for request in model.requests] == [False, is_guess]
@@ -330,11 +330,11 @@ def test_a_first_edit_that_rests_on_a_guess_becomes_a_look(site, model, chat, ed
 def test_after_the_read_one_call_is_required_and_made(site, model, chat):
     file = site.write("list.txt", "tea\n")
     written = '{"name": "append_to_file", "arguments": {"path": "list.txt", "content": "milk\\n"}}'
-    model.plays(call("append_to_file", path="list.txt", content="milk\n"), written, "Done.")
+    model.plays(call("append_to_file", path="list.txt", content="milk\n"), "No redraft.", written, "Done.")
     assert chat("Milk, too.").returncode == 0
     assert file.read_text() == "tea\nmilk\n"
-    first, required, last = map(schema_of, model.requests)
-    assert (first, last) == (None, None)
+    first, aside, required, last = map(schema_of, model.requests)
+    assert (first, aside, last) == (None, None, None)
     assert [shape["properties"]["name"]["const"] for shape in required["anyOf"]] == list(model.offered())
 
 

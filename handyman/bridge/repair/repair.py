@@ -8,11 +8,12 @@ Invariant: all that runs or changes is a call of an offered tool, so the user se
 
 import re
 import textwrap
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from handyman.bridge import intents
+from handyman.bridge.aside import Aside
 from handyman.bridge.calls import Caller
 from handyman.bridge.public_types import CallRecord, Observer
 from handyman.bridge.repair.failure import Run, Source, command_for
@@ -27,8 +28,6 @@ from handyman.runtime.threads import in_thread
 from handyman.services import Services
 from handyman.text.wording import joined
 
-Ask = Callable[[str], Awaitable[str]]
-
 _TOOLS = ("run_command", "replace_in_file", "undo_edit")
 # A wrong fix may loop for ever, and must end before it would go on as a job.
 _TEST_SECONDS = 45
@@ -36,7 +35,6 @@ _ORDERS = (
     "Reply with only the corrected function, in a code block.",
     "Say in one sentence what the bug is. Then give the corrected function in a code block.",
 )
-_BLOCK = re.compile(r"(?ms)^ *```\w*\n(.*?)^ *```")
 _RECEIPT = re.compile(r".*\(edit (\d+)")
 
 
@@ -51,7 +49,7 @@ class Repair:
         self.edits: list[CallRecord] = []
         """These are the edits that stand."""
 
-    async def attempt(self, ask: Ask, replies: int) -> list[CallRecord]:
+    async def attempt(self, aside: Aside, replies: int) -> list[CallRecord]:
         """Try for up to so many replies. Return the edits that stand, and the test's run after them."""
         if not self._is_wanted or not (run := await self._failing_run()):
             return []
@@ -59,11 +57,12 @@ class Repair:
         while replies and misses < len(_ORDERS) and (blamed := run.blamed(await self._code_of(run.test))):
             self._best, replies = run, replies - 1
             code = "\n\n".join(textwrap.dedent(source.of(symbol)) for source, symbol in blamed)
-            reply = await ask(
+            blocks = await aside.ask(
+                "You fix bugs.",
                 f"{self._request}\n\nThe test says:\n```\n{run.check}\n{run.message}\n```\n\n"
-                f"The test is right. This code has the bug:\n```\n{code}\n```\n\n{_ORDERS[misses]}"
+                f"The test is right. This code has the bug:\n```\n{code}\n```\n\n{_ORDERS[misses]}",
             )
-            edits = await self._apply(reply, blamed)
+            edits = await self._apply(blocks, blamed)
             if edits and (after := await self._run(run.test)).improves_on(run):
                 self._best = run = after
                 self.edits += edits
@@ -106,13 +105,15 @@ class Repair:
             return Source(path, text, await declared_in(self._services, path, text))
         return None
 
-    async def _apply(self, reply: str, blamed: Sequence[tuple[Source, Symbol]]) -> list[CallRecord]:
+    async def _apply(
+        self, blocks: Sequence[str], blamed: Sequence[tuple[Source, Symbol]]
+    ) -> list[CallRecord]:
         """Edit the declarations that were shown, and that the reply has in another form."""
         edits = []
         # Where a model thinks aloud, its last version of a declaration is the one that it means.
-        blocks = "\n".join(map(textwrap.dedent, _BLOCK.findall(reply)))
+        code = "\n".join(map(textwrap.dedent, blocks))
         for source, shown in blamed:
-            if not (given := await self._source(source.path, blocks)):
+            if not (given := await self._source(source.path, code)):
                 continue
             versions = {symbol.name: given.of(symbol) for symbol in given.symbols}
             for symbol in source.symbols:

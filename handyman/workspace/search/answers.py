@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from handyman.advice import advice
-from handyman.services import Context
+from handyman.services import Context, Services
 from handyman.text.clip import fitting
 from handyman.text.wording import joined
 from handyman.workspace.paths import ROOT
@@ -13,7 +13,7 @@ from handyman.workspace.search.globs import file_matcher
 from handyman.workspace.search.grep import grep_listing, most_hits
 from handyman.workspace.search.ignore import in_build_output
 from handyman.workspace.search.ripgrep import Query
-from handyman.workspace.search.scan import Found, search
+from handyman.workspace.search.scan import Found, Hit, search
 from handyman.workspace.search.survey import Gap, SmallFolders, Survey
 from handyman.workspace.search.walk import Entry
 from handyman.workspace.window import quoted_file
@@ -40,10 +40,10 @@ def search_sources(ctx: Context, query: Query, context_lines: int = 0, *harmless
     return found
 
 
-def closest_own_lines(ctx: Context, query: Query, limit: int) -> list[str]:
+def closest_own_lines(services: Services, query: Query, limit: int) -> list[Hit]:
     """Return the lines with most of the query's words, from the files that git does not ignore."""
-    files = [file for file in Survey(ctx.services, query, ROOT).files if not file.ignored]
-    return [hit.row for hit in closest(ctx.services, query, ROOT, files, limit).hits]
+    files = [file for file in Survey(services, query, ROOT).files if not file.ignored]
+    return closest(services, query, ROOT, files, limit).hits
 
 
 def _search_all(
