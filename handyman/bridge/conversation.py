@@ -150,7 +150,7 @@ class Conversation:
             turns = without_calls(self.turns, caller.distinct) if stuck_on else self.turns
             reply, found, reminder = await self._hear(turns, offered, toolkit, must_call=must_call)
             result.rounds += 1
-            if instead := await guide.in_place_of(found.calls) if guide and offered else None:
+            if instead := await guide.in_place_of(found) if guide and offered else None:
                 found = Recovered("", (instead,))
             is_answer = found.text and not (found.calls or found.garbled)
             if guide and offered and is_answer and (push := guide.push(found.text)):
@@ -168,7 +168,7 @@ class Conversation:
                 return
             if stuck_on:
                 raise ModelError(f"The model kept repeating the same call to {stuck_on}. {_TRY_ELSE}")
-            must_call |= instead is not None and instead.name in LOOKS
+            must_call |= may_edit and instead is not None and instead.name in LOOKS
             if found.calls:
                 await self._run_calls(found, reply.thinking, toolkit, caller, result)
             elif reminded:

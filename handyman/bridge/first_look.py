@@ -1,5 +1,6 @@
-"""Recognises an edit that rests on a guess, and gives the look that the model should have taken."""
+"""Recognises a call that rests on a guess, and gives the look that the model should have taken."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -32,11 +33,35 @@ def guess_in(services: Services, toolkit: Toolkit, call: ToolCall, request: str)
     if not (offer and offer.builtin and toolkit.find("read_file") and toolkit.find("search_files")):
         return None
     with suppress(HandymanError):
-        return _guess(services, offer.tool.name, offer.repaired(arguments or {}), request)
+        judge = _look if offer.tool.read_only else _edit
+        return judge(services, offer.tool.name, offer.repaired(arguments or {}), request)
     return None
 
 
-def _guess(services: Services, tool: str, given: dict[str, str], request: str) -> Guess | None:
+def _look(services: Services, tool: str, given: dict[str, str], request: str) -> Guess | None:
+    """Judge the first look for a question. A small model makes up names and words to look for."""
+    if not intents.only_asks(request):
+        return None
+    search = Guess(tool, "", ToolCall("search_files", {"query": request}))
+    if tool == "search_files":
+        query = given["query"]
+        return search if re.fullmatch(r"\S+\.[a-z]+", query) and query not in request else None
+    if tool != "read_file" or len(same := real_names(services, given["path"]).same) != 1:
+        return None
+    (path,) = same
+    if not (Keywords(request).within(path) or has_a_word(services, path, request)):
+        return search
+    rest = re.sub(rf"(?i)\S*{re.escape(PurePath(path).stem)}\S*", "", request)
+    is_aimless = Keywords(rest).stems and not Keywords(rest).within(given.get("query", ""))
+    is_start = int(given.get("line_start") or 1) == 1
+    return (
+        Guess(tool, path, ToolCall("read_file", {"path": path, "query": rest}))
+        if is_aimless and is_start
+        else None
+    )
+
+
+def _edit(services: Services, tool: str, given: dict[str, str], request: str) -> Guess | None:
     if tool not in ("replace_in_file", "delete_line", "append_to_file", "move_file", "delete_file"):
         return None
     same = real_names(services, given.get("path") or given["src"]).same

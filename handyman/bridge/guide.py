@@ -9,13 +9,14 @@ from handyman.bridge.calls import Caller
 from handyman.bridge.context_window import Turn
 from handyman.bridge.excuses import is_excuse
 from handyman.bridge.first_look import Guess, guess_in
+from handyman.bridge.next_step import next_step
 from handyman.bridge.redraft import redrafted
 from handyman.bridge.suspects import is_test, quoted_suspects
+from handyman.bridge.text_calls import Recovered
 from handyman.bridge.toolkit import Toolkit
 from handyman.errors import HandymanError, ToolError
 from handyman.features.llm import budget
 from handyman.features.llm.messages import Message, ToolCall
-from handyman.features.web.urls import first_url
 from handyman.runtime.threads import in_thread
 from handyman.services import Services
 from handyman.workspace.journal.journal import Journal
@@ -26,7 +27,6 @@ from handyman.workspace.window import READERS
 LOOKS = ("read_file", "search_files")
 
 _NOT_ONE_EDIT = (
-    intents.only_asks,
     intents.speaks_of_renaming,
     intents.means_everywhere,
     intents.asks_to_pass_test,
@@ -46,10 +46,10 @@ class Guide:
         self._aside = aside
         self._request = request = turns[-1].prompt
         # A question apart from the conversation cannot tell what "it" was.
-        stands_alone = not (turns[:-1] and intents.points_back(request))
+        self._stands_alone = not (turns[:-1] and intents.points_back(request))
         is_other = any(test(request) for test in _NOT_ONE_EDIT)
         has_tools = all(map(toolkit.find, (*LOOKS, "replace_in_file")))
-        self._may_redraft = stands_alone and has_tools and not is_other
+        self._may_redraft = self._stands_alone and has_tools and not is_other
         self._to_undo = ""
         self._suspects: dict[str, str] = {}
         self._nudged: set[bool] = set()
@@ -74,23 +74,43 @@ class Guide:
             self._nudged.add(has_acted)
         return words
 
-    async def in_place_of(self, calls: Sequence[ToolCall]) -> ToolCall | None:
-        """Return the edit, read or search to make in place of a guess, or of a reply that gets no further."""
+    async def in_place_of(self, found: Recovered) -> ToolCall | None:
+        """Return the call to make in place of a guess, or of a reply that gets no further."""
+        calls, caller = found.calls, self._caller
         if calls and self._suspects and not self._has_spared_test and self._edits_test(calls[0]):
             # A small model bends the test to the bug. One that means it sends the edit again.
             self._has_spared_test = True
             return ToolCall("read_file", {"path": next(iter(self._suspects))})
-        if self._caller.has_acted:
+        if caller.distinct and (step := next_step(self._request, caller.distinct, calls)):
+            return step if self._toolkit.find(step.name) else None
+        if caller.has_acted:
             return None
-        guess = (
-            await in_thread(guess_in, self._services, self._toolkit, calls[0], self._request)
-            if calls
-            else None
-        )
-        is_idle = (not calls or self._caller.has_repeated) and intents.asks_for_change(self._request)
+        if intents.only_asks(self._request):
+            return await self._for_question(found)
+        guess = await self._guess(calls)
+        is_idle = (not calls or caller.has_repeated) and intents.asks_for_change(self._request)
         if (guess or is_idle) and (edit := await self._redraft(guess)):
             return edit
         return guess.look if guess and not self._has_looked else None
+
+    async def _for_question(self, found: Recovered) -> ToolCall | None:
+        made = self._caller.distinct
+        if not made:
+            guess = await self._guess(found.calls) if self._stands_alone else None
+            return guess.look if guess else None
+        # A small model that has found the answer may go on calling. Without tools, it gives it.
+        if made[-1].ok and made[-1].name in LOOKS and (found.garbled or any(map(self._is_made, found.calls))):
+            self._caller.stuck_on = made[-1].name
+        return None
+
+    def _is_made(self, call: ToolCall) -> bool:
+        given = self._toolkit.unwrapped(call.name, call.arguments)
+        return any(given == (made.name, made.arguments) for made in self._caller.distinct)
+
+    async def _guess(self, calls: Sequence[ToolCall]) -> Guess | None:
+        if not calls:
+            return None
+        return await in_thread(guess_in, self._services, self._toolkit, calls[0], self._request)
 
     async def _redraft(self, guess: Guess | None) -> ToolCall | None:
         answered = [call for call in self._caller.distinct if call.ok]
@@ -121,13 +141,13 @@ class Guide:
 
     def _to_begin(self, reply: str) -> str:
         request, called = self._request, {record.name for record in self._caller.distinct}
-        unused = set(filter(self._toolkit.find, ("undo_edit", "run_command", "fetch_content"))) - called
+        unused = set(filter(self._toolkit.find, ("undo_edit", "run_command", "store_context"))) - called
         if self._to_undo and "undo_edit" in unused:
             return f"You have not taken it back yet. Call undo_edit. {_ONLY_CALL}"
         if intents.asks_for_run(request) and "run_command" in unused:
             return f"You have not run it yet. Call run_command. {_ONLY_CALL}"
-        if "web_search" in called and "fetch_content" in unused and (url := first_url(request)):
-            return f'You have not read that page yet. Call fetch_content with url="{url}". {_ONLY_CALL}'
+        if intents.asks_to_remember(request) and "store_context" in unused:
+            return f"You have not stored that yet. Call store_context. {_ONLY_CALL}"
         if self._has_looked and intents.asks_for_change(request):
             # A small model would rather change the test that it has just seen.
             where = f" The fault is probably in {' or '.join(self._suspects)}." if self._suspects else ""

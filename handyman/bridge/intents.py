@@ -11,7 +11,8 @@ _CHANGE = rf"""(?ix)\bshould\ be\ (?:called|named|renamed)\b|{_CLAUSE}
     |increase|reduce|bump|upgrade|drop|turn|switch|(?:make|get|sort|take|call)\ it)\b"""
 _OTHER_WORK = rf"""(?ix)\bshould\ (?!I\b)|\b(?:can|could|would)\ you\ (?!tell|show|check|find|see|run)
     |{_CLAUSE}(?:write|create|save|make|insert|copy|note|take|get|mark|tick|undo|revert|restore)\b"""
-_INQUIRY = rf"""(?ix){_CLAUSE}(?:(?:what|how)(?!\ about)|which|who|when|where|why|(?:tell|show|give)\ me)\b
+_INQUIRY = rf"""(?ix){_CLAUSE}(?:(?:at|in|on|for|to|from)\ )?
+    (?:(?:what|how)(?!\ about)|which|who|when|where|why|(?:tell|show|give)\ me)\b
     |(?:^|[.?!]\s)(?:does|is|are|do\ (?:I|we|the))\b"""
 _RUN = rf"(?ix){_CLAUSE}(?:run|execute|start|launch|(?:bring|fire|spin)\ up)\b[^,;?]*\.(?:py|sh|js)\b"
 _OUTPUT = r"(?i)\.(?:py|sh|js)\W+(?:print|output)\b|\bhow (?:many|much)\b.*\.(?:py|sh|js) script"
@@ -19,6 +20,7 @@ _OUTPUT = r"(?i)\.(?:py|sh|js)\W+(?:print|output)\b|\bhow (?:many|much)\b.*\.(?:
 _UNDO = rf"""(?ix){_CLAUSE}(?:undo|revert|restore|recover)\b(?![^.?!]*\b(?:to|from)\b)
     |(?:{_CLAUSE}(?:bring|put|get|roll)|\bI\ (?:want|need))\b[^.?!]*\bback(?:[.,?!]|$|\ the\ way|\ as\b)
     |\b(?:want|need)\ the\ (?:old|previous)\ (?:one|version)\b"""
+_REMEMBER = rf"(?ix)\bfor\ (?:later|next\ time)\b|{_CLAUSE}(?:remember|(?:keep|bear)\ (?:this\ )?in\ mind)\b"
 _QUESTION = r"(?i)\b(?:how(?! many| much)|why)\b.*?(?:[.?!](?=\s)|$)"
 _WORDS_ONLY = rf"""(?ix)\b(?:explain|suggest)\b
     |(?:{_CLAUSE}|\bbut\ )do(?:n.t|\ not)\b(?!\ \w+\ the\ tests?\b)"""
@@ -55,6 +57,10 @@ def asks_to_pass_test(prompt: str) -> bool:
 
 def asks_for_run(prompt: str) -> bool:
     return _orders(_RUN, prompt) or bool(re.search(_OUTPUT, prompt))
+
+
+def asks_to_remember(prompt: str) -> bool:
+    return bool(re.search(_REMEMBER, prompt)) and not (only_asks(prompt) or asks_for_change(prompt))
 
 
 def asks_for_undo(prompt: str) -> bool:

@@ -51,8 +51,8 @@ async def redrafted(
         f"{passage.path} has:\n```\n{shown}\n```\n\n{request}\n\n"
         "Reply with only that text after the change, in a code block. Keep all other lines as they are.",
     )
-    # A model may put the file's name above its text.
-    given = to_lf("".join(blocks[:1])).strip("\n").removeprefix(f"{passage.path}\n")
+    # A model may correct itself, and may put the file's name above its text.
+    given = to_lf("".join(blocks[-1:])).strip("\n").removeprefix(f"{passage.path}\n")
     return _edit(passage, given.split("\n"), request, only_adds)
 
 

@@ -27,6 +27,8 @@ from handyman.text.wording import shorten
 Conclusion = Callable[[Outcome], Awaitable[object]]
 """A conclusion turns an outcome into the tool's answer, whether or not the tool waited for it."""
 
+TO_REQUEST = "To request it, call run_command with command="
+
 _FINISHED_KEPT = 32
 _POLL_SECONDS = 0.05
 # A program is taken to have replied when it has been silent for so long, at a prompt or elsewhere.
@@ -166,7 +168,7 @@ class Job:
     def how_to_request(self) -> str:
         """Return the call that reaches the job, after a space, if it is a server that runs."""
         # A plain `curl -s` of a page that is not there looks like an empty success.
-        request = f'To request it, call run_command with command="curl -fsS localhost:{self._port}".'
+        request = f'{TO_REQUEST}"curl -fsS localhost:{self._port}".'
         return advice(request) if self._port and self.running else ""
 
     def _unread(self) -> tuple[Output, Output]:

@@ -3,7 +3,7 @@
 import pytest
 
 from handyman.bridge import intents
-from tests.bridge.helpers import Say, call
+from tests.bridge.helpers import Raw, Say, both_apis, call
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,72 @@ def test_a_model_that_only_talks_of_the_undo_is_told_to_make_it(site, server, mo
     assert file.read_text() == "tea\n"
 
 
-def test_a_web_search_in_place_of_the_named_page_is_pushed_on(model, chat):
-    model.plays(call("web_search", query=""), "I found nothing.", "No.")
-    assert chat(f"What is the fee? See {model.url}/fees.").returncode == 0
-    assert f'Call fetch_content with url="{model.url}/fees".' in model.said("user")[-1]
+@pytest.mark.parametrize("tool", ["web_search", "run_command"])
+def test_a_named_page_that_the_model_missed_is_read(model, chat, tool):
+    model.pages["/fees"] = Raw(200, "The fee is 47.", "text/plain")
+    miss = {"query": ""} if tool == "web_search" else {"command": f"echo {model.url}/fees; false"}
+    model.plays(call(tool, **miss), "I found nothing.", "47.")
+    allowed = model.url.removeprefix("http://")
+    assert chat("--yes", f"What is the fee? See {model.url}/fees.", MCP_FETCH_ALLOW=allowed).returncode == 0
+    assert "The fee is 47." in model.said("tool")[-1]
+
+
+def test_a_page_is_not_read_in_place_of_a_declined_command(model, chat):
+    model.plays(call("run_command", command=f"echo {model.url}/fees"), "No.")
+    assert "fetch_content" not in chat(f"What is the fee? See {model.url}/fees.").stderr
+    assert model.said("tool")[0].startswith("Declined")
+
+
+@both_apis
+@pytest.mark.parametrize("copies", [False, True])
+def test_a_server_that_was_started_is_asked_for_the_users_path(site, model, chat, copies):
+    def after_the_start(request):
+        return (
+            call("run_command", command=request["messages"][-1]["content"].split('"')[-2])
+            if copies
+            else "Up."
+        )
+
+    site.write("count", "4711")
+    model.plays(
+        call("run_command", command="python3 -um http.server -b 127.0.0.1 0"), after_the_start, "4711."
+    )
+    # In this mode commands share a localhost of their own.
+    done = chat("--yes", "Serve this folder and query /count on it.", MCP_SANDBOX_NETWORK="internet")
+    assert done.returncode == 0
+    assert "4711" in model.said("tool")[-1]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_pushed"),
+    [("For later: we deploy on Monday.", True), ("Remember when we deploy? Is it Monday?", False)],
+)
+def test_a_fact_for_later_is_to_be_stored(model, chat, prompt, is_pushed):
+    model.plays("Fine.", "Fine.")
+    assert chat(prompt).returncode == 0
+    assert ("Call store_context." in model.said("user")[-1]) == is_pushed
+
+
+@pytest.mark.parametrize(
+    "look",
+    [
+        call("read_file", path="app.py"),
+        call("read_file", path="diary.txt"),
+        call("read_file", path="diary.txt", query="A2"),
+        call("search_files", query="travels.md"),
+    ],
+)
+def test_an_aimless_look_for_a_question_takes_its_words(site, model, chat, look):
+    site.write("app.py", "print(1)\n")
+    site.write("diary.txt", "We walked all day.\n" * 300 + "I left my jacket at the Aurora.\n")
+    model.plays(look, "At the Aurora.")
+    assert chat("Where did I leave my jacket?").returncode == 0
+    assert "Aurora" in model.said("tool")[0]
+
+
+def test_a_model_that_has_its_answer_and_calls_on_is_asked_without_tools(site, model, chat):
+    site.write("contacts.txt", "Vet: 4711\n")
+    model.plays(*[call("search_files", query="vet")] * 2, "4711.")
+    assert chat("What is the vet's number?").stdout == "4711.\n"
+    assert not model.offered()
+    assert "Vet: 4711" in model.said("user")[-1]

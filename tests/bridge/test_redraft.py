@@ -112,6 +112,7 @@ def test_a_mere_question_leads_to_no_edit(site, model, chat, prompt, is_made):
         ("What is the port set to?", True),
         ("Run test_a.py and tell me whether it passes.", True),
         ("Does test_a.py pass?", True),
+        ("In which post did I write that?", True),
         ("Why does it fail? Please fix it.", False),
         ("What about adding milk?", False),
         ("Which file has the port? It should be 81.", False),

@@ -88,8 +88,9 @@ def test_a_rename_in_a_guessed_file_leads_to_the_files_that_have_the_name(site, 
     assert (site.read("b.py"), site.read("c.py")) == (b"fare()\n", b"fare = 1\n")
 
 
-def test_a_function_is_not_advised_to_be_renamed_in_one_place(site, small):
-    site.write("a.js", "function tgl() {}\ntgl();\n")
+@pytest.mark.parametrize("declaration", ["function tgl() {}", "tgl = 1;"])
+def test_a_name_is_not_advised_to_be_changed_in_one_place(site, small, declaration):
+    site.write("a.js", f"{declaration}\ntgl();\n")
     answer = small.fails("replace_in_file", path="a.js", old_text="tgl", new_text="toggle")
     assert 'old_text="tgl" and replace_all=true' in answer and "To change one" not in answer
 
