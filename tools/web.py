@@ -28,7 +28,13 @@ async def web_search(ctx: Context, query: str, max_results: int = 5) -> str:
     hits, trouble = await search(ctx.services, query, max_results)
     own = await in_thread(lambda: in_notes(ctx, query) + in_files(ctx, query))
     if not hits:
-        way_on = "\n".join(own) or "Answer from what you know, or try other words."
+        # Offered another search, a small model makes one, and then gives up.
+        plain = (
+            "Tell the user the answer from what you know, in one sentence."
+            if ctx.strict
+            else "Answer from what you know, or try other words."
+        )
+        way_on = "\n".join(own) or plain
         return f"No results. The search engines answered, but had nothing. {way_on}"
     entries = [_entry(number, hit) for number, hit in enumerate(hits, 1)]
     # A full list needs no warning, since some engine is nearly always blocked.

@@ -78,6 +78,12 @@ def test_a_rare_word_is_found_among_many_files_with_a_common_one(site):
     ]
 
 
+def test_a_file_that_is_named_among_other_words_is_shown(site, server):
+    site.write("config/deploy.yaml", "bucket: assets\n")
+    site.write("server.js", "const config = {};\n")
+    assert find(server, "config/deploy.yaml set in")[-1] == "1|bucket: assets"
+
+
 def test_files_are_found_by_name(site, server):
     site.write("invoices/2026.csv", "1,2\n")
     site.write("app/config.json", "{}\n")

@@ -88,12 +88,14 @@ def _missed(ctx: Context, query: Query, start: str, limit: int, survey: Survey, 
         notes += " Not every file was searched for the single words."
     room = min(600, ctx.max_chars // 4)
     rows = [f"Files with such a name: {joined(named, room)}"] if named else []
-    if near.hits:
+    # Whoever searches for one file by its name wants what is in it, more than other files that mention it.
+    is_quotable = len(named) == 1 and not holds_secrets(named[0])
+    is_wanted = is_quotable and (named[0] in text.split() and all(hit.path != named[0] for hit in near.hits))
+    quote = quoted_file(ctx, named[0]) if is_quotable and (is_wanted or not near.hits) else ""
+    if near.hits and not quote:
         rows += [_CLOSEST, *(hit.row for hit in near.hits)]
     elif named:
-        # Whoever searches for one file by its name wants what is in it.
-        is_quotable = len(named) == 1 and not holds_secrets(named[0])
-        rows += ((is_quotable and quoted_file(ctx, named[0])) or "No line has that text.").split("\n")
+        rows += (quote or "No line has that text.").split("\n")
     else:
         rows, notes = [f"No matches.{notes}"], ""
         if is_plain and 0 < len(paths) <= _FEW_FILES:
