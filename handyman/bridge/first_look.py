@@ -84,6 +84,7 @@ def _edit(services: Services, tool: str, given: dict[str, str], request: str) ->
     elif tool == "delete_file":
         # A request that has words of a file's text, and none of its name, is about a part of it.
         is_guess = not Keywords(request).within(path) and has_a_word(services, path, request)
+        is_guess &= not re.search(r"(?i)\bfiles?\b", request)
         is_guess |= intents.speaks_of_a_part(request, PurePath(path).name)
     look = ToolCall("read_file", {"path": path, "query": request})
     return Guess(tool, path, look) if is_guess and path else None
