@@ -109,7 +109,7 @@ def test_a_mere_question_leads_to_no_edit(site, model, chat, prompt, is_made):
 def test_a_file_that_is_described_by_its_text_is_deleted_whole(site, model, chat):
     file = site.write("list.md", LIST)
     model.plays(call("delete_file", path="list.md"), "Done.")
-    assert chat("Delete the file with the oat milk.").returncode == 0
+    assert chat("--yes", "Delete the file with the oat milk.").returncode == 0
     assert not file.exists()
 
 
