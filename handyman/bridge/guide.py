@@ -87,6 +87,8 @@ class Guide:
             return None
         if intents.only_asks(self._request):
             return await self._for_question(found)
+        if self._has_looked and not self._may_redraft:
+            return None
         guess = await self._guess(calls)
         is_idle = (not calls or caller.has_repeated) and intents.asks_for_change(self._request)
         if (guess or is_idle) and (edit := await self._redraft(guess)):

@@ -12,7 +12,7 @@ from pathlib import PurePath
 
 from handyman import limits
 from handyman.bridge.aside import Aside
-from handyman.bridge.suspects import files_named
+from handyman.bridge.suspects import files_named, quoted
 from handyman.errors import ToolError
 from handyman.features.llm.messages import ToolCall
 from handyman.runtime.threads import in_thread
@@ -48,7 +48,7 @@ async def redrafted(
     shown = "\n".join(passage.lines)
     blocks = await aside.ask(
         "You edit files.",
-        f"{passage.path} has:\n```\n{shown}\n```\n\n{request}\n\n"
+        f"{quoted(passage.path, shown)}{request}\n\n"
         "Reply with only that text after the change, in a code block. Keep all other lines as they are.",
     )
     # A model may correct itself, and may put the file's name above its text.

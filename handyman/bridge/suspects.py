@@ -33,8 +33,12 @@ def quoted_suspects(services: Services, text: str) -> dict[str, str]:
         paths = _suspects(services, text)
         for path in paths if len(paths) <= _MOST_FILES else ():
             code = to_lf(services.use(Workspace).read_text(path, _FILE_BYTES)).rstrip()
-            quotes[path] = f"{path} has:\n```\n{code}\n```\n\n"
+            quotes[path] = quoted(path, code)
     return quotes
+
+
+def quoted(path: str, text: str) -> str:
+    return f"{path} has:\n```\n{text}\n```\n\n"
 
 
 def is_test(path: str) -> bool:
@@ -54,18 +58,23 @@ def files_named(services: Services, text: str) -> list[str]:
 
 
 def imported_by(services: Services, tests: str) -> list[str]:
+    return _imported(_sources(services), tests)
+
+
+def _imported(sources: list[str], tests: str) -> list[str]:
     modules = set(re.findall(r"[\w-]+", " ".join(_IMPORT.findall(tests))))
-    return [path for path in _sources(services) if PurePath(path).stem in modules and not is_test(path)]
+    return [path for path in sources if PurePath(path).stem in modules and not is_test(path)]
 
 
 def _suspects(services: Services, text: str) -> list[str]:
     """Return the source files that the text names. If it names only tests, return those that they import."""
-    named = _named(services, _sources(services), text)
+    sources = _sources(services)
+    named = _named(services, sources, text)
     code = [path for path in named if not is_test(path)]
-    if code or not named:
+    if code:
         return code
     read = services.use(Workspace).read_text
-    return imported_by(services, "\n".join(read(path, _TEST_BYTES) for path in named[:_MOST_FILES]))
+    return _imported(sources, "\n".join(read(path, _TEST_BYTES) for path in named[:_MOST_FILES]))
 
 
 def _sources(services: Services) -> list[str]:

@@ -76,8 +76,6 @@ class Run:
 
     def blamed(self, sources: Sequence[Source]) -> list[tuple[Source, Symbol]]:
         """Return the declarations that the failure names and those that they use, as far as they fit."""
-        if not self.places:
-            return []
         frames = " ".join(map("".join, _FRAME.findall(self.record.result)))
         named = list(_named(sources, f"{self.check} {frames}"))
         used = _named(sources, " ".join(source.of(symbol) for source, symbol in named))

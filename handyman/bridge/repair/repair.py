@@ -3,7 +3,7 @@
 Offered tools, a small model seldom finds the bug, and often bends the test. Shown only the failure and its
 function, the same model mostly corrects it.
 
-Invariant: all that runs or changes is a call of an offered tool, so the user sees it and can decline it.
+Invariant: all that runs or changes is a call of an offered tool, so the user sees it, and is asked as usual.
 """
 
 import re
@@ -44,17 +44,17 @@ class Repair:
         self._toolkit = toolkit
         self._observer = observer
         self._request = request
-        self._is_wanted = intents.asks_to_pass_test(request) and all(map(toolkit.find, _TOOLS))
         self._best: Run | None = None
         self.edits: list[CallRecord] = []
         """These are the edits that stand."""
 
     async def attempt(self, aside: Aside, replies: int) -> list[CallRecord]:
         """Try for up to so many replies. Return the edits that stand, and the test's run after them."""
-        if not self._is_wanted or not (run := await self._failing_run()):
+        is_wanted = intents.asks_to_pass_test(self._request) and all(map(self._toolkit.find, _TOOLS))
+        if not is_wanted or not (run := await self._failing_run()):
             return []
         misses = 0
-        while replies and misses < len(_ORDERS) and (blamed := run.blamed(await self._code_of(run.test))):
+        while replies and misses < len(_ORDERS) and (blamed := await self._blamed(run)):
             self._best, replies = run, replies - 1
             code = "\n\n".join(textwrap.dedent(source.of(symbol)) for source, symbol in blamed)
             blocks = await aside.ask(
@@ -95,9 +95,11 @@ class Repair:
                 return run
         return None
 
-    async def _code_of(self, test: Source) -> list[Source]:
-        paths = await in_thread(imported_by, self._services, test.text)
-        return [source for path in paths if (source := await self._source(path))]
+    async def _blamed(self, run: Run) -> list[tuple[Source, Symbol]]:
+        if not run.places:
+            return []
+        paths = await in_thread(imported_by, self._services, run.test.text)
+        return run.blamed([source for path in paths if (source := await self._source(path))])
 
     async def _source(self, path: str, text: str | None = None) -> Source | None:
         with suppress(HandymanError):
@@ -112,8 +114,9 @@ class Repair:
         edits = []
         # Where a model thinks aloud, its last version of a declaration is the one that it means.
         code = "\n".join(map(textwrap.dedent, blocks))
+        parsed = {path: await self._source(path, code) for path in {source.path for source, _ in blamed}}
         for source, shown in blamed:
-            if not (given := await self._source(source.path, code)):
+            if not (given := parsed[source.path]):
                 continue
             versions = {symbol.name: given.of(symbol) for symbol in given.symbols}
             for symbol in source.symbols:
