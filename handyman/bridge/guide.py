@@ -11,10 +11,10 @@ from handyman.bridge.excuses import is_excuse
 from handyman.bridge.first_look import Guess, guess_in
 from handyman.bridge.next_step import next_step
 from handyman.bridge.redraft import redrafted
-from handyman.bridge.suspects import is_test, quoted_suspects
 from handyman.bridge.text_calls import Recovered
 from handyman.bridge.toolkit import Toolkit
 from handyman.errors import HandymanError, ToolError
+from handyman.features.debugging.suspects import is_test, quoted_suspects
 from handyman.features.llm import budget
 from handyman.features.llm.messages import Message, ToolCall
 from handyman.runtime.threads import in_thread

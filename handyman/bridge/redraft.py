@@ -12,8 +12,8 @@ from pathlib import PurePath
 
 from handyman import limits
 from handyman.bridge.aside import Aside
-from handyman.bridge.suspects import files_named, quoted
 from handyman.errors import ToolError
+from handyman.features.debugging.suspects import files_named, quoted
 from handyman.features.llm.messages import ToolCall
 from handyman.runtime.threads import in_thread
 from handyman.services import Services

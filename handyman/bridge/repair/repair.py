@@ -9,20 +9,18 @@ Invariant: all that runs or changes is a call of an offered tool, so the user se
 import re
 import textwrap
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from handyman.bridge import intents
 from handyman.bridge.aside import Aside
 from handyman.bridge.calls import Caller
 from handyman.bridge.public_types import CallRecord, Observer
-from handyman.bridge.repair.failure import Run, Source, command_for
 from handyman.bridge.repair.rewrite import merged
-from handyman.bridge.suspects import imported_by, tests_meant
+from handyman.bridge.repair.run import Run
 from handyman.bridge.toolkit import Toolkit
-from handyman.errors import HandymanError
-from handyman.features.code.lookup import declared_in, source_text
 from handyman.features.code.symbols import Symbol
+from handyman.features.debugging.suspects import tests_meant
+from handyman.features.debugging.trace import Source, command_for, parsed
 from handyman.features.llm.messages import ToolCall
 from handyman.runtime.threads import in_thread
 from handyman.services import Services
@@ -54,12 +52,12 @@ class Repair:
         if not is_wanted or not (run := await self._failing_run()):
             return []
         misses = 0
-        while replies and misses < len(_ORDERS) and (blamed := await self._blamed(run)):
+        while replies and misses < len(_ORDERS) and (blamed := await run.trace.blamed(self._services)):
             self._best, replies = run, replies - 1
             code = "\n\n".join(textwrap.dedent(source.of(symbol)) for source, symbol in blamed)
             blocks = await aside.ask(
                 "You fix bugs.",
-                f"{self._request}\n\nThe test says:\n```\n{run.check}\n{run.message}\n```\n\n"
+                f"{self._request}\n\nThe test says:\n```\n{run.trace.check}\n{run.trace.message}\n```\n\n"
                 f"The test is right. This code has the bug:\n```\n{code}\n```\n\n{_ORDERS[misses]}",
             )
             edits = await self._apply(blocks, blamed)
@@ -74,15 +72,15 @@ class Repair:
 
     async def conclude(self, later: Sequence[CallRecord]) -> str:
         """Check the edits that the model went on to make by itself. Return what the user must know."""
-        if not (self._best and self._best.places):
+        if not (self._best and self._best.trace.places):
             return ""
         test, edits = self._best.test, list(filter(_edit_id, later))
         may_differ = edits or any(record.name == "run_command" for record in later)
-        now = await self._source(test.path)
+        now = await parsed(self._services, test.path)
         if not now or set(test.text.split("\n")) - set(now.text.split("\n")):
             verdict = f"The model changed {test.path} itself"
         elif may_differ and (run := await self._run(test)).improves_on(self._best):
-            return f"{test.path} still fails, but in fewer places." if run.places else ""
+            return f"{test.path} still fails, but in fewer places." if run.trace.places else ""
         else:
             verdict = f"{test.path} still fails"
         undone = await self._take_back(edits)
@@ -90,21 +88,9 @@ class Repair:
 
     async def _failing_run(self) -> Run | None:
         for path in await in_thread(tests_meant, self._services, self._request):
-            test = await self._source(path)
-            if test and command_for(test) and not (run := await self._run(test)).passed:
+            test = await parsed(self._services, path)
+            if test and command_for(test.path, test.text) and not (run := await self._run(test)).passed:
                 return run
-        return None
-
-    async def _blamed(self, run: Run) -> list[tuple[Source, Symbol]]:
-        if not run.places:
-            return []
-        paths = await in_thread(imported_by, self._services, run.test.text)
-        return run.blamed([source for path in paths if (source := await self._source(path))])
-
-    async def _source(self, path: str, text: str | None = None) -> Source | None:
-        with suppress(HandymanError):
-            text = await source_text(self._services, path) if text is None else text
-            return Source(path, text, await declared_in(self._services, path, text))
         return None
 
     async def _apply(
@@ -114,9 +100,11 @@ class Repair:
         edits = []
         # Where a model thinks aloud, its last version of a declaration is the one that it means.
         code = "\n".join(map(textwrap.dedent, blocks))
-        parsed = {path: await self._source(path, code) for path in {source.path for source, _ in blamed}}
+        versions_in = {
+            path: await parsed(self._services, path, code) for path in {source.path for source, _ in blamed}
+        }
         for source, shown in blamed:
-            if not (given := parsed[source.path]):
+            if not (given := versions_in[source.path]):
                 continue
             versions = {symbol.name: given.of(symbol) for symbol in given.symbols}
             for symbol in source.symbols:
@@ -130,7 +118,10 @@ class Repair:
         return list(filter(_edit_id, edits))
 
     async def _run(self, test: Source) -> Run:
-        return Run(test, await self._call("run_command", command=command_for(test), timeout=_TEST_SECONDS))
+        return Run(
+            test,
+            await self._call("run_command", command=command_for(test.path, test.text), timeout=_TEST_SECONDS),
+        )
 
     async def _take_back(self, edits: Sequence[CallRecord]) -> list[str]:
         """Undo the edits, and return the paths of those that were undone."""

@@ -4,12 +4,16 @@ import re
 import shlex
 import textwrap
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from handyman.bridge.display import DECLINED
-from handyman.bridge.public_types import CallRecord
+from handyman.errors import HandymanError
+from handyman.features.code.lookup import declared_in, source_text
 from handyman.features.code.symbols import Symbol
+from handyman.features.debugging.suspects import imported_by
+from handyman.runtime.threads import in_thread
+from handyman.services import Services
 
 _CODE_CHARS = 2000
 _LINES_BEFORE = 12
@@ -28,39 +32,33 @@ class Source:
         return "\n".join(self.text.split("\n")[first - 1 : last])
 
 
-def command_for(test: Source) -> str:
+async def parsed(services: Services, path: str, text: str | None = None) -> Source | None:
+    """Return a file with its declarations, or `text` in that file's language. None if that cannot be done."""
+    with suppress(HandymanError):
+        text = await source_text(services, path) if text is None else text
+        return Source(path, text, await declared_in(services, path, text))
+    return None
+
+
+def command_for(path: str, text: str) -> str:
     """Return the command that runs a test file, or "" if only its project's build knows how."""
     # Python would take its cache for a file that has changed twice in a second, and kept its size.
-    if test.path.endswith(".py"):
-        is_plain = not any(symbol.name.startswith("test") for symbol in test.symbols)
-        runner = "" if is_plain else "-m unittest " if "unittest" in test.text else "-m pytest -q --tb=short "
-        return f"python3 -B {runner}{shlex.quote(test.path)}"
-    return f"node {shlex.quote(test.path)}" if test.path.endswith((".js", ".mjs", ".cjs")) else ""
+    if path.endswith(".py"):
+        runner = "-m unittest " if "unittest" in text else "-m pytest -q --tb=short "
+        return f"python3 -B {runner if 'def test' in text else ''}{shlex.quote(path)}"
+    return f"node {shlex.quote(path)}" if path.endswith((".js", ".mjs", ".cjs")) else ""
 
 
 @dataclass(frozen=True)
-class Run:
+class Trace:
     test: Source
-    record: CallRecord
-
-    @property
-    def passed(self) -> bool:
-        return self.record.ok and self.record.result.startswith("Exit code: 0")
+    output: str
 
     @property
     def places(self) -> list[int]:
         """The lines of the test at which it failed."""
-        if self.passed:
-            return []
         name = re.escape(PurePath(self.test.path).name)
-        return [int(line) for line in re.findall(rf'\b{name}(?:", line |:)(\d+)', self.record.result)]
-
-    def improves_on(self, earlier: "Run") -> bool:
-        """True unless the run speaks against the edit before it. One that the user declined does not."""
-        if self.passed or self.record.result.startswith(DECLINED):
-            return True
-        is_whole = "characters cut" not in self.record.result
-        return is_whole and set() < set(self.places) < set(earlier.places)
+        return [int(line) for line in re.findall(rf'\b{name}(?:", line |:)(\d+)', self.output)]
 
     @property
     def check(self) -> str:
@@ -72,11 +70,14 @@ class Run:
 
     @property
     def message(self) -> str:
-        return "".join(_MESSAGE.findall(self.record.result)[:1])
+        return "".join(_MESSAGE.findall(self.output)[:1])
 
-    def blamed(self, sources: Sequence[Source]) -> list[tuple[Source, Symbol]]:
+    async def blamed(self, services: Services) -> list[tuple[Source, Symbol]]:
         """Return the declarations that the failure names and those that they use, as far as they fit."""
-        frames = " ".join(map("".join, _FRAME.findall(self.record.result)))
+        paths = await in_thread(imported_by, services, self.test.text) if self.places else []
+        if not (sources := [source for path in paths if (source := await parsed(services, path))]):
+            return []
+        frames = " ".join(map("".join, _FRAME.findall(self.output)))
         named = list(_named(sources, f"{self.check} {frames}"))
         used = _named(sources, " ".join(source.of(symbol) for source, symbol in named))
         found: list[tuple[Source, Symbol]] = []

@@ -1,0 +1,1 @@
+"""From a failing test to the code that it blames."""
