@@ -1,5 +1,6 @@
 """The engine's shared parts, and the `ctx` through which a handler reaches them."""
 
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -74,3 +75,7 @@ class Context:
 
     def use(self, service: Callable[[Services], T]) -> T:
         return self.services.use(service)
+
+    def retry_after(self, words: str) -> list[str]:
+        """Return `retry`, if there is one and the last line of these words asks for a call."""
+        return [self.retry] if self.retry and re.search(r"\b[Cc]all\b", words.rpartition("\n")[2]) else []

@@ -4,8 +4,10 @@ from pathlib import PurePath
 
 from handyman.advice import advice
 from handyman.errors import MissingPathError, ToolError
+from handyman.features.debugging.leads import after_missed_edit, to_check
 from handyman.features.guards.named_value import meant_edit
 from handyman.features.guards.review import review, review_whole
+from handyman.features.orders import lead_on, to_replace_in_all
 from handyman.features.replace_everywhere import replace_everywhere
 from handyman.services import Context
 from handyman.text.lines import line_count
@@ -56,6 +58,7 @@ def replace_in_file(
     path = editor.target(path)
     with editor.editing(ctx.tool, path) as plan:
         document = plan.read(path, encoding)
+        is_same = old_text == new_text
         # A small model writes single quotes, since it cannot escape double ones in JSON.
         if ctx.strict and old_text not in document.text and old_text.replace("'", '"') in document.text:
             old_text = old_text.replace("'", '"')
@@ -64,18 +67,21 @@ def replace_in_file(
         if ctx.strict and (meant := meant_edit(path, document.text, old_text, new_text)):
             raise missed_edit.spelt_out(ctx, "Nothing was changed: old_text lacks the value.", *meant)
         try:
-            if ctx.strict and old_text == new_text:
+            if ctx.strict and (is_same or old_text == new_text):
                 raise operations.MissError("old_text and new_text are the same, so nothing was changed.")
             replaced = operations.replace(
                 document.text, old_text, new_text, every=replace_all, words_first=ctx.strict
             )
         except operations.MissError as miss:
-            made = missed_edit.already_made(document, old_text, new_text)
+            made = after_missed_edit(ctx, path, is_same=is_same)
+            made = made or missed_edit.already_made(document, old_text, new_text)
+            if not made and (move := missed_edit.as_new_name(path, document.text, path, old_text, new_text)):
+                made = ToolError(f"{miss.cause}{move}")
             made = made or (missed_edit.only_elsewhere(ctx, path, old_text) if replace_all else None)
             made = made or (missed_edit.reworded(ctx, document, old_text, new_text) if ctx.strict else None)
             raise made or missed_edit.refusal(ctx, document, "old_text", old_text, miss) from None
         except operations.AmbiguousError as error:
-            raise missed_edit.ambiguity(document, old_text, error) from None
+            raise after_missed_edit(ctx, path) or missed_edit.ambiguity(document, old_text, error) from None
         remark = review(ctx, path, document.text, replaced.text)
         # The diff comes first, so that a lack of memory cannot make a finished edit look refused.
         diff = short_diff(document.text, replaced.text)
@@ -85,6 +91,9 @@ def replace_in_file(
     summary = f"Replaced {count(replaced.count, 'match', 'matches')} in {path} ({plan.receipt})."
     if ctx.strict and replace_all and (others := missed_edit.files_with(ctx, old_text, but=path)):
         summary += f" {missed_edit.STILL_ELSEWHERE}: {joined(others)}."
+        lead_on(ctx, to_replace_in_all(ctx))
+    else:
+        lead_on(ctx, to_check(ctx, path))
     return f"{' '.join([summary, *replaced.notes])}{document.encoding_note}{remark}\n{diff}".rstrip("\n")
 
 

@@ -5,8 +5,10 @@ from dataclasses import replace
 from handyman.advice import advice
 from handyman.features.documents.text_cache import DocumentTexts
 from handyman.features.documents.viewing import view
+from handyman.features.orders import after_read, after_search, lead_on, with_the_lines, without_looking
 from handyman.features.second_places import in_notes
 from handyman.services import Context
+from handyman.workspace.hearing import Hearing
 from handyman.workspace.paths import Workspace
 from handyman.workspace.search.answers import search_answer
 from handyman.workspace.search.listings import folder_listing, pattern_listing, tree_listing
@@ -46,7 +48,9 @@ def read_file(
     cells: bool | None = None,
 ) -> object:
     window = Window(path, line_start, line_count, end_line, column, encoding, query.strip())
-    return view(ctx, window, cells=ctx.strict if cells is None else cells)
+    answer = view(ctx, window, cells=ctx.strict if cells is None else cells)
+    lead_on(ctx, after_read(ctx, ctx.use(Workspace).resolve(path)))
+    return answer
 
 
 def search_files(
@@ -59,9 +63,15 @@ def search_files(
     case_sensitive: bool = False,
     context_lines: int = 0,
 ) -> str:
+    follow = ctx.use(Hearing).hear(query)
+    if follow and (order := follow(query) or without_looking(ctx, query)):
+        lead_on(ctx, order)
+        return "That is the user's request."
     wanted = Query(
         query, pattern_type == "regex", case_sensitive, file_glob, documents=ctx.use(DocumentTexts).text
     )
     notes = "".join(f"{row}\n" for row in in_notes(ctx, query))
     rest = replace(ctx, max_chars=ctx.max_chars - len(notes))
-    return notes + search_answer(rest, wanted, ctx.use(Workspace).resolve(path), max_results, context_lines)
+    answer = search_answer(rest, wanted, ctx.use(Workspace).resolve(path), max_results, context_lines)
+    lead_on(ctx, with_the_lines(ctx, query, answer) if follow else after_search(ctx, query))
+    return notes + answer

@@ -4,6 +4,8 @@ import re
 
 from handyman.advice import advice
 from handyman.content import Failure
+from handyman.features.debugging.leads import after_command
+from handyman.features.orders import lead_on
 from handyman.runtime.threads import in_thread
 from handyman.sandbox import hints
 from handyman.sandbox.command import Streams
@@ -34,14 +36,13 @@ async def run_command(
     wanted = Command(shell(command), ctx.use(Workspace).resolve(cwd), seconds, keep, streams=streams)
     work = Work(command, wanted, max_output=max_output)
     answer = await ctx.use(Jobs).perform(work, background, ctx.progress)
-    if isinstance(answer, Failure):
-        way_on = await _way_on(ctx, work, str(answer.value))
+    output = str(answer.value) if isinstance(answer, Failure) else ""
+    shown, way_on = await after_command(ctx, output, wanted.cwd)
+    if output:
+        answer, way_on = Failure(shown), way_on or await _way_on(ctx, work, output)
     elif not background and current_call().hand_off and (meant := hints.without_ampersand(command)):
         way_on = f'So call {ctx.tool} again with command="{meant}".'
-    else:
-        way_on = ""
-    if way_on:
-        current_call().remarks.append(f"{way_on} {ctx.retry}".strip())
+    lead_on(ctx, way_on)
     return answer
 
 

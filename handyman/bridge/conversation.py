@@ -5,7 +5,6 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from handyman.bridge import intents
 from handyman.bridge.aside import Aside
 from handyman.bridge.call_formats import call_schema
 from handyman.bridge.calls import Caller
@@ -36,6 +35,7 @@ from handyman.registry.manifest import Tool
 from handyman.registry.registry import Registry
 from handyman.runtime.threads import in_thread
 from handyman.services import Services
+from handyman.text import intents
 from handyman.text.wording import count
 
 SYSTEM_PROMPT = (

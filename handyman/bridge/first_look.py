@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from handyman import limits
-from handyman.bridge import intents
 from handyman.bridge.toolkit import Toolkit
 from handyman.errors import HandymanError
 from handyman.features.llm.messages import ToolCall
 from handyman.services import Services
+from handyman.text import intents
 from handyman.text.lines import to_lf
 from handyman.workspace.missed_edit import has_a_word, lines_with
 from handyman.workspace.missed_name import real_names

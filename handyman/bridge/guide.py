@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from handyman.bridge import intents
 from handyman.bridge.aside import Aside
 from handyman.bridge.calls import Caller
 from handyman.bridge.context_window import Turn
@@ -13,15 +12,15 @@ from handyman.bridge.next_step import next_step
 from handyman.bridge.redraft import redrafted
 from handyman.bridge.text_calls import Recovered
 from handyman.bridge.toolkit import Toolkit
-from handyman.errors import HandymanError, ToolError
+from handyman.errors import ToolError
 from handyman.features.debugging.suspects import is_test, quoted_suspects
 from handyman.features.llm import budget
 from handyman.features.llm.messages import Message, ToolCall
+from handyman.features.undo_order import edit_to_undo
 from handyman.runtime.threads import in_thread
 from handyman.services import Services
-from handyman.workspace.journal.journal import Journal
+from handyman.text import intents
 from handyman.workspace.missed_edit import STILL_ELSEWHERE
-from handyman.workspace.search.keywords import Keywords
 from handyman.workspace.window import READERS
 
 LOOKS = ("read_file", "search_files")
@@ -162,13 +161,8 @@ class Guide:
         return _NOT_EVERYWHERE if has_rest and intents.means_everywhere(self._request) else ""
 
     def _newest_edit(self) -> str:
-        if intents.asks_for_undo(self._request) and self._toolkit.find("undo_edit"):
-            with suppress(HandymanError):
-                for edit in self._services.use(Journal).records.next_to_undo()[:1]:
-                    # "I want my deposit back" is about something else.
-                    if intents.points_back(self._request) or Keywords(self._request).within(edit.summary):
-                        return f"undo_edit takes back your last change, which is {edit.label}.\n\n"
-        return ""
+        edit = edit_to_undo(self._services, self._request) if self._toolkit.find("undo_edit") else None
+        return f"undo_edit takes back your last change, which is {edit.label}.\n\n" if edit else ""
 
     def _quotes(self) -> dict[str, str]:
         """Quote the code to fix. Where the request names no file, a failed test or a search may."""

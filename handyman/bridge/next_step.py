@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from handyman.bridge import intents
 from handyman.bridge.public_types import CallRecord
 from handyman.features.llm.literals import as_arguments
 from handyman.features.llm.messages import ToolCall
 from handyman.features.web.urls import first_url
 from handyman.sandbox.jobs import TO_REQUEST
+from handyman.text import intents
 
 _ROUTE = re.compile(r"(?<![^\s`'\"(])/[\w/-]*\w")
 

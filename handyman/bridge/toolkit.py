@@ -22,6 +22,7 @@ from handyman.runtime.call_log.recorder import CallLog
 from handyman.runtime.threads import in_thread
 from handyman.services import Services
 from handyman.text.wording import did_you_mean, shorten
+from handyman.workspace.hearing import knowing_the_request
 
 log = logging.getLogger(__name__)
 
@@ -147,7 +148,8 @@ class Toolkit:
     async def _call(self, tool: Tool, selection: str, given: Mapping[str, Any]) -> Result:
         # The registry repairs the arguments of every tool but a child server's.
         arguments = _repaired_for_child(tool, given) if tool.toolset == CHILDREN else given
-        return await self._registry.call(tool.name, arguments, selection)
+        with knowing_the_request():
+            return await self._registry.call(tool.name, arguments, selection)
 
     def _unprefixed(self, offers: dict[str, Offer]) -> dict[str, Offer]:
         """Drop the Gitea tools' prefix. If one name would clash, all keep it, to keep two trackers apart."""

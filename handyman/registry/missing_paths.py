@@ -7,9 +7,11 @@ apologises and stops, and a question it passes on to the user.
 import os
 import re
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from handyman import limits
 from handyman.advice import advice, is_offered
 from handyman.errors import MissingPathError, ToolError
 from handyman.registry.manifest import Tool
@@ -18,7 +20,8 @@ from handyman.runtime.threads import in_thread
 from handyman.services import Context
 from handyman.text.path_names import tidied
 from handyman.text.wording import joined, shorten
-from handyman.workspace.missed_edit import clues, has_a_word, where_it_is
+from handyman.workspace.hearing import ask, ask_or
+from handyman.workspace.missed_edit import as_new_name, clues, has_a_word, where_it_is
 from handyman.workspace.missed_name import RealNames, place_for_new, real_names
 from handyman.workspace.paths import Workspace
 from handyman.workspace.search.closest import holds_secrets
@@ -44,8 +47,7 @@ async def recover(
         return await run({name: value for name, value in arguments.items() if name != parameter})
     names = await in_thread(real_names, ctx.services, error.path, folders=optional)
     # A model that is told of "my lease" guesses the extension as well as the folder.
-    near = [path for path in names.near if not holds_secrets(path)]
-    evident = names.same or [path for path in near if _stem(path) == _stem(error.path)] or near
+    evident = names.same or [path for path in names.namesakes or names.near if not holds_secrets(path)]
     if not tool.read_only:
         # A small model takes the path that a refusal gave it, and puts its invented folders in front again.
         ends = _at_its_end(error, names) if parameter != "dst" else []
@@ -118,6 +120,13 @@ class _Miss:
         slash = ", without the / at its start" if f"/{place}" == self.error.path else ""
         return f'{self._again} with {self.parameter}="{place}"{slash}.'
 
+    def _as_new_name(self, path: str) -> str:
+        with suppress(ToolError):
+            if "new_text" in self.given:
+                text = self.ctx.use(Workspace).read_text(path, limits.MIB)
+                return as_new_name(path, text, self.error.path, self._quoted, self.given["new_text"])
+        return ""
+
     def _likely(self) -> list[str]:
         same = self.names.same
         if self._is_risky and not self.error.outside:
@@ -126,7 +135,8 @@ class _Miss:
             return [path for path in same if f"/{path}".endswith(asked) or asked.endswith(f"/{path}")]
         if same or self._is_optional or self._is_risky:
             return same
-        return [path for path in self.names.near if not self._quoting or self._fits(path)]
+        near = self.names.near
+        return self.names.namesakes or [path for path in near if not self._quoting or self._fits(path)]
 
     def _fits(self, path: str) -> bool:
         return has_a_word(self.ctx.services, path, self._quoted)
@@ -141,6 +151,10 @@ class _Miss:
         if new and self.ctx.strict and not (likely or self.error.outside):
             # A small model would add to any file of the list.
             return f'{there} To create it, call write_file with path="{self.error.path}" and your content.'
+        # A small model would take any file of the list. The request's words find lines, but not whole files.
+        is_about_lines = self.tool.read_only or self._quoting
+        if is_about_lines and not (likely or optional) and (asking := ask(self.ctx)):
+            return f"{there}\n{asking}"
         # A small model would move any file of the list.
         if not optional and (self._is_risky or parameter == "src"):
             return there
@@ -150,8 +164,11 @@ class _Miss:
 
     def _one(self, path: str, holders: list[str]) -> str:
         given, quoting = self.given, self._quoting
+        if move := self._as_new_name(path):
+            return f"There is {path}.{move}"
         if quoting and self.error.outside and is_offered("read_file") and not self._fits(path):
-            return f'There is {path}, but it has nothing like {quoting}. Call read_file with path="{path}".'
+            read = ask_or(self.ctx, f' Call read_file with path="{path}".')
+            return f"There is {path}, but it has nothing like {quoting}.{read}"
         _propose(self.ctx, [path])
         again = f'{self._again} with {self.parameter}="{path}"'
         is_move = self.parameter == "src"
@@ -171,10 +188,6 @@ def _at_its_end(error: MissingPathError, names: RealNames) -> list[str]:
 def _propose(ctx: Context, paths: list[str]) -> None:
     for path in paths[:_PROPOSED]:
         ctx.use(Shown).of(path).is_proposed = True
-
-
-def _stem(path: str) -> str:
-    return os.path.splitext(_last_name(path))[0].casefold()
 
 
 def _last_name(path: object) -> str:

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import os
-import re
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -25,6 +24,7 @@ from handyman.services import Context, Progress, Services, no_progress
 from handyman.settings.load import PACKAGE_DIR
 from handyman.text.clip import compact_json
 from handyman.text.wording import shorten
+from handyman.workspace.hearing import Hearing
 
 log = logging.getLogger(__name__)
 
@@ -92,6 +92,7 @@ class Registry:
         if tool is None:
             raise UnknownNameError(catalogue.why_not(name, view) + self._reload_problem)
         context = Context(self._services, name, view.max_chars, progress, selection, view.strict, view.retry)
+        self._services.use(Hearing).count_call()
         with lacking(catalogue.lacking(selection, name)):
             call = Call(name, view.hand_off, view.venv)
             result = await self._answer(catalogue.source_of[name], tool, arguments, context, call)
@@ -107,13 +108,12 @@ class Registry:
             work, path = partial(_run, source, tool, ready, context, notes), ready.get("path")
             with during(call):
                 value = await (self._path_order.run(tool, path, work) if isinstance(path, str) else work())
-            # A remark on a command may ask for another call, which the profile's words would contradict.
+            # A remark may ask for another call, which the profile's words would contradict.
             if (then := tool.entry.get("then")) and not isinstance(value, Failure) and not call.remarks:
                 notes.append(then)
             return _remarked(value, cap, call.remarks, notes)
         except HandymanError as error:
-            asks_for_call = context.retry and re.search(r"\b[Cc]all\b", str(error).rpartition("\n")[2])
-            return _remarked(Failure(str(error)), cap, call.remarks, [context.retry] if asks_for_call else [])
+            return _remarked(Failure(str(error)), cap, call.remarks, context.retry_after(str(error)))
         except (Exception, SystemExit) as error:
             log.exception("%s raised", tool.name)
             cause = shorten(f"{type(error).__name__}: {error}", 300)

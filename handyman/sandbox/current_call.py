@@ -16,7 +16,7 @@ class Call:
     venv: bool = False
     """Whether the client's profile asks for the project's own programs."""
     remarks: list[str] = field(default_factory=list)
-    """Short lines about its commands, with which its answer ends."""
+    """Lines about its commands or the next call, with which its answer ends."""
     started: float = field(default_factory=time.monotonic)
 
     def within(self, seconds: float) -> float:

@@ -1,8 +1,10 @@
 """Words the refusal of an edit whose old text is not in the file just once, so that the next can succeed."""
 
 import json
+import os
 import re
 from contextlib import suppress
+from pathlib import PurePath
 
 from handyman import limits
 from handyman.advice import advice, is_offered
@@ -13,6 +15,7 @@ from handyman.text.wording import joined, shorten
 from handyman.workspace.editor import Document
 from handyman.workspace.edits.carried_over import carried_over
 from handyman.workspace.edits.operations import AmbiguousError, MissError, is_whole_word
+from handyman.workspace.hearing import ask_or
 from handyman.workspace.paths import ROOT, Workspace
 from handyman.workspace.search.closest import DECLARING
 from handyman.workspace.search.keywords import Keywords
@@ -47,8 +50,20 @@ def refusal(ctx: Context, document: Document, parameter: str, old: str, miss: Mi
         )
     elif not (lines := miss.nearest):
         find = advice("First find the line: call search_files with its name.", "First read the file.")
-        return ToolError(f"{miss.cause}{elsewhere or find}")
+        return ToolError(f"{miss.cause}{elsewhere or ask_or(ctx, find)}")
     return ToolError(f"{miss.cause}{lines}\n{again}, with {parameter} copied from these lines.{elsewhere}")
+
+
+def as_new_name(path: str, text: str, given: str, old: str, new: str) -> str:
+    """Return the move that an edit means, if it replaces the file's name and the file does not have that."""
+    file = PurePath(path)
+    name = file.name.replace(old, new)
+    is_name = old in (file.name, file.stem) and old.casefold() not in text.casefold()
+    if not (is_name and name != file.name and re.fullmatch(rf"[\w.-]+{re.escape(file.suffix)}", name)):
+        return ""
+    # A folder that the file is not in yet is where the user wants it.
+    folder = PurePath(path if os.path.isabs(given) or "/" not in given else given).parent
+    return advice(f'To rename the file, call move_file with src="{path}" and dst="{folder / name}".')
 
 
 def reworded(ctx: Context, document: Document, old: str, new: str) -> ToolError | None:

@@ -26,6 +26,8 @@ class RealNames:
     """The paths with the same last name. Only those that share the most folders with it are kept."""
     near: list[str]
     """The paths with nearly that name, or else with most of its words."""
+    namesakes: list[str]
+    """Those of `near` whose name differs only in its extension."""
     every: list[str]
     """All paths, with the most alike first."""
 
@@ -51,7 +53,8 @@ def real_names(services: Services, missing: str, *, folders: bool = False) -> Re
     )
     # Numbers tell apart the files of a series, such as the logs of two years.
     near = [path for path in near if _numbers(stem) in ([], _numbers(_stem(names[path])))]
-    return RealNames([path for path in shared if shared[path] == most > 0], near, every)
+    namesakes = [path for path in near if _stem(names[path]) == stem]
+    return RealNames([path for path in shared if shared[path] == most > 0], near, namesakes, every)
 
 
 def place_for_new(workspace: Workspace, outside: str) -> str:

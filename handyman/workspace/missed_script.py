@@ -27,4 +27,10 @@ def meant_command(services: Services, command: str, output: str) -> str:
     same = names.same or named_like(kind, os.path.splitext(script)[0], 1)
     if len(same) != 1 or (program and same[0] == os.path.normpath(script)):
         return ""
-    return f"{program or _INTERPRETERS[os.path.splitext(script)[1]]} {shlex.quote(same[0])}{arguments}"
+    return command_to_start(same[0], program) + arguments
+
+
+def command_to_start(path: str, program: str = "") -> str:
+    """Return the command that runs a script, or "" for a file of another kind."""
+    program = program or _INTERPRETERS.get(os.path.splitext(path)[1], "")
+    return program and f"{program} {shlex.quote(path)}"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from handyman.bridge import intents
+from handyman.text import intents
 from tests.bridge.helpers import Raw, Say, both_apis, call
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from handyman.bridge import intents
+from handyman.text import intents
 from tests.bridge.helpers import call
 
 LIST = "# Shopping\n\n- tea\n- oat milk\n- 6 eggs\n"

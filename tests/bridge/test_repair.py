@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from handyman.bridge import intents
 from handyman.bridge.repair.rewrite import merged
+from handyman.text import intents
 from tests.bridge.helpers import call
 
 CODE = '''\

@@ -134,3 +134,36 @@ def test_a_guessed_port_leads_to_the_server_that_runs(site):
     # These are curl's words, without its attempt to connect.
     answer = small.fails("run_command", command="echo Failed to connect to localhost port 8; exit 7")
     assert "a.txt" in small.ok("run_command", **advised(answer))
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "moved"),
+    [
+        ("old/scan.txt", "scan", "piano", "old/piano.txt"),
+        ("/path/to/scan.txt", "scan.txt", "piano.txt", "old/piano.txt"),
+        ("bills/scan.txt", "scan.txt", "piano.txt", "bills/piano.txt"),
+    ],
+)
+def test_an_edit_of_the_files_own_name_is_answered_with_the_move(site, small, path, old, new, moved):
+    site.write("old/scan.txt", "Invoice\n")
+    small.ok("move_file", **advised(small.fails("replace_in_file", path=path, old_text=old, new_text=new)))
+    assert site.read(moved) == b"Invoice\n"
+
+
+def test_a_name_that_the_file_has_in_another_case_means_no_move(site, small):
+    site.write("notes.md", "# Notes\n")
+    assert "move_file" not in small.fails(
+        "replace_in_file", path="notes.md", old_text="notes", new_text="ideas"
+    )
+
+
+def test_a_guessed_extension_is_answered_with_the_real_file(site, small):
+    site.write("concert/programme.md", "Doors: 18:30\n")
+    answer = small.fails("replace_in_file", path="/to/programme.txt", old_text="19:15", new_text="19:16")
+    assert "There is concert/programme.md" in answer
+
+
+def test_an_edit_that_only_trades_quotes_by_mistake_is_refused(site, small):
+    site.write("a.py", 'x = "a"\n')
+    small.fails("replace_in_file", path="a.py", old_text="x = 'a'", new_text="x = 'a'")
+    assert site.read("a.py") == b'x = "a"\n'

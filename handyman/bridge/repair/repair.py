@@ -11,7 +11,6 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from handyman.bridge import intents
 from handyman.bridge.aside import Aside
 from handyman.bridge.calls import Caller
 from handyman.bridge.public_types import CallRecord, Observer
@@ -24,6 +23,7 @@ from handyman.features.debugging.trace import Source, command_for, parsed
 from handyman.features.llm.messages import ToolCall
 from handyman.runtime.threads import in_thread
 from handyman.services import Services
+from handyman.text import intents
 from handyman.text.wording import joined
 
 _TOOLS = ("run_command", "replace_in_file", "undo_edit")
@@ -57,7 +57,7 @@ class Repair:
             code = "\n\n".join(textwrap.dedent(source.of(symbol)) for source, symbol in blamed)
             blocks = await aside.ask(
                 "You fix bugs.",
-                f"{self._request}\n\nThe test says:\n```\n{run.trace.check}\n{run.trace.message}\n```\n\n"
+                f"{self._request}\n\nThe test says:\n```\n{run.trace.summary}\n```\n\n"
                 f"The test is right. This code has the bug:\n```\n{code}\n```\n\n{_ORDERS[misses]}",
             )
             edits = await self._apply(blocks, blamed)

@@ -22,7 +22,5 @@ class Run:
 
     def improves_on(self, earlier: "Run") -> bool:
         """True unless the run speaks against the edit before it. One that the user declined does not."""
-        if self.passed or self.record.result.startswith(DECLINED):
-            return True
-        is_whole = "characters cut" not in self.record.result
-        return is_whole and set() < set(self.trace.places) < set(earlier.trace.places)
+        is_declined = self.record.result.startswith(DECLINED)
+        return self.passed or is_declined or self.trace.is_better_than(earlier.trace)

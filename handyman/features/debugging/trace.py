@@ -72,6 +72,14 @@ class Trace:
     def message(self) -> str:
         return "".join(_MESSAGE.findall(self.output)[:1])
 
+    @property
+    def summary(self) -> str:
+        return f"{self.check}\n{self.message}"
+
+    def is_better_than(self, earlier: "Trace") -> bool:
+        """True if it failed in only some of the same places, and none of the output is missing."""
+        return "characters cut" not in self.output and set() < set(self.places) < set(earlier.places)
+
     async def blamed(self, services: Services) -> list[tuple[Source, Symbol]]:
         """Return the declarations that the failure names and those that they use, as far as they fit."""
         paths = await in_thread(imported_by, services, self.test.text) if self.places else []

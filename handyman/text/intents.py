@@ -75,6 +75,16 @@ def speaks_of_updating(prompt: str) -> bool:
     return bool(re.search(r"(?i)\b(?:update|change|correct|fix|set|tick)\b", prompt))
 
 
+def asks_to_take_off(prompt: str) -> bool:
+    return _orders(rf"(?ix){_CLAUSE}(?:(?:remove|delete|drop)\b[^.?!]*\bfrom|take\b[^.?!]*\boff)\b", prompt)
+
+
+def speaks_of_files(prompt: str) -> bool:
+    return bool(
+        re.search(r"(?i)\b(?:folder|directory|(?:remove|delete|move|rename) (?:\S+ ){0,3}file)", prompt)
+    )
+
+
 def speaks_of_a_part(prompt: str, name: str) -> bool:
     """True if the prompt is about something in the file of this name, and not about the file."""
     return bool(re.search(rf"(?i)\b(?:from|off|out of|in) (?:the |my )?\S*{re.escape(name)}", prompt))
