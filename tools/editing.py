@@ -91,7 +91,7 @@ def replace_in_file(
     summary = f"Replaced {count(replaced.count, 'match', 'matches')} in {path} ({plan.receipt})."
     if ctx.strict and replace_all and (others := missed_edit.files_with(ctx, old_text, but=path)):
         summary += f" {missed_edit.STILL_ELSEWHERE}: {joined(others)}."
-        lead_on(ctx, to_replace_in_all(ctx))
+        lead_on(ctx, to_replace_in_all(ctx, old_text))
     else:
         lead_on(ctx, to_check(ctx, path))
     return f"{' '.join([summary, *replaced.notes])}{document.encoding_note}{remark}\n{diff}".rstrip("\n")

@@ -6,12 +6,14 @@ or never. But it repeats the request when told to, and can then be given a plain
 Invariant: only the search that follows the asking counts as the request, and only for one more call.
 """
 
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from itertools import dropwhile
 
 from handyman.advice import advice
 from handyman.services import Context, Services
@@ -74,6 +76,15 @@ def knowing_the_request() -> Iterator[None]:
         yield
     finally:
         _is_known.reset(token)
+
+
+def part_about(request: str, subject: str) -> str:
+    """Return the request from the first sentence that has the subject, or "" if none has.
+
+    In a longer chat the model repeats earlier requests too, or only those.
+    """
+    sentences = re.split(r"(?<=[.?!])\s+", request)
+    return " ".join(dropwhile(lambda sentence: subject.casefold() not in sentence.casefold(), sentences))
 
 
 def may_ask(ctx: Context) -> bool:

@@ -75,7 +75,14 @@ def test_no_undo_is_ordered_that_would_take_another_edit(failing, small):
 
 
 @pytest.mark.parametrize(
-    "asked", ["Does test_sums.py pass?", "Run test_sums.py", "Why does the test fail? Don't fix it."]
+    "asked",
+    [
+        "Does test_sums.py pass?",
+        "Run test_sums.py",
+        "Why does the test fail? Don't fix it.",
+        "Fix it so that test_cart.py passes.",
+        "Fix the failing test. Run test_sums.py.",
+    ],
 )
 def test_a_question_gets_the_output_and_no_order_to_edit(failing, small, asked):
     assert "Traceback" not in small.fails("run_command", command=RUN)
@@ -95,8 +102,12 @@ def test_only_the_next_call_counts_as_the_request(failing, small):
     assert "replace_in_file" not in small.ok("search_files", query=FIX)
 
 
-def test_a_request_that_was_just_heard_is_not_asked_for_again(failing, small):
-    assert ASKING in small.fails("read_file", path="/path/to/main.js")
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [("read_file", {"path": "/path/to/main.js"}), ("search_files", {"query": "bug behind the sum"})],
+)
+def test_a_request_that_was_just_heard_is_not_asked_for_again(failing, small, tool, arguments):
+    assert ASKING in small.call(tool, **arguments).text
     run = advised(small.ok("search_files", query=FIX))
     assert advised(small.fails("run_command", **run)) == {"path": "sums.py"}
 
@@ -111,6 +122,7 @@ def test_the_released_profiles_ask_nothing(site, failing, variables):
     ("asked", "call"),
     [
         ("What does my tools/sum.sh print?", {"command": "bash tools/sum.sh"}),
+        ("Run build.sh.", {}),
         ("Which shell is tools/sum.sh for?", {}),
         ("Change the 2 in tools/sum.sh to 3.", {}),
     ],
@@ -122,7 +134,8 @@ def test_a_script_is_run_only_if_the_user_wants_that(site, small, asked, call):
 
 
 @pytest.mark.parametrize(
-    ("asked", "is_undo"), [("I want my contacts back.", True), ("Who is in my contacts?", False)]
+    ("asked", "is_undo"),
+    [("I want my contacts back.", True), ("Who is in my contacts?", False), ("Undo that.", False)],
 )
 def test_a_deleted_file_comes_back_only_on_request(site, small, asked, is_undo):
     site.write("contacts.txt", "Vet\n")
@@ -132,7 +145,12 @@ def test_a_deleted_file_comes_back_only_on_request(site, small, asked, is_undo):
 
 
 @pytest.mark.parametrize(
-    ("asked", "call"), [("Change it wherever it appears.", {"path": "."}), ("Change it in a.txt.", {})]
+    ("asked", "call"),
+    [
+        ("Old Pottery is now Kiln. Change it wherever it appears.", {"path": "."}),
+        ("Change Old Pottery in a.txt.", {}),
+        ("Change Ann to Anne everywhere.", {}),
+    ],
 )
 def test_a_replacement_spreads_only_on_request(site, small, asked, call):
     site.write("a.txt", "Old Pottery\n")

@@ -9,6 +9,7 @@ import textwrap
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import PurePath
 
 from handyman.advice import advice, is_offered
 from handyman.errors import ToolError
@@ -18,7 +19,7 @@ from handyman.features.undo_order import newest_edit, to_undo
 from handyman.runtime.threads import in_thread
 from handyman.services import Context, Services
 from handyman.text import intents
-from handyman.workspace.hearing import ASK, ask, may_ask
+from handyman.workspace.hearing import ASK, ask, may_ask, part_about
 from handyman.workspace.journal.records import Edit
 from handyman.workspace.paths import Workspace
 from handyman.workspace.shown import Shown
@@ -93,7 +94,7 @@ async def after_command(ctx: Context, failure: str, cwd: str) -> tuple[str, str]
     quotes = "".join(quoted(name, "\n\n".join(parts)) for name, parts in codes.items())
 
     def follow(request: str) -> str:
-        if not intents.asks_to_pass_test(request):
+        if not _is_to_fix(request, path):
             return f"{failure}\n{quotes}Tell the user that the test did not pass, and why."
         fixing.trial = _Trial(trace, list(codes))
         return (
@@ -106,6 +107,11 @@ async def after_command(ctx: Context, failure: str, cwd: str) -> tuple[str, str]
     # A model that has a traceback before it repeats that, and not the request.
     verdict = failure.partition("\n")[0] + ("\n" + _HELD_BACK if words == ASK else "")
     return (verdict if words else failure), words
+
+
+def _is_to_fix(request: str, test: str) -> bool:
+    names_a_test = any(map(is_test, re.findall(r"[\w./-]*\w", request)))
+    return intents.asks_to_pass_test(part_about(request, PurePath(test).stem) if names_a_test else request)
 
 
 def _failed_test(workspace: Workspace, output: str, cwd: str) -> str:
