@@ -23,7 +23,6 @@ _SCRIPT_BYTES = 20_000
 # A model that ignores the asking searches for a name or two, such as "delete user".
 _FEWEST_WORDS = 4
 _PRINTS = re.compile(r"(?m)^(?:print\(|echo |console\.log\()")
-_BUG = re.compile(r"(?i)\b(?:bug|failing)\b")
 _HIT = re.compile(r"(?m)^([^:\n]+):\d+:")
 _CHANGE = "Now call the tool that makes this change, with the path and the text from these lines."
 
@@ -43,13 +42,13 @@ def after_read(ctx: Context, path: str) -> str:
 
 
 def after_search(ctx: Context, query: str) -> str:
-    """Lead on from a search for a file or a bug, since the user seldom wants just the lines that it finds."""
+    """Lead on from a search that names a file, since the user seldom wants just the lines that it finds."""
     if not may_ask(ctx):
         return ""
     named = files_named(ctx.services, query) if "." in query else []
     if tests := list(filter(is_test, named)):
         return to_run(ctx, tests[0])
-    return ask(ctx) if named or _BUG.search(query) else ""
+    return ask(ctx) if named else ""
 
 
 def without_looking(ctx: Context, request: str) -> str:

@@ -127,7 +127,7 @@ def _remarked(value: object, cap: int | None, remarks: list[str], notes: list[st
     remarks = list(dict.fromkeys(remarks))
     answer = value.value if isinstance(value, Failure) else value
     if not remarks or type(answer) is not dict or "remarks" in answer:
-        return build_result(value, cap, [*remarks, *notes])
+        return build_result(value, cap, [*notes, *remarks])
     # A program that joins the blocks of an answer in JSON could not parse it with a sentence added.
     answer = answer | {"remarks": remarks}
     room = cap and cap + len(compact_json({"remarks": remarks}))

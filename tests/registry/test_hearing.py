@@ -104,7 +104,7 @@ def test_only_the_next_call_counts_as_the_request(failing, small):
 
 @pytest.mark.parametrize(
     ("tool", "arguments"),
-    [("read_file", {"path": "/path/to/main.js"}), ("search_files", {"query": "bug behind the sum"})],
+    [("read_file", {"path": "/path/to/main.js"}), ("search_files", {"query": "sums.py"})],
 )
 def test_a_request_that_was_just_heard_is_not_asked_for_again(failing, small, tool, arguments):
     assert ASKING in small.call(tool, **arguments).text
