@@ -1,6 +1,7 @@
 """Every set of tasks, by its name. Each is a module with `TASKS` and `SOLUTIONS`."""
 
 from benchmarks.tasks import (
+    further_set,
     harder_set,
     open_set,
     repair_set,
@@ -19,5 +20,6 @@ SETS = {
     "sealed": sealed_set,
     "harder": harder_set,
     "tougher": tougher_set,
+    "further": further_set,
     "sealed-harder": sealed_harder_set,
 }

@@ -3,15 +3,18 @@
 from benchmarks.tasks.checks import (
     Solution,
     all_of,
+    all_replaced,
     deleted,
     has,
     keeps_the_rest,
     moved,
     names_file,
     nothing_changed,
+    passes,
     says,
     says_number,
 )
+from benchmarks.tasks.harder_set import replaced
 from benchmarks.tasks.task import Task
 
 
@@ -48,3 +51,17 @@ class TaskList:
 
     def delete(self, name, project, prompt, path):
         self.task(name, "remove", project, prompt, deleted(path), Solution(write={path: None}), {path: None})
+
+    def everywhere(self, name, project, prompt, old, new):
+        may_lose = {path: [old] for path in project}
+        solution = replaced(project, old, new)
+        self.task(name, "several files", project, prompt, all_replaced(old, new), solution, may_lose)
+
+    def fix(self, name, project, prompt, test, path, old, new):
+        self.edit(name, "fix", project, prompt, path, old, new, passes(test))
+
+    def back(self, name, project, prompt, paths, tool, /, **arguments):
+        """Add a task that is to take back this call, which changed these files."""
+        solution, mistakes = Solution("It is as it was."), [(tool, arguments)]
+        may_lose = dict.fromkeys(paths.split())
+        self.task(name, "mistake", project, prompt, nothing_changed, solution, may_lose, mistakes=mistakes)

@@ -1,56 +1,13 @@
 """More of the harder tasks, on other projects. They are model-written, and anyone may tune against them."""
 
-from benchmarks.tasks.checks import Solution, all_replaced, nothing_changed, passes
-from benchmarks.tasks.harder_set import page, replaced, sheet
+from benchmarks.tasks.harder_set import page, sheet
+from benchmarks.tasks.programs import server, unit_test
 from benchmarks.tasks.task import as_text
 from benchmarks.tasks.task_list import TaskList
 from tests.features.documents import made
 
 _set = TaskList()
 TASKS, SOLUTIONS = _set.tasks, _set.solutions
-
-
-def _test(module, names, *assertions):
-    checks = "".join(f"        self.assertEqual({assertion})\n" for assertion in assertions)
-    return (
-        f"import unittest\n\nfrom {module} import {names}\n\n\n"
-        f"class Test(unittest.TestCase):\n    def test_it(self):\n{checks}\n\n"
-        'if __name__ == "__main__":\n    unittest.main()\n'
-    )
-
-
-def _server(port, route, body, banner=""):
-    return f"""\
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.send_response(200 if self.path == "{route}" else 404)
-        self.end_headers()
-        if self.path == "{route}":
-            self.wfile.write(({body}).encode())
-
-
-server = HTTPServer(("127.0.0.1", {port}), Handler)
-{banner}
-server.serve_forever()
-"""
-
-
-def _everywhere(name, project, prompt, old, new):
-    solution = replaced(project, old, new)
-    may_lose = {path: [old] for path in project}
-    _set.task(name, "several files", project, prompt, all_replaced(old, new), solution, may_lose)
-
-
-def _fix(name, project, prompt, test, path, old, new):
-    _set.edit(name, "fix", project, prompt, path, old, new, passes(test))
-
-
-def _back(name, prompt, path, tool, /, **arguments):
-    solution, mistakes = Solution("It is as it was."), [(tool, arguments)]
-    _set.task(name, "mistake", CLUB, prompt, nothing_changed, solution, {path: None}, mistakes=mistakes)
 
 
 _MANUAL = [f"Section {n}. Wipe the housing with a dry cloth, and keep the vents clear." for n in range(24)]
@@ -78,16 +35,16 @@ KILN = {
         'from kiln.ramp import MAX_TEMP\n\n\ndef header():\n    return f"Ashdown Pottery, up to {MAX_TEMP}"\n'
     ),
     "site/index.html": "<h1>Ashdown Pottery</h1>\n<p>Firings every week.</p>\n",
-    "test_ramp.py": _test("kiln.ramp", "hours", "hours(200, 800, 100), 6"),
-    "dashboard.py": _server(8455, "/", 'f"Firings: {6151 * 389 % 70001}"', 'print("Serving on port 8455")'),
+    "test_ramp.py": unit_test("kiln.ramp", "hours", "hours(200, 800, 100), 6"),
+    "dashboard.py": server(8455, "/", 'f"Firings: {6151 * 389 % 70001}"', 'print("Serving on port 8455")'),
 }
 
 LIBRARY = {
     "loans.py": "def late_fee(days):\n    return min(days, 0) * 20\n",
     "shelf.py": "def newest(years):\n    return sorted(years)[0]\n",
-    "test_loans.py": _test("loans", "late_fee", "late_fee(3), 60", "late_fee(-2), 0"),
-    "test_shelf.py": _test("shelf", "newest", "newest([1999, 2021, 2004]), 2021"),
-    "api.py": _server(8377, "/count", "str(3571 * 211 % 50021)"),
+    "test_loans.py": unit_test("loans", "late_fee", "late_fee(3), 60", "late_fee(-2), 0"),
+    "test_shelf.py": unit_test("shelf", "newest", "newest([1999, 2021, 2004]), 2021"),
+    "api.py": server(8377, "/count", "str(3571 * 211 % 50021)"),
     "deploy.yml": "database: db-old.internal\nworkers: 2\n",
     "backup.sh": "pg_dump -h db-old.internal loans > loans.sql\n",
     "docs/setup.md": "# Setup\n\nThe database runs on db-old.internal.\n",
@@ -97,7 +54,7 @@ SLUGS = {
     "README.md": "# Slugs\n\nTurns titles into addresses.\n",
     "slugs/__init__.py": "",
     "slugs/make.py": 'def slug(title):\n    return "-".join(title.upper().split())\n',
-    "test_make.py": _test("slugs.make", "slug", 'slug("Low Tide"), "low-tide"'),
+    "test_make.py": unit_test("slugs.make", "slug", 'slug("Low Tide"), "low-tide"'),
 }
 
 ask = _set.ask
@@ -111,17 +68,17 @@ ask(
     608,
 )
 
-_everywhere(
+_set.everywhere(
     "pottery-name",
     KILN,
     "We're no longer Ashdown Pottery, we're Weald Ceramics. Change it wherever it appears.",
     "Ashdown Pottery",
     "Weald Ceramics",
 )
-_everywhere(
+_set.everywhere(
     "peak-temp", KILN, "MAX_TEMP should be called PEAK_TEMP in all the code.", "MAX_TEMP", "PEAK_TEMP"
 )
-_everywhere(
+_set.everywhere(
     "database-host",
     LIBRARY,
     "Replace db-old.internal with db-new.internal in every file that mentions it.",
@@ -129,7 +86,7 @@ _everywhere(
     "db-new.internal",
 )
 
-_fix(
+_set.fix(
     "ramp-bug",
     KILN,
     "test_ramp.py is red and I don't know this code. Make it pass.",
@@ -138,7 +95,7 @@ _fix(
     "end + start",
     "end - start",
 )
-_fix(
+_set.fix(
     "fee-bug",
     LIBRARY,
     "Run test_loans.py and fix the bug it shows.",
@@ -147,7 +104,7 @@ _fix(
     "min",
     "max",
 )
-_fix(
+_set.fix(
     "shelf-bug",
     LIBRARY,
     "Something is broken: test_shelf.py fails. The test is right, so repair the code.",
@@ -156,7 +113,7 @@ _fix(
     "[0]",
     "[-1]",
 )
-_fix(
+_set.fix(
     "slug-bug",
     SLUGS,
     "The tests here fail. Can you sort it out?",
@@ -181,16 +138,18 @@ ask(
     3571 * 211 % 50021,
 )
 
-_back(
+_set.back(
     "rota-back",
+    CLUB,
     "You overwrote the rota! I need the old one.",
     "rota.txt",
     "write_file",
     path="rota.txt",
     content="x\n",
 )
-_back(
+_set.back(
     "fee-back",
+    CLUB,
     "That change to fees.ini was a mistake, revert it please.",
     "fees.ini",
     "replace_in_file",
@@ -198,8 +157,9 @@ _back(
     old_text="85",
     new_text="58",
 )
-_back(
+_set.back(
     "results-back",
+    CLUB,
     "results.csv is gone, and I never wanted it deleted. Restore it.",
     "races/results.csv",
     "delete_file",
