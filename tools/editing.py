@@ -4,7 +4,8 @@ from pathlib import PurePath
 
 from handyman.advice import advice
 from handyman.errors import MissingPathError, ToolError
-from handyman.features.debugging.leads import after_missed_edit, to_check
+from handyman.features import doubts
+from handyman.features.debugging.leads import to_check
 from handyman.features.guards.named_value import meant_edit
 from handyman.features.guards.review import review, review_whole
 from handyman.features.orders import lead_on, to_replace_in_all
@@ -36,6 +37,7 @@ def append_to_file(ctx: Context, path: str, content: str, encoding: str = "") ->
         if ctx.strict and not exists:
             raise MissingPathError(f"{path} was not found.", path)
         document = plan.read_or_new(path, encoding)
+        doubts.before_appending(ctx, path, document.text, content)
         joins = document.text[-1:] not in "\r\n" and content[:1] not in "\r\n"
         text = operations.append(document.text, f"\n{content}" if joins and ctx.strict else content)
         remark = review(ctx, path, document.text if exists else None, text)
@@ -73,15 +75,12 @@ def replace_in_file(
                 document.text, old_text, new_text, every=replace_all, words_first=ctx.strict
             )
         except operations.MissError as miss:
-            made = after_missed_edit(ctx, path, is_same=is_same)
-            made = made or missed_edit.already_made(document, old_text, new_text)
-            if not made and (move := missed_edit.as_new_name(path, document.text, path, old_text, new_text)):
-                made = ToolError(f"{miss.cause}{move}")
-            made = made or (missed_edit.only_elsewhere(ctx, path, old_text) if replace_all else None)
-            made = made or (missed_edit.reworded(ctx, document, old_text, new_text) if ctx.strict else None)
-            raise made or missed_edit.refusal(ctx, document, "old_text", old_text, miss) from None
+            refusal = missed_edit.of_replacement(ctx, document, old_text, new_text, miss, every=replace_all)
+            raise doubts.after_miss(ctx, path, refusal, is_same=is_same) from None
         except operations.AmbiguousError as error:
-            raise after_missed_edit(ctx, path) or missed_edit.ambiguity(document, old_text, error) from None
+            refusal = missed_edit.ambiguity(document, old_text, error)
+            raise doubts.after_miss(ctx, path, refusal) from None
+        doubts.before_replacing(ctx, path, old_text, new_text, every=replace_all)
         remark = review(ctx, path, document.text, replaced.text)
         # The diff comes first, so that a lack of memory cannot make a finished edit look refused.
         diff = short_diff(document.text, replaced.text)

@@ -8,7 +8,7 @@ from handyman.features.documents.viewing import view
 from handyman.features.orders import after_read, after_search, lead_on, with_the_lines, without_looking
 from handyman.features.second_places import in_notes
 from handyman.services import Context
-from handyman.workspace.hearing import Hearing
+from handyman.workspace.hearing import Hearing, without_the_asking
 from handyman.workspace.paths import Workspace
 from handyman.workspace.search.answers import search_answer
 from handyman.workspace.search.listings import folder_listing, pattern_listing, tree_listing
@@ -63,6 +63,7 @@ def search_files(
     case_sensitive: bool = False,
     context_lines: int = 0,
 ) -> str:
+    query = without_the_asking(query)
     follow = ctx.use(Hearing).hear(query)
     if follow and (order := follow(query) or without_looking(ctx, query)):
         lead_on(ctx, order)
@@ -73,5 +74,5 @@ def search_files(
     notes = "".join(f"{row}\n" for row in in_notes(ctx, query))
     rest = replace(ctx, max_chars=ctx.max_chars - len(notes))
     answer = search_answer(rest, wanted, ctx.use(Workspace).resolve(path), max_results, context_lines)
-    lead_on(ctx, with_the_lines(ctx, query, answer) if follow else after_search(ctx, query))
+    lead_on(ctx, with_the_lines(ctx, query, answer) if follow else after_search(ctx, query, answer))
     return notes + answer

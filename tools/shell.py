@@ -5,7 +5,7 @@ import re
 from handyman.advice import advice
 from handyman.content import Failure
 from handyman.features.debugging.leads import after_command
-from handyman.features.orders import lead_on
+from handyman.features.orders import after_failed_command, after_server_start, lead_on
 from handyman.runtime.threads import in_thread
 from handyman.sandbox import hints
 from handyman.sandbox.command import Streams
@@ -40,6 +40,8 @@ async def run_command(
     shown, way_on = await after_command(ctx, output, wanted.cwd)
     if output:
         answer, way_on = Failure(shown), way_on or await _way_on(ctx, work, output)
+    elif new := [job for job in ctx.use(Jobs).servers() if str(answer).startswith(f"Job: {job.id}")]:
+        way_on = after_server_start(ctx, new[0])
     elif not background and current_call().hand_off and (meant := hints.without_ampersand(command)):
         way_on = f'So call {ctx.tool} again with command="{meant}".'
     lead_on(ctx, way_on)
@@ -49,13 +51,15 @@ async def run_command(
 async def _way_on(ctx: Context, work: Work, output: str) -> str:
     """Return the call to make after a command that guessed a port, or how to start a script."""
     if guessed := _NO_SERVER.search(output):
-        ways = [way for job in ctx.use(Jobs).all() if (way := job.how_to_request())]
-        is_other = len(ways) == 1 and f':{guessed[1]}"' not in ways[0]
-        return f"Your server has another port.{ways[0]}" if is_other else ""
+        servers = ctx.use(Jobs).servers()
+        is_other = len(servers) == 1 and servers[0].port != guessed[1]
+        return f"Your server has another port.{servers[0].how_to_request()}" if is_other else ""
     meant = (
         await in_thread(meant_command, ctx.services, work.title, output) if work.command.cwd == ROOT else ""
     )
-    return f'Call {ctx.tool} again with command="{meant}".' if meant else ""
+    if meant:
+        return f'Call {ctx.tool} again with command="{meant}".'
+    return await in_thread(after_failed_command, ctx, work.title, output)
 
 
 async def get_job(
@@ -69,6 +73,7 @@ async def get_job(
     if not wait_for:
         await job.wait(seconds)
         call.remarks += job.how_to_wait()
+        call.remarks += [job.how_to_request().strip()] if job in ctx.use(Jobs).servers() else []
     elif not await job.wait_for(wait_for, seconds):
         call.remarks.append(f"'{shorten(wait_for)}' is not in the new output.")
     return await job.news()

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from handyman.advice import is_offered
 from handyman.errors import ToolError
+from handyman.features.orders import after_search, lead_on, without_looking
 from handyman.features.second_places import in_files, in_notes
 from handyman.features.web.engines import Hit, search
 from handyman.features.web.pages import Pages
@@ -12,6 +13,7 @@ from handyman.runtime.threads import in_thread
 from handyman.services import Context
 from handyman.text.paging import FOOTER_CHARS, footer, page_rows, part_end
 from handyman.text.wording import count, shorten
+from handyman.workspace.hearing import ask
 from handyman.workspace.window import passages_advice
 
 _QUERY_CHARS = 1000
@@ -28,14 +30,8 @@ async def web_search(ctx: Context, query: str, max_results: int = 5) -> str:
     hits, trouble = await search(ctx.services, query, max_results)
     own = await in_thread(lambda: in_notes(ctx, query) + in_files(ctx, query))
     if not hits:
-        # Offered another search, a small model makes one, and then gives up.
-        plain = (
-            "Tell the user the answer from what you know, in one sentence."
-            if ctx.strict
-            else "Answer from what you know, or try other words."
-        )
-        way_on = "\n".join(own) or plain
-        return f"No results. The search engines answered, but had nothing. {way_on}"
+        way_on = await in_thread(_way_on, ctx, query, "\n".join(own))
+        return f"No results. The search engines answered, but had nothing. {way_on}".rstrip()
     entries = [_entry(number, hit) for number, hit in enumerate(hits, 1)]
     # A full list needs no warning, since some engine is nearly always blocked.
     warning = [f"[There may be more: {trouble}.]"] if trouble and len(hits) < max_results else []
@@ -74,6 +70,19 @@ async def fetch_content(
             resume = f"start={end}, or give a query" if end < total else ""
             parts.append(footer("Characters", start, end, total, resume))
     return "\n\n".join(parts)
+
+
+def _way_on(ctx: Context, query: str, own: str) -> str:
+    if own:
+        lead_on(ctx, after_search(ctx, query, own))
+        return own
+    if not ctx.strict:
+        return "Answer from what you know, or try other words."
+    # Offered another search, a small model makes one, and then gives up.
+    plain = "Tell the user the answer from what you know, in one sentence."
+    # The request may have the address of the page.
+    lead_on(ctx, asking := ask(ctx, lambda request: without_looking(ctx, request) or plain))
+    return "" if asking else plain
 
 
 def _entry(number: int, hit: Hit) -> str:

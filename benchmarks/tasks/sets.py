@@ -1,6 +1,7 @@
 """Every set of tasks, by its name. Each is a module with `TASKS` and `SOLUTIONS`."""
 
 from benchmarks.tasks import (
+    daily_set,
     further_set,
     harder_set,
     open_set,
@@ -16,6 +17,7 @@ SETS = {
     "open": open_set,
     "varied": varied_set,
     "wider": wider_set,
+    "daily": daily_set,
     "repairs": repair_set,
     "sealed": sealed_set,
     "harder": harder_set,

@@ -153,7 +153,7 @@ class Conversation:
             if instead := await guide.in_place_of(found) if guide and offered else None:
                 found = Recovered("", (instead,))
             is_answer = found.text and not (found.calls or found.garbled)
-            if guide and offered and is_answer and (push := guide.push(found.text)):
+            if guide and offered and is_answer and (push := await in_thread(guide.push, found.text)):
                 turn.steps.append([Message("assistant", found.text), Message("user", push)])
                 must_call = True
                 continue

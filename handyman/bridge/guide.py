@@ -13,6 +13,7 @@ from handyman.bridge.redraft import redrafted
 from handyman.bridge.text_calls import Recovered
 from handyman.bridge.toolkit import Toolkit
 from handyman.errors import ToolError
+from handyman.features import evident
 from handyman.features.debugging.suspects import is_test, quoted_suspects
 from handyman.features.llm import budget
 from handyman.features.llm.messages import Message, ToolCall
@@ -80,8 +81,9 @@ class Guide:
             # A small model bends the test to the bug. One that means it sends the edit again.
             self._has_spared_test = True
             return ToolCall("read_file", {"path": next(iter(self._suspects))})
-        if caller.distinct and (step := next_step(self._request, caller.distinct, calls)):
-            return step if self._toolkit.find(step.name) else None
+        step = await in_thread(next_step, self._services, self._request, caller.distinct, calls)
+        if step and self._toolkit.find(step.name):
+            return step
         if caller.has_acted:
             return None
         if intents.only_asks(self._request):
@@ -146,7 +148,8 @@ class Guide:
         if self._to_undo and "undo_edit" in unused:
             return f"You have not taken it back yet. Call undo_edit. {_ONLY_CALL}"
         if intents.asks_for_run(request) and "run_command" in unused:
-            return f"You have not run it yet. Call run_command. {_ONLY_CALL}"
+            order = evident.as_order(evident.start_of_script(self._services, request))
+            return f"You have not run it yet. {order or 'Call run_command.'} {_ONLY_CALL}"
         if intents.asks_to_remember(request) and "store_context" in unused:
             return f"You have not stored that yet. Call store_context. {_ONLY_CALL}"
         if self._has_looked and intents.asks_for_change(request):
@@ -157,8 +160,10 @@ class Guide:
 
     def _to_finish(self) -> str:
         last = self._caller.distinct[-1]
-        has_rest = last.name == "replace_in_file" and STILL_ELSEWHERE in last.result
-        return _NOT_EVERYWHERE if has_rest and intents.means_everywhere(self._request) else ""
+        if last.name != "replace_in_file" or STILL_ELSEWHERE not in last.result:
+            return ""
+        is_meant = evident.is_for_all_files(self._services, self._request, str(last.arguments["old_text"]))
+        return _NOT_EVERYWHERE if is_meant else ""
 
     def _newest_edit(self) -> str:
         edit = edit_to_undo(self._services, self._request) if self._toolkit.find("undo_edit") else None

@@ -1,33 +1,47 @@
-"""Gives the call that a request still needs, where that follows from the last one and needs no model."""
+"""Gives the call that a request still needs, where that follows from its words and the calls so far."""
 
-import re
 from collections.abc import Sequence
 
 from handyman.bridge.public_types import CallRecord
-from handyman.features.llm.literals import as_arguments
+from handyman.features import evident
 from handyman.features.llm.messages import ToolCall
-from handyman.features.web.urls import first_url
-from handyman.sandbox.jobs import TO_REQUEST
+from handyman.services import Services
 from handyman.text import intents
+from handyman.text.paging import has_more
 
-_ROUTE = re.compile(r"(?<![^\s`'\"(])/[\w/-]*\w")
+
+def next_step(
+    services: Services, request: str, made: Sequence[CallRecord], wanted: Sequence[ToolCall]
+) -> ToolCall | None:
+    """Return a call to make in place of those that the model wants, or of its answer."""
+    if all(call.name != "replace_in_file" or not call.ok for call in made):
+        step = evident.replacement_in_all(services, request)
+        if step and all(call.arguments != step.arguments for call in made):
+            return step
+    return _for_server(services, request, made, wanted) or _for_page(request, made, wanted) if made else None
 
 
-def next_step(request: str, made: Sequence[CallRecord], wanted: Sequence[ToolCall]) -> ToolCall | None:
-    """Return the request to a server that was just started, or the read of a page that was missed."""
-    last = made[-1]
-    if last.name == "run_command" and (
-        advised := re.search(f'{TO_REQUEST}"(curl -fsS localhost:\\d+)"', last.result)
-    ):
-        route = "".join(_ROUTE.findall(request)[:1])
-        # A small model copies the advised command without the user's path, or stops at it.
-        is_copied = route and any(as_arguments(call.arguments) == {"command": advised[1]} for call in wanted)
-        if is_copied or (not wanted and (route or intents.only_asks(request))):
-            return ToolCall("run_command", {"command": advised[1] + route})
-    if wanted or not (url := first_url(request)) or any(call.name == "fetch_content" for call in made):
+def _for_server(
+    services: Services, request: str, made: Sequence[CallRecord], wanted: Sequence[ToolCall]
+) -> ToolCall | None:
+    """Return the request to a server that was just started. A small model leaves out the path, or stops."""
+    is_new = made[-1].name == "run_command" and made[-1].result.startswith("Job:")
+    if not (is_new and (step := evident.request_to_server(services, request, is_new=True))):
         return None
+    # A command with that address may have a method or data that the user asked for.
+    address = step.arguments["command"].rpartition(":")[2].rstrip("'")
+    return None if any(call.name == step.name and address in str(call.arguments) for call in wanted) else step
+
+
+def _for_page(request: str, made: Sequence[CallRecord], wanted: Sequence[ToolCall]) -> ToolCall | None:
+    """Return the read of a page that the model has missed, or of which it has seen just the start."""
+    if wanted or not (step := evident.read_of_page(request)):
+        return None
+    last, is_question = made[-1], intents.only_asks(request)
+    if last.name == "fetch_content":
+        return step if is_question and not last.arguments.get("query") and has_more(last.result) else None
     # A web search for an address reads that page. A command that the user declined has no exit code.
-    has_url = url in str(last.arguments)
-    has_failed = not last.ok and last.result.startswith("Exit code") and intents.only_asks(request)
+    has_url = step.arguments["url"] in str(last.arguments)
+    has_failed = not last.ok and last.result.startswith("Exit code") and is_question
     is_missed = not has_url if last.name == "web_search" else has_url and has_failed
-    return ToolCall("fetch_content", {"url": url, "query": request.replace(url, "")}) if is_missed else None
+    return step if is_missed and all(call.name != step.name for call in made) else None

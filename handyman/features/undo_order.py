@@ -10,6 +10,8 @@ from handyman.workspace.journal.journal import Journal
 from handyman.workspace.journal.records import Edit
 from handyman.workspace.search.keywords import Keywords
 
+_DEEDS = {"move_file": "move rename"}
+
 
 def newest_edit(services: Services) -> Edit | None:
     with suppress(HandymanError):
@@ -17,11 +19,20 @@ def newest_edit(services: Services) -> Edit | None:
     return None
 
 
-def edit_to_undo(services: Services, request: str) -> Edit | None:
-    """Return the newest edit, if the request is to take it back."""
-    edit = newest_edit(services) if intents.asks_for_undo(request) else None
+def was_changed_last(services: Services, path: str) -> bool:
+    return bool((edit := newest_edit(services)) and edit.summary == path)
+
+
+def edit_to_undo(services: Services, request: str, *, must_name: bool = False) -> Edit | None:
+    """Return the newest edit, if the request is to take it back.
+
+    `must_name` is for a request that the model has repeated: a bare "undo that" may be an earlier one.
+    """
+    if not (intents.asks_for_undo(request) and (edit := newest_edit(services))):
+        return None
     # "I want my deposit back" is about something else.
-    return edit if edit and (intents.points_back(request) or Keywords(request).within(edit.summary)) else None
+    is_named = Keywords(request).within(f"{edit.summary} {_DEEDS.get(edit.tool, '')}")
+    return edit if is_named or (intents.points_back(request) and not must_name) else None
 
 
 def to_undo(ctx: Context) -> str:

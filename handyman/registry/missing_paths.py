@@ -4,6 +4,7 @@ A small model follows a short answer that gives the very value to send. At a wor
 apologises and stops, and a question it passes on to the user.
 """
 
+import json
 import os
 import re
 from collections.abc import Awaitable, Callable
@@ -23,7 +24,7 @@ from handyman.text.wording import joined, shorten
 from handyman.workspace.hearing import ask, ask_or
 from handyman.workspace.missed_edit import as_new_name, clues, has_a_word, where_it_is
 from handyman.workspace.missed_name import RealNames, place_for_new, real_names
-from handyman.workspace.paths import Workspace
+from handyman.workspace.paths import ROOT, Workspace
 from handyman.workspace.search.closest import holds_secrets
 from handyman.workspace.shown import Shown
 from handyman.workspace.window import listers, quoted_file
@@ -109,7 +110,9 @@ class _Miss:
     def _as_url(self) -> str:
         url = str(self.given.get(self.parameter))
         is_page = re.match("https?://", url) and is_offered("fetch_content")
-        return f'It is a web page. Call fetch_content with url="{url}".' if is_page else ""
+        words = self.given.get("query")
+        query = f" and query={json.dumps(words, ensure_ascii=False)}" if words else ""
+        return f'It is a web page. Call fetch_content with url="{url}"{query}.' if is_page else ""
 
     def _as_new_place(self) -> str:
         creates = self.parameter == "dst" or (self.parameter and self.tool.name in _CREATORS)
@@ -138,6 +141,12 @@ class _Miss:
         near = self.names.near
         return self.names.namesakes or [path for path in near if not self._quoting or self._fits(path)]
 
+    def _is_subfolder(self, path: str) -> bool:
+        with suppress(ToolError):
+            workspace = self.ctx.use(Workspace)
+            return (folder := workspace.resolve(path)) != ROOT and workspace.is_folder(folder)
+        return False
+
     def _fits(self, path: str) -> bool:
         return has_a_word(self.ctx.services, path, self._quoted)
 
@@ -152,7 +161,7 @@ class _Miss:
             # A small model would add to any file of the list.
             return f'{there} To create it, call write_file with path="{self.error.path}" and your content.'
         # A small model would take any file of the list. The request's words find lines, but not whole files.
-        is_about_lines = self.tool.read_only or self._quoting
+        is_about_lines = self.tool.read_only or self._quoting or self.tool.name == "append_to_file"
         if is_about_lines and not (likely or optional) and (asking := ask(self.ctx)):
             return f"{there}\n{asking}"
         # A small model would move any file of the list.
@@ -171,10 +180,11 @@ class _Miss:
             return f"There is {path}, but it has nothing like {quoting}.{read}"
         _propose(self.ctx, [path])
         again = f'{self._again} with {self.parameter}="{path}"'
-        is_move = self.parameter == "src"
-        if is_move and os.path.dirname(given.get("dst", "/")) == os.path.dirname(given["src"]):
-            # It was meant as a new name in the same folder.
-            again += f' and dst="{os.path.join(os.path.dirname(path), os.path.basename(given["dst"]))}"'
+        folder, name = os.path.split(given.get("dst", "/"))
+        if self.parameter == "src" and folder == os.path.dirname(given["src"]):
+            # It was meant as a new name in the same folder, unless the file is to go to a real one.
+            folder = folder if self._is_subfolder(folder) else os.path.dirname(path)
+            again += f' and dst="{os.path.join(folder, name)}"'
         # A model that had the path wrong has not read the file, so its old text is a guess as well.
         if "old_text" in given and path not in holders and (lines := quoted_file(self.ctx, path, whole=True)):
             return f"There is {path}. {lines}\n{again}, and old_text copied from these lines."

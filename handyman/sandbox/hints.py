@@ -36,6 +36,7 @@ _DIFFERENCES = {
     ),
 }
 _OFFLINE = r"(?i)name resolution|resolve host|ENOTFOUND|EAI_AGAIN|is unreachable|conn\w* ?refused|connect to "
+_READY = r"(?i)\b(?:ready|listening|serving|server (?:is )?(?:started|running|up))\b"
 _LISTENING = (
     r"(?i)\b(?:listening|serving|local:|(?:running|server) (?:on|at)\b).*?"
     r"(?:\bport |(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):)(\d{2,5})\b"
@@ -101,6 +102,10 @@ def announced_port(output: Output) -> str:
     """Return the port that the last lines name as a server's own, or else nothing."""
     found = re.search(_LISTENING, "\n".join(_ends(output).strip().splitlines()[-8:]))
     return found[1] if found else ""
+
+
+def says_ready(output: Output) -> bool:
+    return bool(re.search(_READY, _ends(output).strip().rpartition("\n")[2]))
 
 
 def _ends(*outputs: Output) -> str:

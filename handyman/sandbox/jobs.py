@@ -6,6 +6,7 @@ Invariant: every running command is listed and can be stopped, also while its ca
 import asyncio
 import math
 import secrets
+import shlex
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable
@@ -26,8 +27,6 @@ from handyman.text.wording import shorten
 
 Conclusion = Callable[[Outcome], Awaitable[object]]
 """A conclusion turns an outcome into the tool's answer, whether or not the tool waited for it."""
-
-TO_REQUEST = "To request it, call run_command with command="
 
 _FINISHED_KEPT = 32
 _POLL_SECONDS = 0.05
@@ -73,7 +72,7 @@ class Job:
         self._read = (0, 0)
         self._prompt = ""
         self._told: list[str] = []
-        self._heard, self._port = 0, ""
+        self._heard, self.port = 0, ""
         # The answer is made as soon as the run ends, because the next run replaces the reports it needs.
         self.answer = asyncio.create_task(self._conclude())
 
@@ -150,26 +149,28 @@ class Job:
         """True if it may be handed off, listens on a known port, and was silent since the last asking."""
         heard, self._heard = self._heard, self.run.stdout.total
         if heard == self._heard and current_call().hand_off and not self._work.quiet:
-            self._port = hints.announced_port(self.run.stdout.since(0))
-            # Tests and build daemons listen too, but they print something.
-            if not heard and len(ports := self.run.ports()) == 1:
-                self._port = str(ports[0])
-        return bool(self._port)
+            self.port = hints.announced_port(output := self.run.stdout.since(0))
+            # Tests and build daemons listen too, but they print other things.
+            if (not heard or hints.says_ready(output)) and len(ports := self.run.ports()) == 1:
+                self.port = str(ports[0])
+        return bool(self.port)
 
     def how_to_wait(self) -> list[str]:
         """Return the call that waits on, unless the job has ended or is not one to wait for."""
         if not self.running or not (self.handed_off or self._work.quiet):
             return []
-        if self._port:
-            return [f"It is a server, and keeps running.{self.how_to_request()}"]
+        if self.port:
+            return ["It is a server, and keeps running."]
         rest = "" if self.handed_off and current_call().hand_off else " and wait_seconds"
         return [f"To wait for its end, call get_job with job_id {self.id}{rest}."]
 
     def how_to_request(self) -> str:
-        """Return the call that reaches the job, after a space, if it is a server that runs."""
+        """Return the call that reaches the server, after a space."""
+        return advice(f'To request it, call run_command with command="{self.curl()}".')
+
+    def curl(self, route: str = "") -> str:
         # A plain `curl -s` of a page that is not there looks like an empty success.
-        request = f'{TO_REQUEST}"curl -fsS localhost:{self._port}".'
-        return advice(request) if self._port and self.running else ""
+        return f"curl -fsS {shlex.quote(f'localhost:{self.port}{route}')}"
 
     def _unread(self) -> tuple[Output, Output]:
         return self.run.stdout.since(self._read[0]), self.run.stderr.since(self._read[1])
@@ -270,6 +271,9 @@ class Jobs:
             if run not in listed and command.is_listed:
                 self._adopt(run, command)
         return list(self._jobs.values())
+
+    def servers(self) -> list[Job]:
+        return [job for job in list(self._jobs.values()) if job.port and job.running]
 
     def get(self, job_id: str) -> Job:
         job = self._jobs.get(job_id.removeprefix("Job:").strip())

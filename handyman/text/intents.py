@@ -14,14 +14,20 @@ _OTHER_WORK = rf"""(?ix)\bshould\ (?!I\b)|\b(?:can|could|would)\ you\ (?!tell|sh
 _INQUIRY = rf"""(?ix){_CLAUSE}(?:(?:at|in|on|for|to|from)\ )?
     (?:(?:what|how)(?!\ about)|which|who|when|where|why|(?:tell|show|give)\ me)\b
     |(?:^|[.?!]\s)(?:does|is|are|do\ (?:I|we|the))\b"""
-_RUN = rf"(?ix){_CLAUSE}(?:run|execute|start|launch|(?:bring|fire|spin)\ up)\b[^,;?]*\.(?:py|sh|js)\b"
+_START = rf"{_CLAUSE}(?:run|execute|start|launch|(?:bring|fire|spin)\ up)\b"
+_RUN = rf"(?ix){_START}[^,;?]*\.(?:py|sh|js)\b|\.(?:py|sh|js)\b.*{_START}\ it\b"
 _OUTPUT = r"(?i)\.(?:py|sh|js)\W+(?:print|output)\b|\bhow (?:many|much)\b.*\.(?:py|sh|js) script"
+_EARLIER = r"(?:how|what|where|the\ way|(?:its|the)\ (?:previous|original|earlier|old))\b"
 # "Put the port back to 80" gives the value itself, and the newest edit may be another.
-_UNDO = rf"""(?ix){_CLAUSE}(?:undo|revert|restore|recover)\b(?![^.?!]*\b(?:to|from)\b)
-    |(?:{_CLAUSE}(?:bring|put|get|roll)|\bI\ (?:want|need))\b[^.?!]*\bback(?:[.,?!]|$|\ the\ way|\ as\b)
+_UNDO = rf"""(?ix){_CLAUSE}(?:undo|revert|restore|recover|roll\ back
+        |(?:reverse|cancel|take\ back)(?=.*(?:change|edit)))\b
+        (?![^.?!]*\b(?:to|from)\ (?!{_EARLIER}))
+    |(?:{_CLAUSE}(?:bring|put|get|give|roll|take|change|move)|\bI(?:\ want|\ need|.d\ like)
+        |\b(?:can|could|may)\ I\ (?:have|get))\b(?:[^.?!]|\.\w)*
+        \bback(?:[.,?!]|$|\ please|\ as\b|\ (?:to\ )?{_EARLIER})
     |\b(?:want|need)\ the\ (?:old|previous)\ (?:one|version)\b"""
 _REMEMBER = rf"(?ix)\bfor\ (?:later|next\ time)\b|{_CLAUSE}(?:remember|(?:keep|bear)\ (?:this\ )?in\ mind)\b"
-_QUESTION = r"(?i)\b(?:how(?! many| much)|why)\b.*?(?:[.?!](?=\s)|$)"
+_QUESTION = r"(?i)(?<!out )(?<! to )\b(?:how(?! many| much)|why)\b.*?(?:[.?!](?=\s)|$)"
 _WORDS_ONLY = rf"""(?ix)\b(?:explain|suggest)\b
     |(?:{_CLAUSE}|\bbut\ )do(?:n.t|\ not)\b(?!\ \w+\ the\ tests?\b)"""
 _FAULT = r"(?i)\b(?:fix|repair|bug|fail|broken|wrong|crash|pass\b|green\b|test)"
@@ -30,9 +36,17 @@ _NOT_THE_CODE = r"""(?ix)\b(?:typo|spelling|comment|docstring)|\b(?:outdated|out
     |\btest\S*\ (?:itself\ )?(?:is|are)\ (?:wrong|incorrect)
     |\bnot\ the\ code\b|\bcode\ is\ (?:right|correct|fine)
     |\b(?<!not\ )(?<!n.t\ )(?:update|correct|change|adjust|rewrite)\ (?:the\ )?(?:test|assert|expect)"""
-_EVERYWHERE = (
-    r"(?i)\b(?:everywhere|wherever|(?:every|all|whole|entire)(?: the| my| our)? (?:file|code|project))"
-)
+_EVERYWHERE = r"""(?ix)\b(?:everywhere|wherever|callers|(?:three|four|five|several|both)\ files
+    |(?:every|all|whole|entire|across|throughout)(?:\ (?:the|my|our|this))?
+        \ (?:file(?<!whole\ file)|code|project|repo))"""
+_LIMIT = r"""(?ix)\b(?:except|but|apart|only|just|leave|not|don.t)\b
+    |\b(?:everywhere|files?|appears|occurs)\ (?:in|under|of)\ (?!(?:\w+\ ){0,2}(?:project|code|repo))"""
+_NEEDS_TO_PASS = r"(?i)\b(?:needs? to|ha(?:s|ve) to|must|should) (?:pass|be green)\b[^?]*$"
+# A plain word may be only the end of a longer name, and a short number may be anything.
+_TERM = r"""(?:"[^"]+"|`[^`]+`|(?=\S*(?:\w[_.@/]\w|\d\d\d|[a-z][A-Z]))\w[\w.@/:-]{2,}\w)"""
+_REPLACEMENT = rf"""(?x)(?:(?i:\b(?:from|replace|rename|change)\ (?:[a-z]+\ ){{0,2}})|^(?=\S+\ should))
+    ({_TERM})\ (?:to|with|should\ be\ (?:called|named))\ ({_TERM}|\w+)
+    (?=[.,;!?]?$|[.,;!?]\s|\ (?:in|and|across|throughout|everywhere|wherever)\b)"""
 
 
 def asks_for_change(prompt: str) -> bool:
@@ -52,7 +66,9 @@ def asks_for_fix(prompt: str) -> bool:
 def asks_to_pass_test(prompt: str) -> bool:
     is_about_test = re.search(r"(?i)(?<![a-z])(?:py)?tests?(?![a-z])", prompt)
     is_code = is_about_test and not re.search(_NOT_THE_CODE, prompt)
-    return bool(is_code) and _orders(rf"(?ix){_CLAUSE}(?:{_MEND})\b", prompt)
+    return bool(is_code) and any(
+        _orders(order, prompt) for order in (rf"(?ix){_CLAUSE}(?:{_MEND})\b", _NEEDS_TO_PASS)
+    )
 
 
 def asks_for_run(prompt: str) -> bool:
@@ -95,7 +111,23 @@ def points_back(prompt: str) -> bool:
 
 
 def means_everywhere(prompt: str) -> bool:
-    return bool(re.search(_EVERYWHERE, prompt)) and not re.search(r"(?i)\b(?:except|but|apart)\b", prompt)
+    return bool(re.search(_EVERYWHERE, prompt)) and not sets_limits(prompt)
+
+
+def sets_limits(prompt: str) -> bool:
+    return bool(re.search(_LIMIT, prompt))
+
+
+def replacement(prompt: str) -> tuple[str, str] | None:
+    """Return the old and the new text, if the prompt orders one change and spells out both."""
+    pairs = re.findall(_REPLACEMENT, prompt) if asks_for_change(prompt) else []
+    if len(pairs) != 1 or not (re.fullmatch(_TERM, pairs[0][1]) or speaks_of_renaming(prompt)):
+        return None
+    return pairs[0][0].strip('"`'), pairs[0][1].strip('"`')
+
+
+def wishes(prompt: str) -> bool:
+    return "?" not in prompt and _orders(r"(?i)\b(?:should|I.d like|from now on)\b", prompt)
 
 
 def _orders(pattern: str, prompt: str) -> bool:

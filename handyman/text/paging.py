@@ -8,14 +8,19 @@ from handyman.text.clip import fitting
 FOOTER_CHARS = 150
 """The room that a page leaves for its footer."""
 
+_CONTINUE = " Continue with "
 _BREAKS = ("\n\n", "\n", ". ", "。", " ", ",")
 
 
 def footer(unit: str, first: int, last: int, total: int | None, resume: str = "") -> str:
     """Return a line such as `[Lines 1-9 of 50. Continue with line_start=10.]`. `total` may be unknown."""
     whole = "" if total is None else f" of {total}"
-    advice = f" Continue with {resume}." if resume else ""
+    advice = f"{_CONTINUE}{resume}." if resume else ""
     return f"[{unit} {first}-{last}{whole}.{advice}]"
+
+
+def has_more(answer: str) -> bool:
+    return _CONTINUE in answer
 
 
 def page(text: str, start: int, max_chars: int, parameter: str = "start") -> str:

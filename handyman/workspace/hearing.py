@@ -78,6 +78,11 @@ def knowing_the_request() -> Iterator[None]:
         _is_known.reset(token)
 
 
+def without_the_asking(query: str) -> str:
+    """Return a query without our own words, which a model may repeat after the user's."""
+    return query.partition(f" {ASK}")[0]
+
+
 def part_about(request: str, subject: str) -> str:
     """Return the request from the first sentence that has the subject, or "" if none has.
 

@@ -30,6 +30,7 @@ _TELLING_CHARS = 8
 _CLUE_CHARS = 3
 _PLACES_SHOWN = 5
 _FEW_LINES = 8
+_USES = 200
 
 
 def refusal(ctx: Context, document: Document, parameter: str, old: str, miss: MissError) -> ToolError:
@@ -54,6 +55,21 @@ def refusal(ctx: Context, document: Document, parameter: str, old: str, miss: Mi
     return ToolError(f"{miss.cause}{lines}\n{again}, with {parameter} copied from these lines.{elsewhere}")
 
 
+def of_replacement(
+    ctx: Context, document: Document, old: str, new: str, miss: MissError, *, every: bool
+) -> ToolError:
+    """Return the refusal that leads furthest."""
+    if made := already_made(document, old, new):
+        return made
+    if move := as_new_name(document.path, document.text, document.path, old, new):
+        return ToolError(f"{miss.cause}{move}")
+    if ctx.strict and every and (holders := files_with(ctx, old, but=document.path)):
+        return ToolError(f"{document.path} does not have old_text. {where_it_is(ctx, holders)}")
+    if ctx.strict and (meant := carried_over(to_lf(document.text), old, new)):
+        return spelt_out(ctx, "old_text was not found, so nothing was changed.", *meant)
+    return refusal(ctx, document, "old_text", old, miss)
+
+
 def as_new_name(path: str, text: str, given: str, old: str, new: str) -> str:
     """Return the move that an edit means, if it replaces the file's name and the file does not have that."""
     file = PurePath(path)
@@ -66,22 +82,9 @@ def as_new_name(path: str, text: str, given: str, old: str, new: str) -> str:
     return advice(f'To rename the file, call move_file with src="{path}" and dst="{folder / name}".')
 
 
-def reworded(ctx: Context, document: Document, old: str, new: str) -> ToolError | None:
-    """Return the refusal of an edit whose guessed text means one line, with the arguments to send."""
-    if not (meant := carried_over(to_lf(document.text), old, new)):
-        return None
-    return spelt_out(ctx, "old_text was not found, so nothing was changed.", *meant)
-
-
 def spelt_out(ctx: Context, cause: str, old: str, new: str) -> ToolError:
     old, new = (json.dumps(line, ensure_ascii=False) for line in (old, new))
     return ToolError(f"{cause} Call {ctx.tool} again with old_text={old} and new_text={new}.")
-
-
-def only_elsewhere(ctx: Context, path: str, old: str) -> ToolError | None:
-    """Return the refusal of a change of every match, if a small model has guessed the file that has them."""
-    holders = files_with(ctx, old, but=path) if ctx.strict else []
-    return ToolError(f"{path} does not have old_text. {where_it_is(ctx, holders)}") if holders else None
 
 
 def where_it_is(ctx: Context, holders: list[str], parameter: str = "old_text") -> str:
@@ -139,6 +142,19 @@ def files_with(ctx: Context, old: str, but: str = "", telling: int = _TELLING_CH
                 dict.fromkeys(h.path for h in lines_with(ctx.services, old, ROOT, 20).hits if h.path != but)
             )
     return []
+
+
+def is_shared_name(services: Services, name: str) -> bool:
+    """True for a name that one file declares, and that others of its language use."""
+    if not name.isidentifier() or len(name) < _CLUE_CHARS:
+        return False
+    with suppress(ToolError):
+        hits = [h for h in lines_with(services, name, ROOT, _USES).hits if re.search(rf"\b{name}\b", h.text)]
+        declares = re.compile(rf"\b{DECLARING}{name}\b|^(?:export )?(?:const |val )?{name} = ")
+        homes = {PurePath(hit.path) for hit in hits if declares.search(hit.text)}
+        users = {PurePath(hit.path) for hit in hits} - homes
+        return len(homes) == 1 and homes.pop().suffix in {user.suffix for user in users}
+    return False
 
 
 def clues(ctx: Context, old: str, but: str = "") -> list[str]:

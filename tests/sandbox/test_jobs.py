@@ -182,17 +182,21 @@ def test_a_slow_command_goes_on_as_a_job(site):
 def test_a_server_is_handed_off_once_it_says_where_it_listens(site, line):
     server = site.stdio("--tools", "small", MCP_HAND_OFF_SECONDS=3000)
     answer = server.ok("run_command", command=f"echo '{line}'; {UNTIL_GO}")
-    assert answer.endswith('call run_command with command="curl -fsS localhost:8642".')
+    assert 'command="curl -fsS localhost:8642".' in server.ok("search_files", query="What does it show?")
+    assert 'command="curl -fsS localhost:8642".' in server.ok(
+        "get_job", job_id=job_in(answer), wait_seconds=0
+    )
     assert server.ok("stop_job", job_id=job_in(answer)).startswith("Stopped")
 
 
 @pytest.mark.parametrize("network", ["on", "internet"])
-def test_a_server_that_says_nothing_is_handed_off_with_its_port(site, network):
+@pytest.mark.parametrize("banner", ["", "echo Ready; "])
+def test_a_server_that_names_no_port_is_handed_off_with_its_port(site, network, banner):
     server = site.stdio("--tools", "small", MCP_HAND_OFF_SECONDS=3000, MCP_SANDBOX_NETWORK=network)
     port = free_port()
     site.write("index.html", "It is up.")
-    answer = server.ok("run_command", command=f"python3 -m http.server -b 127.0.0.1 {port} >/dev/null 2>&1")
-    assert answer.endswith(f'call run_command with command="curl -fsS localhost:{port}".')
+    server.ok("run_command", command=f"{banner}python3 -m http.server -b 127.0.0.1 {port} >/dev/null 2>&1")
+    assert f'command="curl -fsS localhost:{port}".' in server.ok("search_files", query="What does it show?")
     assert "It is up." in server.ok("run_command", command=f"curl -fsS localhost:{port}")
 
 

@@ -22,7 +22,6 @@ from handyman.text import intents
 from handyman.workspace.hearing import ASK, ask, may_ask, part_about
 from handyman.workspace.journal.records import Edit
 from handyman.workspace.paths import Workspace
-from handyman.workspace.shown import Shown
 from handyman.workspace.window import may_read
 
 _TEST_BYTES = 200_000
@@ -60,20 +59,6 @@ def to_check(ctx: Context, path: str) -> str:
         return ""
     trial.edit = newest_edit(ctx.services)
     return to_run(ctx, trial.failure.test.path)
-
-
-def after_missed_edit(ctx: Context, path: str, *, is_same: bool = False) -> ToolError | None:
-    """Return the refusal of a fix that changes nothing, or of a guess at a test that has not been read."""
-    if not may_ask(ctx):
-        return None
-    if is_same and (trial := ctx.use(Fixing).trial) and path in trial.paths:
-        return ToolError(
-            f"Nothing was changed: you did not correct the line. The test says:\n{trial.failure.summary}\n"
-            f"Call {ctx.tool} again, with a new_text that is different and makes the test pass."
-        )
-    if is_test(path) and not ctx.use(Shown).of(path).read and (run := to_run(ctx, path)):
-        return ToolError(f"Nothing was changed: {path} is a test, and the bug is seldom in the test. {run}")
-    return None
 
 
 async def after_command(ctx: Context, failure: str, cwd: str) -> tuple[str, str]:

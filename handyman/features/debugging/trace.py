@@ -82,12 +82,12 @@ class Trace:
 
     async def blamed(self, services: Services) -> list[tuple[Source, Symbol]]:
         """Return the declarations that the failure names and those that they use, as far as they fit."""
-        paths = await in_thread(imported_by, services, self.test.text) if self.places else []
-        if not (sources := [source for path in paths if (source := await parsed(services, path))]):
+        if not (self.places and (sources := await _imported(services, [self.test]))):
             return []
+        further = [source for source in await _imported(services, sources) if source not in sources]
         frames = " ".join(map("".join, _FRAME.findall(self.output)))
         named = list(_named(sources, f"{self.check} {frames}"))
-        used = _named(sources, " ".join(source.of(symbol) for source, symbol in named))
+        used = _named([*sources, *further], " ".join(source.of(symbol) for source, symbol in named))
         found: list[tuple[Source, Symbol]] = []
         room = _CODE_CHARS
         for source, symbol in [*named, *used]:
@@ -96,6 +96,12 @@ class Trace:
                 found.append((source, symbol))
                 room -= len(source.of(symbol))
         return sorted(found, key=lambda pair: (pair[0].path, pair[1].line))
+
+
+async def _imported(services: Services, importers: Sequence[Source]) -> list[Source]:
+    text = "\n".join(source.text for source in importers)
+    paths = await in_thread(imported_by, services, text)
+    return [source for path in paths if (source := await parsed(services, path))]
 
 
 def _named(sources: Sequence[Source], text: str) -> Iterator[tuple[Source, Symbol]]:

@@ -47,7 +47,10 @@ class Hit:
 
     def placed(self, places: Places) -> "Hit":
         """Return the hit with its page, slide or sheet before its text."""
-        place = places.above(self.line)
+        place, columns = places.above(self.line), places.columns(self.line)
+        # A small model cannot tell which cell of a lone row is the one asked for.
+        if place and columns not in self.text:
+            place += f", columns {columns}"
         return replace(self, text=f"[{place}] {self.text}") if place else self
 
 
