@@ -80,7 +80,7 @@ def replace_in_file(
         except operations.AmbiguousError as error:
             refusal = missed_edit.ambiguity(document, old_text, error)
             raise doubts.after_miss(ctx, path, refusal) from None
-        doubts.before_replacing(ctx, path, old_text, new_text, every=replace_all)
+        doubts.before_replacing(ctx, path, document.text, old_text, new_text, every=replace_all)
         remark = review(ctx, path, document.text, replaced.text)
         # The diff comes first, so that a lack of memory cannot make a finished edit look refused.
         diff = short_diff(document.text, replaced.text)
@@ -122,7 +122,9 @@ def delete_line(ctx: Context, path: str, text: str, encoding: str = "") -> str:
                 raise ToolError(
                     f"Nothing was changed: text is the file's name, not a line of it.{way}"
                 ) from None
-            raise missed_edit.refusal(ctx, document, "text", text, miss) from None
+            raise doubts.after_miss(
+                ctx, path, missed_edit.refusal(ctx, document, "text", text, miss)
+            ) from None
         # A small model repeats a call that worked, and "milk" would then take "oat milk".
         known = ctx.use(Shown).of(path)
         if ctx.strict and known.removed == (hash(text), hash(document.text)):

@@ -64,8 +64,8 @@ def search_files(
     context_lines: int = 0,
 ) -> str:
     query = without_the_asking(query)
-    follow = ctx.use(Hearing).hear(query)
-    if follow and (order := follow(query) or without_looking(ctx, query)):
+    asking = ctx.use(Hearing).hear(query)
+    if asking and (order := asking.follow(query) or without_looking(ctx, query)):
         lead_on(ctx, order)
         return "That is the user's request."
     wanted = Query(
@@ -74,5 +74,7 @@ def search_files(
     notes = "".join(f"{row}\n" for row in in_notes(ctx, query))
     rest = replace(ctx, max_chars=ctx.max_chars - len(notes))
     answer = search_answer(rest, wanted, ctx.use(Workspace).resolve(path), max_results, context_lines)
-    lead_on(ctx, with_the_lines(ctx, query, answer) if follow else after_search(ctx, query, answer))
+    lead_on(
+        ctx, with_the_lines(ctx, query, answer, asking.tool) if asking else after_search(ctx, query, answer)
+    )
     return notes + answer

@@ -18,6 +18,8 @@ def next_step(
         step = evident.replacement_in_all(services, request)
         if step and all(call.arguments != step.arguments for call in made):
             return step
+    if made and not any(call.ok or call.name == "move_file" for call in made):
+        return evident.renaming_of_file(services, request) or _for_page(request, made, wanted)
     return _for_server(services, request, made, wanted) or _for_page(request, made, wanted) if made else None
 
 

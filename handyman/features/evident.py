@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from pathlib import PurePath
 
 from handyman.advice import is_offered
 from handyman.errors import HandymanError
@@ -46,6 +47,19 @@ def replacement_in_all(services: Services, request: str) -> ToolCall | None:
             is_text = lines_with(services, pair[0], ROOT, 1).hits and not files_named(services, pair[0])
             return ToolCall("replace_in_file", given) if is_text else None
     return None
+
+
+def renaming_of_file(services: Services, request: str) -> ToolCall | None:
+    """Return the move, if the request has a file's name, then a new one of its type, and no folder."""
+    names = re.findall(r"[\w./-]*\w\.[a-z]+\b|\w/(?!\w)", request)
+    if len(names) != 2 or not intents.speaks_of_naming(request) or intents.speaks_of_files(request):
+        return None
+    found, new = files_named(services, request), names[1]
+    if len(found) != 1 or not found[0].endswith(names[0]) or intents.speaks_of_a_part(request, names[0]):
+        return None
+    old = PurePath(found[0])
+    call = ToolCall("move_file", {"src": str(old), "dst": str(old.parent / new)})
+    return call if PurePath(new).suffix == old.suffix and "/" not in new else None
 
 
 def start_of_script(services: Services, request: str) -> ToolCall | None:

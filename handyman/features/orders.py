@@ -6,12 +6,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
 
-from handyman.advice import advice, is_offered
+from handyman.advice import advice
 from handyman.errors import HandymanError
 from handyman.features import evident
-from handyman.features.debugging.leads import to_run
-from handyman.features.debugging.suspects import files_named, is_test, tests_meant
+from handyman.features.debugging.leads import Fixing, to_run
+from handyman.features.debugging.suspects import files_named, has_a_test, is_test, tests_meant
 from handyman.features.evident import as_order
+from handyman.features.meant_line import to_edit_line
 from handyman.features.undo_order import edit_to_undo, to_undo, was_changed_last
 from handyman.sandbox.current_call import current_call
 from handyman.sandbox.jobs import Job
@@ -29,6 +30,7 @@ _FEWEST_WORDS = 4
 _PROGRAM = re.compile(r"(?m)^(?:print\(|echo |console\.log\()|\.serve_forever\(|\.listen\(|\bapp\.run\(")
 _NO_TEST_RAN = re.compile(r"(?i)usage: |no tests ran|Ran 0 tests|command not found|No module named pytest")
 _HIT = re.compile(r"(?m)^([^:\n]+):\d+:.*")
+_EDITS = ("replace_in_file", "delete_line", "append_to_file")
 _CHANGE = "Now call the tool that makes this change, with the path and the text from these lines."
 
 
@@ -43,7 +45,9 @@ def after_read(ctx: Context, path: str) -> str:
         return ""
     if is_test(path):
         return to_run(ctx, path)
-    is_open = _is_program(ctx, path) or was_changed_last(ctx.services, path)
+    if ctx.use(Fixing).trial:
+        return ""
+    is_open = _is_program(ctx, path) or was_changed_last(ctx.services, path) or has_a_test(ctx.services, path)
     return ask(ctx, partial(_after_reading, ctx, path)) if is_open else ""
 
 
@@ -76,23 +80,22 @@ def after_failed_command(ctx: Context, command: str, output: str) -> str:
 def without_looking(ctx: Context, request: str) -> str:
     """Return the call that the request needs, if no search is needed for it."""
     services = ctx.services
-    if edit_to_undo(services, request, must_name=True):
-        return to_undo(ctx)
-    if intents.asks_to_pass_test(request) and (tests := tests_meant(services, request)):
-        return to_run(ctx, tests[0])
+    if order := _to_undo_or_test(ctx, request):
+        return order
     if everywhere := evident.replacement_in_all(services, request):
         # The model may have misspelt the new text in repeating it. The old one is known to be there.
         given = {name: value for name, value in everywhere.arguments.items() if name != "new_text"}
         return as_order(replace(everywhere, arguments=given))
     call = (
-        evident.request_to_server(services, request)
+        evident.renaming_of_file(services, request)
+        or evident.request_to_server(services, request)
         or evident.start_of_script(services, request)
         or evident.read_of_page(request)
     )
     return as_order(call)
 
 
-def with_the_lines(ctx: Context, request: str, answer: str) -> str:
+def with_the_lines(ctx: Context, request: str, answer: str, guessed_with: str) -> str:
     """Return the order to make the change that the request asks for, in the best line of its search."""
     words = Keywords(request)
     hits = [(len(words.within(hit[0])), hit[1]) for hit in _HIT.finditer(answer)]
@@ -100,11 +103,14 @@ def with_the_lines(ctx: Context, request: str, answer: str) -> str:
         return ""
     fit, best = hits[0]
     ctx.use(Shown).of(best).is_proposed = True
-    if intents.asks_to_take_off(request) and is_offered("delete_line"):
-        # A word in common may be chance, and the model would remove whatever it is pointed to.
-        is_clear = all(other < fit for other, path in hits if path != best)
-        return f'Call delete_line with path="{best}" and the text of that line.' if is_clear else _CHANGE
-    return _CHANGE if intents.asks_for_change(request) or intents.wishes(request) else ""
+    # A word in common may be chance, and the model would change whatever it is pointed to.
+    is_clear = all(other < fit for other, path in hits if path != best)
+    if is_clear and (order := to_edit_line(ctx, best, request, guessed_with)):
+        return order
+    is_change = intents.asks_for_change(request) or (
+        guessed_with in _EDITS and not intents.only_asks(request)
+    )
+    return _CHANGE if is_change else ""
 
 
 def to_replace_in_all(ctx: Context, old: str) -> str:
@@ -118,9 +124,16 @@ def to_replace_in_all(ctx: Context, old: str) -> str:
     return ask(ctx, follow)
 
 
-def _after_reading(ctx: Context, path: str, request: str) -> str:
+def _to_undo_or_test(ctx: Context, request: str) -> str:
     if edit_to_undo(ctx.services, request, must_name=True):
         return to_undo(ctx)
+    tests = tests_meant(ctx.services, request) if intents.asks_to_pass_test(request) else []
+    return to_run(ctx, tests[0]) if tests else ""
+
+
+def _after_reading(ctx: Context, path: str, request: str) -> str:
+    if order := _to_undo_or_test(ctx, request):
+        return order
     request = part_about(request, PurePath(path).stem)
     order = _to_start(path) if intents.asks_for_run(request) else ""
     return order or (_CHANGE if intents.asks_for_change(request) else "Now do what the user asked.")

@@ -92,7 +92,7 @@ class Registry:
         if tool is None:
             raise UnknownNameError(catalogue.why_not(name, view) + self._reload_problem)
         context = Context(self._services, name, view.max_chars, progress, selection, view.strict, view.retry)
-        self._services.use(Hearing).count_call()
+        self._services.use(Hearing).count_call(arguments)
         with lacking(catalogue.lacking(selection, name)):
             call = Call(name, view.hand_off, view.venv)
             result = await self._answer(catalogue.source_of[name], tool, arguments, context, call)

@@ -16,7 +16,8 @@ _INQUIRY = rf"""(?ix){_CLAUSE}(?:(?:at|in|on|for|to|from)\ )?
     |(?:^|[.?!]\s)(?:does|is|are|do\ (?:I|we|the))\b"""
 _START = rf"{_CLAUSE}(?:run|execute|start|launch|(?:bring|fire|spin)\ up)\b"
 _RUN = rf"(?ix){_START}[^,;?]*\.(?:py|sh|js)\b|\.(?:py|sh|js)\b.*{_START}\ it\b"
-_OUTPUT = r"(?i)\.(?:py|sh|js)\W+(?:print|output)\b|\bhow (?:many|much)\b.*\.(?:py|sh|js) script"
+_OUTPUT = r"""(?ix)\.(?:py|sh|js)\W+(?:print|output)\b|\boutput\ of\ \S+\.(?:py|sh|js)\b
+    |\bhow\ (?:many|much)\b.*\.(?:py|sh|js)\ script"""
 _EARLIER = r"(?:how|what|where|the\ way|(?:its|the)\ (?:previous|original|earlier|old))\b"
 # "Put the port back to 80" gives the value itself, and the newest edit may be another.
 _UNDO = rf"""(?ix){_CLAUSE}(?:undo|revert|restore|recover|roll\ back
@@ -87,12 +88,23 @@ def speaks_of_renaming(prompt: str) -> bool:
     return bool(re.search(r"(?i)\b(?:(?:re)?named?|call(?:ed| it)|move)\b", prompt))
 
 
+def speaks_of_naming(prompt: str) -> bool:
+    return bool(re.search(r"(?i)\b(?:(?:re)?name|should be (?:called|named))\b", prompt))
+
+
+def asks_to_add(prompt: str) -> bool:
+    return _orders(rf"(?ix){_CLAUSE}(?:add|append|put|insert)\b", prompt)
+
+
 def speaks_of_updating(prompt: str) -> bool:
-    return bool(re.search(r"(?i)\b(?:update|change|correct|fix|set|tick)\b", prompt))
+    return bool(re.search(r"(?i)\b(?:update|change|correct|fix|set|tick|instead|rather|not \d+)\b", prompt))
 
 
 def asks_to_take_off(prompt: str) -> bool:
-    return _orders(rf"(?ix){_CLAUSE}(?:(?:remove|delete|drop)\b[^.?!]*\bfrom|take\b[^.?!]*\boff)\b", prompt)
+    return _orders(
+        rf"(?ix){_CLAUSE}(?:(?:remove|delete|drop)\b[^.?!]*\bfrom|(?:take|cross|strike)\b[^.?!]*\boff)\b",
+        prompt,
+    )
 
 
 def speaks_of_files(prompt: str) -> bool:
@@ -124,10 +136,6 @@ def replacement(prompt: str) -> tuple[str, str] | None:
     if len(pairs) != 1 or not (re.fullmatch(_TERM, pairs[0][1]) or speaks_of_renaming(prompt)):
         return None
     return pairs[0][0].strip('"`'), pairs[0][1].strip('"`')
-
-
-def wishes(prompt: str) -> bool:
-    return "?" not in prompt and _orders(r"(?i)\b(?:should|I.d like|from now on)\b", prompt)
 
 
 def _orders(pattern: str, prompt: str) -> bool:

@@ -9,7 +9,7 @@ Invariant: only the search that follows the asking counts as the request, and on
 import re
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -25,6 +25,7 @@ _is_known: ContextVar[bool] = ContextVar("request_is_known", default=False)
 
 ASK = "Call search_files with the user's whole original request as query, word for word."
 _SECONDS = 300
+_TEXTS = ("old_text", "new_text", "text", "content")
 
 
 @dataclass(frozen=True)
@@ -33,30 +34,41 @@ class _Moment:
     time: float
 
 
+@dataclass(frozen=True)
+class Asking:
+    tool: str
+    """The tool in whose answer the request was asked for."""
+    follow: Follow
+
+
 class Hearing:
     def __init__(self, services: Services) -> None:
         self._lock = threading.Lock()
         self._calls = 0
-        self._asked: tuple[_Moment, Follow] | None = None
+        self._asked: tuple[_Moment, Asking] | None = None
         self._heard: tuple[_Moment, str] | None = None
+        self.guess = ""
+        """The texts of the newest edit that was sent, which come from the present request."""
 
-    def count_call(self) -> None:
+    def count_call(self, arguments: Mapping[str, object]) -> None:
+        sent = " ".join(str(arguments[name])[:200] for name in _TEXTS if name in arguments)
         with self._lock:
             self._calls += 1
+            self.guess = sent or self.guess
 
-    def ask(self, follow: Follow) -> str:
+    def ask(self, asking: Asking) -> str:
         with self._lock:
             heard, asked = self._heard, self._asked
             if not (heard and self._was_last(heard[0])):
                 # A model that has just ignored the asking would go round in circles.
                 if asked and self._was_last(asked[0]):
                     return ""
-                self._asked = _Moment(self._calls, time.monotonic()), follow
+                self._asked = _Moment(self._calls, time.monotonic()), asking
                 return ASK
-        return follow(heard[1])
+        return asking.follow(heard[1])
 
-    def hear(self, query: str) -> Follow | None:
-        """Return what was to follow, if this query is the request that was asked for."""
+    def hear(self, query: str) -> Asking | None:
+        """Return the asking, if this query is the request that was asked for."""
         with self._lock:
             asked = self._asked
             if not (asked and self._was_last(asked[0])):
@@ -98,7 +110,7 @@ def may_ask(ctx: Context) -> bool:
 
 def ask(ctx: Context, follow: Follow = lambda _: "") -> str:
     """Return the sentence that asks for the request, or what follows if it has just been heard."""
-    return ctx.use(Hearing).ask(follow) if may_ask(ctx) else ""
+    return ctx.use(Hearing).ask(Asking(ctx.tool, follow)) if may_ask(ctx) else ""
 
 
 def ask_or(ctx: Context, otherwise: str) -> str:

@@ -33,6 +33,10 @@ _FEW_LINES = 8
 _USES = 200
 
 
+class CopyLinesError(ToolError):
+    """A refusal that shows lines, and leaves it to the model to choose from them."""
+
+
 def refusal(ctx: Context, document: Document, parameter: str, old: str, miss: MissError) -> ToolError:
     text = to_lf(document.text)
     again = f"Call {ctx.tool} again"
@@ -52,7 +56,9 @@ def refusal(ctx: Context, document: Document, parameter: str, old: str, miss: Mi
     elif not (lines := miss.nearest):
         find = advice("First find the line: call search_files with its name.", "First read the file.")
         return ToolError(f"{miss.cause}{elsewhere or ask_or(ctx, find)}")
-    return ToolError(f"{miss.cause}{lines}\n{again}, with {parameter} copied from these lines.{elsewhere}")
+    return CopyLinesError(
+        f"{miss.cause}{lines}\n{again}, with {parameter} copied from these lines.{elsewhere}"
+    )
 
 
 def of_replacement(

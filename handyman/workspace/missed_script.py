@@ -23,11 +23,12 @@ def meant_command(services: Services, command: str, output: str) -> str:
         return ""
     names = real_names(services, script)
     # "The stock script" becomes stock_script.py. A name that is only alike might be a harmful script's.
-    kind = [path for path in names.every if path.endswith(os.path.splitext(script)[1])]
-    same = names.same or named_like(kind, os.path.splitext(script)[0], 1)
+    stem, suffix = os.path.splitext(script)
+    alike = named_like(list(filter(command_to_start, names.every)), stem, 1)
+    same = names.same or [path for path in alike if path.endswith(suffix)] or alike
     if len(same) != 1 or (program and same[0] == os.path.normpath(script)):
         return ""
-    return command_to_start(same[0], program) + arguments
+    return command_to_start(same[0], program if same[0].endswith(suffix) else "") + arguments
 
 
 def command_to_start(path: str, program: str = "") -> str:

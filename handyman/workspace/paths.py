@@ -7,6 +7,7 @@ without following links. So a command that swaps a link in between causes an err
 
 import errno
 import os
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -72,7 +73,8 @@ class Workspace:
         # Taken literally, this would make a folder named ~, which is dangerous to clean up.
         wanted = str(self._home) + given[1:] if given.partition("/")[0] == "~" else given
         path = self.relative(_real(os.path.join(self._prefix, wanted), follow=follow))
-        if path is None:
+        is_on_drive = re.match("[A-Za-z]:/", given) and not os.path.lexists(self._prefix + given[:2])
+        if path is None or is_on_drive:
             raise MissingPathError(
                 f"{shorten(given, 200)} is outside the workspace, or is a link that leads out of it. "
                 f"Use a path relative to the workspace ({self.root}).",

@@ -53,6 +53,13 @@ def tests_meant(services: Services, text: str) -> list[str]:
     return meant if len(meant) <= _MOST_TESTS else []
 
 
+def has_a_test(services: Services, path: str) -> bool:
+    """True for code with a test file of its name."""
+    stem = PurePath(path).stem
+    tests = filter(is_test, _sources(services)) if language_of(path) else ()
+    return any(stem in re.split(r"^test_|[._](?:test|spec)$", PurePath(test).stem) for test in tests)
+
+
 def files_named(services: Services, text: str) -> list[str]:
     return _named(services, _files(services), text)
 
