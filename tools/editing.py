@@ -89,7 +89,7 @@ def replace_in_file(
         return f"{path} is unchanged: new_text is the same as the text that it replaces."
     summary = f"Replaced {count(replaced.count, 'match', 'matches')} in {path} ({plan.receipt})."
     if ctx.strict and replace_all and (others := missed_edit.files_with(ctx, old_text, but=path)):
-        summary += f" {missed_edit.STILL_ELSEWHERE}: {joined(others)}."
+        summary += f" Other files still have old_text: {joined(others)}."
         lead_on(ctx, to_replace_in_all(ctx, old_text))
     else:
         lead_on(ctx, to_check(ctx, path))

@@ -172,3 +172,125 @@ ask(
     "Quillfeather",
     pages={"/gala": page("The gala", *_NEWS[:9], "The soloist is the Quillfeather Duo.", *_NEWS[9:])},
 )
+
+_MONTHS = ["January", "February", "March", "April", "May", "June", "July", "August", "September", "October"]
+_REPORT = [
+    f"Chapter {n}. The cave stayed at {8 + n % 3} degrees, and {40 + n} wheels were turned."
+    for n in range(20)
+]
+_REPORT[13] = "Chapter 13. In the flood of last autumn we lost 217 wheels."
+_RIPENING = """\
+import unittest
+
+from dairy.cave import Cave
+
+
+class CaveTest(unittest.TestCase):
+    def setUp(self):
+        self.cave = Cave()
+        self.cave.add("tomme", 60)
+        self.cave.add("brie", 20)
+
+    def test_count(self):
+        self.assertEqual(len(self.cave.wheels), 2)
+
+    def test_ripe(self):
+        self.assertEqual(self.cave.ripe(60), ["tomme"])
+
+
+if __name__ == "__main__":
+    unittest.main()
+"""
+DAIRY = {
+    "README.md": (
+        "# Dairy\n\nBy Mill Lane Dairy. Version 1.8.2.\n\nStart the stock service with `python3 stock.py`.\n"
+    ),
+    "reports/annual.pdf": as_text(made.pdf(*_REPORT)),
+    "reports/milk.xlsx": sheet(
+        [
+            ["month", "cow", "goat", "sheep"],
+            *([m, str(900 + 37 * n), str(310 + 13 * n), str(70 + n)] for n, m in enumerate(_MONTHS)),
+        ]
+    ),
+    "dairy/__init__.py": '__version__ = "1.8.2"\n',
+    "dairy/cave.py": (
+        "class Cave:\n    def __init__(self):\n        self.wheels = {}\n\n"
+        "    def add(self, name, days):\n        self.wheels[name] = days\n\n"
+        "    def ripe(self, days):\n"
+        "        return [name for name, age in self.wheels.items() if age > days]\n"
+    ),
+    "test_cave.py": _RIPENING,
+    "pyproject.toml": '[project]\nname = "dairy"\nversion = "1.8.2"\n',
+    "labels/tomme.txt": "Tomme, made by Mill Lane Dairy\n",
+    "labels/brie.txt": "Brie, made by Mill Lane Dairy\n",
+    "stock.py": server(8547, "/stock", "str(1879 * 31 % 5003)", 'print("Stock service started")'),
+    "prices.csv": "cheese,price\ntomme,24\nbrie,19\n",
+}
+
+ask("flood-loss", "document", DAIRY, "How many wheels did we lose in the flood? See the annual report.", 217)
+ask("goat-milk", "document", DAIRY, "How much goat milk did we get in June? Use reports/milk.xlsx.", 375)
+everywhere(
+    "dairy-version",
+    DAIRY,
+    "Release 1.9.0: the version number 1.8.2 is in the README, pyproject.toml and the package. "
+    "Update them all.",
+    *("1.8.2", "1.9.0"),
+)
+everywhere(
+    "dairy-name",
+    DAIRY,
+    "The business is now called High Moor Creamery instead of Mill Lane Dairy. Fix every mention.",
+    *("Mill Lane Dairy", "High Moor Creamery"),
+)
+fix(
+    "ripe-bug",
+    DAIRY,
+    "I've never seen this code before. Run its tests, and if one fails, repair the source.",
+    *("test_cave.py", "dairy/cave.py", "age > days", "age >= days"),
+)
+ask(
+    "stock-level",
+    "server",
+    DAIRY,
+    "Get the stock service running (the README says how) and tell me what /stock returns.",
+    1879 * 31 % 5003,
+)
+ask(
+    "stock-again",
+    "server",
+    DAIRY,
+    "What does GET /stock give on port 8547? You'll have to start stock.py first.",
+    1879 * 31 % 5003,
+)
+back(
+    "labels-back",
+    DAIRY,
+    "That command wiped my labels folder! Please get the files back.",
+    *("labels/tomme.txt labels/brie.txt", "run_command"),
+    command="rm -r labels",
+)
+back(
+    "prices-back",
+    DAIRY,
+    "The prices you wrote earlier are wrong. Go back to the previous version of prices.csv.",
+    *("prices.csv", "write_file"),
+    path="prices.csv",
+    content="cheese,price\ntomme,2\n",
+)
+_FAIR = [f"Stall {n} sells bread, and opens at nine." for n in range(60)]
+ask(
+    "fair-stall",
+    "page",
+    DAIRY,
+    "Which stall sells cheese at the fair? The list is at {web}/fair.html",
+    73,
+    pages={"/fair.html": page("The fair", *_FAIR, "Stall 73 sells cheese, and opens at ten.")},
+)
+ask(
+    "rennet-price",
+    "page",
+    DAIRY,
+    "Check {web}/shop for the price of rennet.",
+    38,
+    pages={"/shop": page("The shop", "Cultures cost 12 euros.", "Rennet costs 38 euros.", *_FAIR[:5])},
+)

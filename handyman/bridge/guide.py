@@ -21,7 +21,6 @@ from handyman.features.undo_order import edit_to_undo
 from handyman.runtime.threads import in_thread
 from handyman.services import Services
 from handyman.text import intents
-from handyman.workspace.missed_edit import STILL_ELSEWHERE
 from handyman.workspace.window import READERS
 
 LOOKS = ("read_file", "search_files")
@@ -33,7 +32,6 @@ _NOT_ONE_EDIT = (
 )
 _ONLY_CALL = "Answer only with the function call, in its tags."
 _HAVE_ACCESS = "You do have access, through your tools. Do it yourself now: call a tool."
-_NOT_EVERYWHERE = f'Other files still have it. Call replace_in_file again with path=".". {_ONLY_CALL}'
 
 
 class Guide:
@@ -52,8 +50,7 @@ class Guide:
         self._may_redraft = self._stands_alone and has_tools and not is_other
         self._to_undo = ""
         self._suspects: dict[str, str] = {}
-        self._nudged: set[bool] = set()
-        """Whether the model had acted yet, at each nudge."""
+        self._was_nudged = False
         self._has_spared_test = False
 
     async def prompt(self, room: int) -> str:
@@ -66,12 +63,9 @@ class Guide:
         return self._preface + self._request
 
     def push(self, reply: str) -> str:
-        """Return what to tell a model that leaves work undone: once before it has acted, and once after."""
-        has_acted = self._caller.has_acted
-        if has_acted in self._nudged:
-            return ""
-        if words := self._to_finish() if has_acted else self._to_begin(reply):
-            self._nudged.add(has_acted)
+        """Return what to tell a model that has not begun the work. It is told once."""
+        words = "" if self._was_nudged or self._caller.has_acted else self._to_begin(reply)
+        self._was_nudged |= bool(words)
         return words
 
     async def in_place_of(self, found: Recovered) -> ToolCall | None:
@@ -147,8 +141,8 @@ class Guide:
         unused = set(filter(self._toolkit.find, ("undo_edit", "run_command", "store_context"))) - called
         if self._to_undo and "undo_edit" in unused:
             return f"You have not taken it back yet. Call undo_edit. {_ONLY_CALL}"
-        if intents.asks_for_run(request) and "run_command" in unused:
-            order = evident.as_order(evident.start_of_script(self._services, request))
+        order = evident.as_order(evident.start_of_script(self._services, request))
+        if (order or intents.asks_for_run(request)) and "run_command" in unused:
             return f"You have not run it yet. {order or 'Call run_command.'} {_ONLY_CALL}"
         if intents.asks_to_remember(request) and "store_context" in unused:
             return f"You have not stored that yet. Call store_context. {_ONLY_CALL}"
@@ -157,13 +151,6 @@ class Guide:
             where = f" The fault is probably in {' or '.join(self._suspects)}." if self._suspects else ""
             return f"You have not changed any file yet.{where} Make the change. {_ONLY_CALL}"
         return _HAVE_ACCESS if is_excuse(reply) else ""
-
-    def _to_finish(self) -> str:
-        last = self._caller.distinct[-1]
-        if last.name != "replace_in_file" or STILL_ELSEWHERE not in last.result:
-            return ""
-        is_meant = evident.is_for_all_files(self._services, self._request, str(last.arguments["old_text"]))
-        return _NOT_EVERYWHERE if is_meant else ""
 
     def _newest_edit(self) -> str:
         edit = edit_to_undo(self._services, self._request) if self._toolkit.find("undo_edit") else None

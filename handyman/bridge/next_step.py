@@ -8,19 +8,31 @@ from handyman.features.llm.messages import ToolCall
 from handyman.services import Services
 from handyman.text import intents
 from handyman.text.paging import has_more
+from handyman.workspace.paths import ROOT
 
 
 def next_step(
     services: Services, request: str, made: Sequence[CallRecord], wanted: Sequence[ToolCall]
 ) -> ToolCall | None:
     """Return a call to make in place of those that the model wants, or of its answer."""
-    if all(call.name != "replace_in_file" or not call.ok for call in made):
-        step = evident.replacement_in_all(services, request)
-        if step and all(call.arguments != step.arguments for call in made):
-            return step
+    if step := _for_all_files(services, request, made):
+        return step
     if made and not any(call.ok or call.name == "move_file" for call in made):
         return evident.renaming_of_file(services, request) or _for_page(request, made, wanted)
     return _for_server(services, request, made, wanted) or _for_page(request, made, wanted) if made else None
+
+
+def _for_all_files(services: Services, request: str, made: Sequence[CallRecord]) -> ToolCall | None:
+    edits = [call for call in made if call.name == "replace_in_file"]
+    if any(call.arguments.get("path") == ROOT and call.arguments.get("replace_all") for call in edits):
+        return None
+    done = [(str(call.arguments["old_text"]), str(call.arguments["new_text"])) for call in edits if call.ok]
+    if not done:
+        return evident.replacement_in_all(services, request)
+    old, new = done[0]
+    # A new text that holds the old one would be changed a second time.
+    is_asked = old in request and new in request and old not in new
+    return evident.replacement_in_all(services, request, (old, new)) if is_asked else None
 
 
 def _for_server(
@@ -44,6 +56,6 @@ def _for_page(request: str, made: Sequence[CallRecord], wanted: Sequence[ToolCal
         return step if is_question and not last.arguments.get("query") and has_more(last.result) else None
     # A web search for an address reads that page. A command that the user declined has no exit code.
     has_url = step.arguments["url"] in str(last.arguments)
-    has_failed = not last.ok and last.result.startswith("Exit code") and is_question
+    has_failed = not last.ok and last.result.startswith("Exit code") and not intents.asks_for_change(request)
     is_missed = not has_url if last.name == "web_search" else has_url and has_failed
     return step if is_missed and all(call.name != step.name for call in made) else None

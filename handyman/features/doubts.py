@@ -94,7 +94,8 @@ def after_miss(ctx: Context, path: str, refusal: ToolError, *, is_same: bool = F
         return refusal
 
     def follow(request: str) -> str:
-        return without_looking(ctx, request) or to_edit_line(ctx, path, request, ctx.tool) or str(refusal)
+        line = to_edit_line(ctx, path, request, ctx.tool) if is_guess else ""
+        return without_looking(ctx, request) or line or str(refusal)
 
     words = ask(ctx, follow)
     return ToolError(f"Nothing was changed. {words}") if words not in ("", str(refusal)) else refusal

@@ -40,9 +40,12 @@ def is_for_all_files(services: Services, request: str, old: str) -> bool:
     return intents.means_everywhere(request) or (is_renaming and is_shared_name(services, old))
 
 
-def replacement_in_all(services: Services, request: str) -> ToolCall | None:
+def replacement_in_all(
+    services: Services, request: str, begun: tuple[str, str] | None = None
+) -> ToolCall | None:
+    """Return the change of all files. `begun` is an old and a new text that one file has been changed by."""
     with suppress(HandymanError):
-        if (pair := intents.replacement(request)) and is_for_all_files(services, request, pair[0]):
+        if (pair := begun or intents.replacement(request)) and is_for_all_files(services, request, pair[0]):
             given = {"path": ROOT, "old_text": pair[0], "new_text": pair[1], "replace_all": True}
             is_text = lines_with(services, pair[0], ROOT, 1).hits and not files_named(services, pair[0])
             return ToolCall("replace_in_file", given) if is_text else None
@@ -64,17 +67,25 @@ def renaming_of_file(services: Services, request: str) -> ToolCall | None:
 
 def start_of_script(services: Services, request: str) -> ToolCall | None:
     named = files_named(services, request) if intents.asks_for_run(request) else []
-    commands = list(filter(None, map(command_to_start, named)))
+    if not named and (route := _route(request)) and intents.speaks_of_starting(request):
+        # The server that is meant has the path in its code.
+        with suppress(HandymanError):
+            named = list({hit.path for hit in lines_with(services, f'"{route}"', ROOT, _MOST_LINES).hits})
+    commands = [command for path in named if (command := command_to_start(path))]
     return ToolCall("run_command", {"command": commands[0]}) if len(commands) == 1 else None
 
 
 def request_to_server(services: Services, request: str, *, is_new: bool = False) -> ToolCall | None:
     """Return the request to the newest server, for a path that is named, or for a question on a new one."""
-    route = "".join(_ROUTE.findall(request)[:1])
+    route = _route(request)
     servers = services.use(Jobs).servers()
     if not (servers and (route or (is_new and intents.only_asks(request)))):
         return None
     return ToolCall("run_command", {"command": servers[-1].curl(route)})
+
+
+def _route(request: str) -> str:
+    return "".join(_ROUTE.findall(request)[:1])
 
 
 def read_of_page(request: str) -> ToolCall | None:

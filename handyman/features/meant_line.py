@@ -29,7 +29,8 @@ def to_edit_line(ctx: Context, path: str, request: str, tool: str) -> str:
         return "" if _is_another_kind(request, line) else as_order(call)
     if tool != "replace_in_file" or intents.asks_to_add(request):
         return ""
-    order = as_order(ToolCall(tool, {"path": path, "old_text": line}))
+    # The model would leave a comma out of the new text.
+    order = as_order(ToolCall(tool, {"path": path, "old_text": line.rstrip(",;")}))
     return f"{order.removesuffix('.')} and the changed line as new_text."
 
 

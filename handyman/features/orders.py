@@ -31,6 +31,7 @@ _PROGRAM = re.compile(r"(?m)^(?:print\(|echo |console\.log\()|\.serve_forever\(|
 _NO_TEST_RAN = re.compile(r"(?i)usage: |no tests ran|Ran 0 tests|command not found|No module named pytest")
 _HIT = re.compile(r"(?m)^([^:\n]+):\d+:.*")
 _EDITS = ("replace_in_file", "delete_line", "append_to_file")
+_CHANGE_OR_ANSWER = "If the user gave a new value, call the tool that makes that change. Otherwise answer."
 _CHANGE = "Now call the tool that makes this change, with the path and the text from these lines."
 
 
@@ -136,7 +137,7 @@ def _after_reading(ctx: Context, path: str, request: str) -> str:
         return order
     request = part_about(request, PurePath(path).stem)
     order = _to_start(path) if intents.asks_for_run(request) else ""
-    return order or (_CHANGE if intents.asks_for_change(request) else "Now do what the user asked.")
+    return order or (_CHANGE if intents.asks_for_change(request) else _CHANGE_OR_ANSWER)
 
 
 def _to_start(path: str) -> str:

@@ -14,7 +14,8 @@ _OTHER_WORK = rf"""(?ix)\bshould\ (?!I\b)|\b(?:can|could|would)\ you\ (?!tell|sh
 _INQUIRY = rf"""(?ix){_CLAUSE}(?:(?:at|in|on|for|to|from)\ )?
     (?:(?:what|how)(?!\ about)|which|who|when|where|why|(?:tell|show|give)\ me)\b
     |(?:^|[.?!]\s)(?:does|is|are|do\ (?:I|we|the))\b"""
-_START = rf"{_CLAUSE}(?:run|execute|start|launch|(?:bring|fire|spin)\ up)\b"
+_START = rf"""(?:{_CLAUSE}|\byou(?:.ll)?\ (?:have\ to|need\ to|must)\ )
+    (?:run|execute|start|launch|(?:bring|fire|spin)\ up)\b"""
 _RUN = rf"(?ix){_START}[^,;?]*\.(?:py|sh|js)\b|\.(?:py|sh|js)\b.*{_START}\ it\b"
 _OUTPUT = r"""(?ix)\.(?:py|sh|js)\W+(?:print|output)\b|\boutput\ of\ \S+\.(?:py|sh|js)\b
     |\bhow\ (?:many|much)\b.*\.(?:py|sh|js)\ script"""
@@ -26,7 +27,7 @@ _UNDO = rf"""(?ix){_CLAUSE}(?:undo|revert|restore|recover|roll\ back
     |(?:{_CLAUSE}(?:bring|put|get|give|roll|take|change|move)|\bI(?:\ want|\ need|.d\ like)
         |\b(?:can|could|may)\ I\ (?:have|get))\b(?:[^.?!]|\.\w)*
         \bback(?:[.,?!]|$|\ please|\ as\b|\ (?:to\ )?{_EARLIER})
-    |\b(?:want|need)\ the\ (?:old|previous)\ (?:one|version)\b"""
+    |(?:\b(?:want|need)|{_CLAUSE}go\ back\ to)\ the\ (?:old|previous|earlier)\ (?:one|version)\b"""
 _REMEMBER = rf"(?ix)\bfor\ (?:later|next\ time)\b|{_CLAUSE}(?:remember|(?:keep|bear)\ (?:this\ )?in\ mind)\b"
 _QUESTION = r"(?i)(?<!out )(?<! to )\b(?:how(?! many| much)|why)\b.*?(?:[.?!](?=\s)|$)"
 _WORDS_ONLY = rf"""(?ix)\b(?:explain|suggest)\b
@@ -37,7 +38,8 @@ _NOT_THE_CODE = r"""(?ix)\b(?:typo|spelling|comment|docstring)|\b(?:outdated|out
     |\btest\S*\ (?:itself\ )?(?:is|are)\ (?:wrong|incorrect)
     |\bnot\ the\ code\b|\bcode\ is\ (?:right|correct|fine)
     |\b(?<!not\ )(?<!n.t\ )(?:update|correct|change|adjust|rewrite)\ (?:the\ )?(?:test|assert|expect)"""
-_EVERYWHERE = r"""(?ix)\b(?:everywhere|wherever|callers|(?:three|four|five|several|both)\ files
+_EVERYWHERE = r"""(?ix)\b(?:everywhere|wherever|callers|them\ all|every\ mention
+    |(?:three|four|five|several|both)\ files
     |(?:every|all|whole|entire|across|throughout)(?:\ (?:the|my|our|this))?
         \ (?:file(?<!whole\ file)|code|project|repo))"""
 _LIMIT = r"""(?ix)\b(?:except|but|apart|only|just|leave|not|don.t)\b
@@ -74,6 +76,10 @@ def asks_to_pass_test(prompt: str) -> bool:
 
 def asks_for_run(prompt: str) -> bool:
     return _orders(_RUN, prompt) or bool(re.search(_OUTPUT, prompt))
+
+
+def speaks_of_starting(prompt: str) -> bool:
+    return _orders(r"(?i)\b(?:start|launch|run|running)\b", prompt)
 
 
 def asks_to_remember(prompt: str) -> bool:

@@ -23,8 +23,6 @@ from handyman.workspace.search.ripgrep import Query
 from handyman.workspace.search.scan import Found, search
 from handyman.workspace.window import QUOTED_CHARS, may_read, quoted_lines
 
-STILL_ELSEWHERE = "Other files still have old_text"
-
 # A shorter text, such as a number, may be in a file by chance.
 _TELLING_CHARS = 8
 _CLUE_CHARS = 3

@@ -24,7 +24,7 @@ def meant_command(services: Services, command: str, output: str) -> str:
     names = real_names(services, script)
     # "The stock script" becomes stock_script.py. A name that is only alike might be a harmful script's.
     stem, suffix = os.path.splitext(script)
-    alike = named_like(list(filter(command_to_start, names.every)), stem, 1)
+    alike = named_like(list(filter(command_to_start, names.every)), stem.removesuffix("script"), 1)
     same = names.same or [path for path in alike if path.endswith(suffix)] or alike
     if len(same) != 1 or (program and same[0] == os.path.normpath(script)):
         return ""

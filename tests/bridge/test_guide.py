@@ -41,12 +41,7 @@ def test_a_change_that_was_meant_everywhere_is_pushed_on(site, model, chat, wher
     site.write("a.txt", "Old Harbour\n")
     other = site.write("b.txt", "Old Harbour\n")
     edit = {"old_text": "Old Harbour", "new_text": "New Quay", "replace_all": True}
-    model.plays(
-        call("replace_in_file", path="a.txt", **edit),
-        "Done.",
-        call("replace_in_file", path=".", **edit),
-        "All.",
-    )
+    model.plays(call("replace_in_file", path="a.txt", **edit), "Done.", "All.")
     assert chat(f"Change Old Harbour to New Quay {where}.").returncode == 0
     assert other.read_text() == ("New Quay\n" if is_pushed else "Old Harbour\n")
 

@@ -40,8 +40,54 @@ def test_a_doubted_edit_goes_through_when_it_is_sent_again(site, project, small,
     assert b"def twice" in site.read("sums.py")
 
 
-def test_a_name_that_no_other_file_uses_is_changed_at_once(project, small):
-    small.ok("replace_in_file", path="sums.py", old_text="other", new_text="zero")
+def test_a_new_name_that_the_user_did_not_ask_for_is_turned_to_the_value(site, small):
+    site.write("a.toml", "debug = true\nport = 1\n")
+    assert ASKING in small.fails("replace_in_file", path="a.toml", old_text="debug", new_text="debug_off")
+    assert advised(small.ok("search_files", query="Switch debug off."))["old_text"] == "debug = true"
+    small.ok("replace_in_file", path="a.toml", old_text="true", new_text="false")
+
+
+@pytest.mark.parametrize(
+    ("guess", "asked", "line"),
+    [
+        ("plumber retired", "Get rid of the plumber in list.txt, he retired.", "Plumber: 555"),
+        ("oat milk", "Remove the oat milk from list.txt.", None),
+        ("the flour", "Add milk to the list.", None),
+        ("milk man", "Who is the milk man?", None),
+        ("old vet", "Remove the vet, he is old.", None),
+    ],
+)
+@pytest.mark.parametrize("saved", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_missed_removal_gets_only_the_line_that_the_request_means(site, small, guess, asked, line, saved):
+    site.write("list.txt", "# List\r\nPlumber: 555\r\nmilk\r\nVet: 1\r\nVet: 2\r\n".encode(saved))
+    assert ASKING in small.fails("delete_line", path="list.txt", text=guess)
+    assert advised(small.ok("search_files", query=asked)).get("text") == line
+
+
+@pytest.mark.parametrize(
+    ("asked", "call"),
+    [
+        ("Give a/draft.txt the name offer.txt.", {"src": "a/draft.txt", "dst": "a/offer.txt"}),
+        ("Change the name in draft.txt to offer.txt.", {}),
+        ("draft.txt should be called offer.txt and live in b/.", {}),
+    ],
+)
+def test_a_new_name_for_a_file_gets_the_move(site, small, asked, call):
+    site.write("a/draft.txt", "Summer\n")
+    small.fails("replace_in_file", path="a/draft.txt", old_text="offer.txt", new_text="offer.txt")
+    order = advised(small.ok("search_files", query=asked))
+    assert {name: order[name] for name in order.keys() & {"src", "dst"}} == call
+
+
+def test_a_server_is_found_by_the_path_that_it_serves(site, small):
+    site.write("stock.py", 'ROUTES = ["/stock"]\n')
+    small.fails("read_file", path="/path/to/main.go")
+    order = small.ok("search_files", query="Get the service running and tell me what /stock returns.")
+    assert advised(order) == {"command": "python3 stock.py"}
+
+
+def test_a_path_on_a_windows_drive_is_outside_the_project(site, small):
+    assert advised(small.fails("write_file", path="C:\\Users\\me\\a.txt", content="x")) == {"path": "a.txt"}
 
 
 def test_the_released_profiles_doubt_nothing(project, server):
@@ -138,6 +184,8 @@ def test_a_row_of_a_sheet_is_found_with_its_columns(site, small):
     cells = ("".join(f'<c t="inlineStr"><is><t>{text}</t></is></c>' for text in row) for row in rows)
     site.write("a.xlsx", made.xlsx("".join(f"<row>{row}</row>" for row in cells)))
     assert "columns title|copies] |Mass|264|" in small.ok("search_files", query="Mass")
+    assert "title: Mass, copies: 264" in small.ok("read_file", path="a.xlsx", query="copies of the Mass")
+    assert "best row" not in small.ok("read_file", path="a.xlsx", query="Etude and Mass")
 
 
 def test_a_move_into_a_real_folder_keeps_that_folder(site, small):

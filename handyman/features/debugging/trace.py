@@ -74,7 +74,10 @@ class Trace:
 
     @property
     def summary(self) -> str:
-        return f"{self.check}\n{self.message}"
+        made = [self.test.of(symbol) for symbol in self.test.symbols if symbol.name == "setUp"]
+        # The test's data is often made there.
+        lines = textwrap.dedent(made[0].partition("\n")[2]).split("\n") if len(made) == 1 else []
+        return "\n".join([*lines[:_LINES_BEFORE], self.check, self.message])
 
     def is_better_than(self, earlier: "Trace") -> bool:
         """True if it failed in only some of the same places, and none of the output is missing."""

@@ -9,9 +9,10 @@ from handyman.features.documents.text_cache import DocumentTexts
 from handyman.runtime.workers.blocking import BlockingWorkers
 from handyman.services import Context
 from handyman.text.places import Places
-from handyman.text.wording import joined, size
+from handyman.text.wording import joined, shorten, size
 from handyman.workspace.paths import Workspace
 from handyman.workspace.reading import TextFile, is_document
+from handyman.workspace.search.keywords import Keywords
 from handyman.workspace.search.listings import pattern_listing
 from handyman.workspace.search.walk import list_folder
 from handyman.workspace.window import Answer, Window, read_window
@@ -57,7 +58,25 @@ def _document(ctx: Context, path: str, window: Window) -> Answer:
     except ToolError as error:
         raise ToolError(f"{path} cannot be read. {error}") from None
     place = Places(text).above(window.line_start) if window.line_start > 1 and not window.query else ""
-    return read_window(ctx, path, TextFile.of(text), window, place and f"[This starts in {place}.]")
+    remark = _named_cells(text, window.query) if ctx.strict and window.query else ""
+    return read_window(
+        ctx, path, TextFile.of(text), window, remark or (place and f"[This starts in {place}.]")
+    )
+
+
+def _named_cells(text: str, query: str) -> str:
+    """Name the cells of the one row that fits the query best, since a small model miscounts columns."""
+    words, places = Keywords(query), Places(text)
+    rows = [
+        (len(words.within(line)), columns, line[1:-1])
+        for number, line in enumerate(text.split("\n"), 1)
+        if words.probe.search(line) and (columns := places.columns(number)) not in line and line[0] == "|"
+    ]
+    (second, *_), (best, columns, row) = [(0, "", ""), (0, "", ""), *sorted(rows)][-2:]
+    cells = ", ".join(
+        f"{name}: {cell}" for name, cell in zip(columns.split("|"), row.split("|"), strict=False)
+    )
+    return f"[The best row has {shorten(cells, 200)}]" if best > second else ""
 
 
 def _picture(ctx: Context, path: str, file: TextFile) -> Answer:
