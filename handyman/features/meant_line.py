@@ -22,12 +22,20 @@ def to_edit_line(ctx: Context, path: str, request: str, tool: str) -> str:
     """Return the order to remove or change the line, after a guess that was sent to `tool`."""
     # In a longer chat the model may have repeated an earlier request, which has no word of its guess.
     is_present = Keywords(ctx.use(Hearing).guess).within(request)
-    if not is_present or intents.only_asks(request) or not (line := _line(ctx, path, request)):
+    is_removal = intents.asks_to_take_off(request)
+    if (
+        not (is_present or is_removal)
+        or intents.only_asks(request)
+        or not (line := _line(ctx, path, request))
+    ):
         return ""
-    if tool == "delete_line" or intents.asks_to_take_off(request):
+    if tool == "delete_line" or is_removal:
         call = ToolCall("delete_line", {"path": path, "text": line})
         return "" if _is_another_kind(request, line) else as_order(call)
-    if tool != "replace_in_file" or intents.asks_to_add(request):
+    # Told to change a line that has its new value, the model would change it back.
+    numbers = set(re.findall(r"\d+", request))
+    is_made = numbers and numbers <= set(re.findall(r"\d+", line))
+    if tool != "replace_in_file" or is_made or intents.asks_to_add(request):
         return ""
     # The model would leave a comma out of the new text.
     order = as_order(ToolCall(tool, {"path": path, "old_text": line.rstrip(",;")}))

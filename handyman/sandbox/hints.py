@@ -36,7 +36,7 @@ _DIFFERENCES = {
     ),
 }
 _OFFLINE = r"(?i)name resolution|resolve host|ENOTFOUND|EAI_AGAIN|is unreachable|conn\w* ?refused|connect to "
-_READY = r"(?i)\b(?:ready|listening|serving|server (?:is )?(?:started|running|up))\b"
+_READY = r"(?i)\b(?:ready|listening|serving|started|(?:is|server) (?:running|up))\b"
 _LISTENING = (
     r"(?i)\b(?:listening|serving|local:|(?:running|server) (?:on|at)\b).*?"
     r"(?:\bport |(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):)(\d{2,5})\b"

@@ -79,6 +79,21 @@ def test_a_new_name_for_a_file_gets_the_move(site, small, asked, call):
     assert {name: order[name] for name in order.keys() & {"src", "dst"}} == call
 
 
+def test_a_removal_is_spelt_out_whatever_tool_was_guessed(site, small):
+    site.write("bring.txt", "tea\nextension lead\n")
+    site.write("hall.txt", "Hall: Old Mill\n")
+    assert ASKING in small.ok("search_files", query="bring.txt")
+    order = small.ok("search_files", query="The hall has an extension lead, so take it off bring.txt.")
+    assert advised(order) == {"path": "bring.txt", "text": "extension lead"}
+
+
+@pytest.mark.parametrize(("value", "call"), [(60, {"path": "a.json", "old_text": '"free": 60'}), (75, {})])
+def test_a_change_is_spelt_out_unless_it_is_made(site, small, value, call):
+    site.write("a.json", f'{{\n"free": {value},\n"b": 1\n}}\n')
+    assert ASKING in small.fails("replace_in_file", path="a.json", old_text="free = 1", new_text="free = 75")
+    assert advised(small.ok("search_files", query="Make it free from 75.")) == call
+
+
 def test_a_server_is_found_by_the_path_that_it_serves(site, small):
     site.write("stock.py", 'ROUTES = ["/stock"]\n')
     small.fails("read_file", path="/path/to/main.go")
