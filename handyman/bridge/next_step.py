@@ -56,6 +56,6 @@ def _for_page(request: str, made: Sequence[CallRecord], wanted: Sequence[ToolCal
         return step if is_question and not last.arguments.get("query") and has_more(last.result) else None
     # A web search for an address reads that page. A command that the user declined has no exit code.
     has_url = step.arguments["url"] in str(last.arguments)
-    has_failed = not last.ok and last.result.startswith("Exit code") and not intents.asks_for_change(request)
+    has_failed = not last.ok and last.result.startswith("Exit code")
     is_missed = not has_url if last.name == "web_search" else has_url and has_failed
     return step if is_missed and all(call.name != step.name for call in made) else None

@@ -35,7 +35,7 @@ def is_for_all_files(services: Services, request: str, old: str) -> bool:
     if intents.sets_limits(request):
         return False
     if len(named := files_named(services, request)) > 1:
-        return set(named) == {hit.path for hit in lines_with(services, old, ROOT, _MOST_LINES).hits}
+        return set(named) >= {hit.path for hit in lines_with(services, old, ROOT, _MOST_LINES).hits}
     is_renaming = intents.speaks_of_renaming(request) and old in re.findall(r"\w+", request)
     return intents.means_everywhere(request) or (is_renaming and is_shared_name(services, old))
 
@@ -55,7 +55,8 @@ def replacement_in_all(
 def renaming_of_file(services: Services, request: str) -> ToolCall | None:
     """Return the move, if the request has a file's name, then a new one of its type, and no folder."""
     names = re.findall(r"[\w./-]*\w\.[a-z]+\b|\w/(?!\w)", request)
-    if len(names) != 2 or not intents.speaks_of_naming(request) or intents.speaks_of_files(request):
+    is_other = intents.speaks_of_files(request) or intents.only_asks(request)
+    if len(names) != 2 or is_other or not intents.speaks_of_naming(request):
         return None
     found, new = files_named(services, request), names[1]
     if len(found) != 1 or not found[0].endswith(names[0]) or intents.speaks_of_a_part(request, names[0]):
@@ -85,10 +86,12 @@ def request_to_server(services: Services, request: str, *, is_new: bool = False)
 
 
 def _route(request: str) -> str:
-    return "".join(_ROUTE.findall(request)[:1])
+    """Return the path to request. In "add a /health route", there is none."""
+    return "" if intents.asks_for_change(request) else "".join(_ROUTE.findall(request)[:1])
 
 
 def read_of_page(request: str) -> ToolCall | None:
-    url = first_url(request)
+    # An address in an order to change a file is text to write.
+    url = "" if intents.asks_for_change(request) else first_url(request)
     words = " ".join(request.replace(url, "").split()) if url else ""
     return ToolCall("fetch_content", {"url": url, "query": words}) if url else None

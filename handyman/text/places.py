@@ -15,7 +15,7 @@ class Places:
             self._lines.append(self._lines[-1] + text.count("\n", offset, mark.start()))
             self._names.append(mark[1])
             head = _HEAD.match(text, mark.end()) if mark[1].startswith("Sheet") else None
-            self._heads.append(head[1] if head else "")
+            self._heads.append(head[1] if head and "|" in head[1] else "")
             offset = mark.start()
 
     def above(self, line: int) -> str:
@@ -24,5 +24,5 @@ class Places:
         return "" if self._lines[index] == line else self._names[index]
 
     def columns(self, line: int) -> str:
-        """Return the first row of the sheet that a line is in, if that is short."""
+        """Return the first row of the sheet that a line is in, if it is short and has several cells."""
         return self._heads[bisect_right(self._lines, line) - 1]

@@ -32,7 +32,7 @@ _USES = 200
 
 
 class CopyLinesError(ToolError):
-    """A refusal that shows lines, and leaves it to the model to choose from them."""
+    """A refusal that has no clue but the lines that it shows."""
 
 
 def refusal(ctx: Context, document: Document, parameter: str, old: str, miss: MissError) -> ToolError:
@@ -54,9 +54,8 @@ def refusal(ctx: Context, document: Document, parameter: str, old: str, miss: Mi
     elif not (lines := miss.nearest):
         find = advice("First find the line: call search_files with its name.", "First read the file.")
         return ToolError(f"{miss.cause}{elsewhere or ask_or(ctx, find)}")
-    return CopyLinesError(
-        f"{miss.cause}{lines}\n{again}, with {parameter} copied from these lines.{elsewhere}"
-    )
+    kind = ToolError if elsewhere else CopyLinesError
+    return kind(f"{miss.cause}{lines}\n{again}, with {parameter} copied from these lines.{elsewhere}")
 
 
 def of_replacement(

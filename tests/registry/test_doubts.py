@@ -68,6 +68,7 @@ def test_a_missed_removal_gets_only_the_line_that_the_request_means(site, small,
     ("asked", "call"),
     [
         ("Give a/draft.txt the name offer.txt.", {"src": "a/draft.txt", "dst": "a/offer.txt"}),
+        ("Which name is better for draft.txt, offer.txt?", {}),
         ("Change the name in draft.txt to offer.txt.", {}),
         ("draft.txt should be called offer.txt and live in b/.", {}),
     ],
@@ -180,6 +181,7 @@ def test_a_bug_is_sought_in_what_the_tested_code_imports(site, small):
         ("Start it. What does /count say?", "/count"),
         ("Start /srv/app.py and tell me what it shows.", ""),
         ("Start the server.", None),
+        ("Start it, and add a /health route.", None),
     ],
 )
 def test_a_new_server_is_asked_for_what_the_user_wants(small, asked, route):
@@ -187,6 +189,12 @@ def test_a_new_server_is_asked_for_what_the_user_wants(small, asked, route):
     assert ASKING in small.ok("run_command", command=f"echo Serving on port {port}; sleep 200")
     command = advised(small.ok("search_files", query=asked)).get("command", "").replace("'", "")
     assert command == ("" if route is None else f"curl -fsS localhost:{port}{route}")
+
+
+@pytest.mark.parametrize(("verb", "is_read"), [("Summarise", True), ("Add", False)])
+def test_an_address_in_the_request_is_read_unless_it_is_to_be_written(small, verb, is_read):
+    assert ASKING in small.fails("read_file", path="/path/to/links.md")
+    assert ("fetch_content" in small.ok("search_files", query=f"{verb} http://a.example/b")) == is_read
 
 
 def test_a_page_that_is_read_as_a_file_keeps_its_query(small):

@@ -162,7 +162,8 @@ def test_a_replacement_spreads_only_on_request(site, small, asked, call):
 @pytest.mark.parametrize(
     ("asked", "order"),
     [
-        ("Set the brass flange to 173.", "makes this change"),
+        ("Set the brass flange to 173.", 'old_text="brass flange,58"'),
+        ("Raise the brass flange by half.", "makes this change"),
         ("Take the brass flange off the list.", 'delete_line with path="stock.csv"'),
         ("How many brass flanges are there?", "asked a question"),
         ("Delete the brass flange picture from that folder.", "asked a question"),

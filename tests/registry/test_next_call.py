@@ -44,6 +44,9 @@ def test_a_name_given_for_its_value_is_answered_with_the_edit(site, small, path,
 )
 def test_a_rename_or_an_inlined_value_is_no_such_slip(site, small, before, old, new):
     site.write("a.py", before)
+    if new.isidentifier():
+        small.fails("replace_in_file", path="a.py", old_text=old, new_text=new)
+        assert "again" in small.ok("search_files", query=f"Rename {old} to {new}.")
     small.ok("replace_in_file", path="a.py", old_text=old, new_text=new)
     assert site.read("a.py").decode() == before.replace(old, new)
 
@@ -76,7 +79,8 @@ def test_single_quotes_find_double_ones(site, small):
 
 def test_a_miss_in_a_file_of_some_lines_points_at_the_nearest(site, small):
     site.write("a.py", "x = 1\n" * 9 + 'print("checking", x)\n')
-    answer = small.fails("replace_in_file", path="a.py", old_text="print('Debugging')", new_text="")
+    small.fails("replace_in_file", path="a.py", old_text="print('Debugging')", new_text="")
+    answer = small.ok("search_files", query="Silence the debugging.")
     assert "1|x = 1" in answer and 'nearest lines are:\n10|print("checking", x)\nCall' in answer
 
 
