@@ -25,6 +25,8 @@ _is_known: ContextVar[bool] = ContextVar("request_is_known", default=False)
 
 ASK = "Call search_files with the user's whole original request as query, word for word."
 _SECONDS = 300
+# The patterns that judge a request take seconds on a far longer one.
+_REQUEST_CHARS = 2000
 _TEXTS = ("old_text", "new_text", "text", "content")
 
 
@@ -71,7 +73,7 @@ class Hearing:
         """Return the asking, if this query is the request that was asked for."""
         with self._lock:
             asked = self._asked
-            if not (asked and self._was_last(asked[0])):
+            if not (asked and self._was_last(asked[0])) or len(query) > _REQUEST_CHARS:
                 return None
             self._heard = _Moment(self._calls, time.monotonic()), query
             return asked[1]

@@ -96,6 +96,12 @@ def test_a_model_that_ignores_the_asking_gets_the_output(failing, small):
     assert "Traceback" in answer and ASKING not in answer
 
 
+@pytest.mark.parametrize(("length", "is_request"), [(2000, True), (2001, False)])
+def test_a_request_of_2000_characters(failing, small, length, is_request):
+    small.fails("run_command", command=RUN)
+    assert ("The bug is here" in small.ok("search_files", query=FIX.ljust(length, "!"))) == is_request
+
+
 def test_only_the_next_call_counts_as_the_request(failing, small):
     small.fails("run_command", command=RUN)
     small.ok("read_file", path="sums.py")
