@@ -141,9 +141,10 @@ class Guide:
         unused = set(filter(self._toolkit.find, ("undo_edit", "run_command", "store_context"))) - called
         if self._to_undo and "undo_edit" in unused:
             return f"You have not taken it back yet. Call undo_edit. {_ONLY_CALL}"
-        order = evident.as_order(evident.start_of_script(self._services, request))
-        if (order or intents.asks_for_run(request)) and "run_command" in unused:
-            return f"You have not run it yet. {order or 'Call run_command.'} {_ONLY_CALL}"
+        if "run_command" in unused:
+            order = evident.as_order(evident.start_of_script(self._services, request))
+            if order or intents.asks_for_run(request):
+                return f"You have not run it yet. {order or 'Call run_command.'} {_ONLY_CALL}"
         if intents.asks_to_remember(request) and "store_context" in unused:
             return f"You have not stored that yet. Call store_context. {_ONLY_CALL}"
         if self._has_looked and intents.asks_for_change(request):

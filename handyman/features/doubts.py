@@ -35,7 +35,7 @@ def before_replacing(ctx: Context, path: str, text: str, old: str, new: str, *, 
         return
     is_void = is_placeholder(new) and kind_of(path) != "code"
     is_rename = not every and old.isidentifier() and new.isidentifier() and kind_of(path) == "code"
-    is_rename = is_rename and bool(re.search(rf"(?m)(?:^\W*|\b{DECLARING}){old}\b", text))
+    is_rename = is_rename and bool(re.search(rf"(?m)(?:^[^\w\n]*|\b{DECLARING}){old}\b", text))
 
     def follow(request: str) -> str:
         if is_void and intents.asks_to_take_off(part_about(request, old)):
@@ -94,8 +94,9 @@ def after_miss(ctx: Context, path: str, refusal: ToolError, *, is_same: bool = F
         return refusal
 
     def follow(request: str) -> str:
-        line = to_edit_line(ctx, path, request, ctx.tool) if is_guess else ""
-        return without_looking(ctx, request) or line or str(refusal)
+        if order := without_looking(ctx, request):
+            return order
+        return (is_guess and to_edit_line(ctx, path, request, ctx.tool)) or str(refusal)
 
     words = ask(ctx, follow)
     return ToolError(f"Nothing was changed. {words}") if words not in ("", str(refusal)) else refusal

@@ -72,9 +72,8 @@ def after_server_start(ctx: Context, server: Job) -> str:
 
 def after_failed_command(ctx: Context, command: str, output: str) -> str:
     """Lead on from a test runner that ran no test, for the model has guessed how to call it."""
-    if not (_speaks_of_tests(command) and _NO_TEST_RAN.search(output)):
-        return ""
-    tests = tests_meant(ctx.services, command) if may_ask(ctx) else []
+    is_guess = may_ask(ctx) and _speaks_of_tests(command) and _NO_TEST_RAN.search(output)
+    tests = tests_meant(ctx.services, command) if is_guess else []
     return to_run(ctx, tests[0]) if tests else ""
 
 
